@@ -1,0 +1,90 @@
+//! A compiled JSON Schema that knows where it was written.
+
+use std::fmt;
+use std::sync::Arc;
+
+use jsonschema::{ValidationError, Validator};
+use serde_json::Value;
+
+use crate::location::{Excerpt, Location};
+use crate::text::fingerprint;
+
+/// The files behind a schema. The workspace supplies it, which keeps I/O out of this module.
+pub trait SchemaSource: Send + Sync {
+    /// The source line of the keyword at `pointer` in the document `uri`.
+    fn excerpt(&self, uri: Option<&str>, pointer: &str) -> Option<Excerpt>;
+}
+
+/// Why a schema does not compile.
+#[derive(Debug)]
+pub struct SchemaFault {
+    pub pointer: String,
+    pub message: String,
+}
+
+pub struct Schema {
+    validator: Validator,
+    document: Arc<Value>,
+    hash: String,
+    location: Location,
+    source: Option<Arc<dyn SchemaSource>>,
+}
+
+impl Schema {
+    /// Compiles a schema that refers to no file.
+    pub fn standalone(document: Value) -> Result<Self, SchemaFault> {
+        let validator = jsonschema::options().offline().build(&document).map_err(|error| SchemaFault {
+            pointer: error.instance_path().to_string(),
+            message: error.to_string(),
+        })?;
+        Ok(Self {
+            validator,
+            hash: fingerprint(document.to_string()),
+            document: Arc::new(document),
+            location: Location::default(),
+            source: None,
+        })
+    }
+
+    /// The schema as one self-contained document, which is what a model is shown.
+    pub fn document(&self) -> &Arc<Value> {
+        &self.document
+    }
+
+    /// Changes whenever the schema, or a file that it refers to, says something else.
+    pub fn hash(&self) -> &str {
+        &self.hash
+    }
+
+    /// Its `schema_version`, if it states one.
+    pub fn version(&self) -> Option<String> {
+        let stated = self
+            .document
+            .get("schema_version")
+            .or_else(|| self.document.pointer("/properties/schema_version/const"))?;
+        Some(stated.as_str().map_or_else(|| stated.to_string(), str::to_owned))
+    }
+
+    /// Where the schema's text starts: in its own file, or inline in an artifact.
+    pub fn location(&self) -> &Location {
+        &self.location
+    }
+
+    pub(super) fn validator(&self) -> &Validator {
+        &self.validator
+    }
+
+    /// The line of the schema that raised `error`.
+    pub(super) fn rule_of(&self, error: &ValidationError<'_>) -> Option<Excerpt> {
+        self.source.as_ref()?.excerpt(None, error.schema_path().as_str())
+    }
+}
+
+impl fmt::Debug for Schema {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Schema")
+            .field("location", &self.location)
+            .field("hash", &self.hash)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,61 @@
+//! When a bound check fires, and whether its verdict counts.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Trigger {
+    PreInput,
+    Checkpoint,
+    PreSynthesis,
+    PostOutput,
+}
+
+impl Trigger {
+    /// In the order in which they fire.
+    pub const ALL: [Self; 4] = [Self::PreInput, Self::Checkpoint, Self::PreSynthesis, Self::PostOutput];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::PreInput => "pre_input",
+            Self::Checkpoint => "checkpoint",
+            Self::PreSynthesis => "pre_synthesis",
+            Self::PostOutput => "post_output",
+        }
+    }
+}
+
+impl fmt::Display for Trigger {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum BindingMode {
+    Required,
+    /// Evaluated and shown, with no effect on the run.
+    Advisory,
+    /// A topology's `required: false` over a workspace binding.
+    OptedOut,
+    /// `enabled: false`.
+    Disabled,
+}
+
+impl BindingMode {
+    pub fn is_evaluated(self) -> bool {
+        matches!(self, Self::Required | Self::Advisory)
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Required => "required",
+            Self::Advisory => "advisory",
+            Self::OptedOut => "opted out",
+            Self::Disabled => "disabled",
+        }
+    }
+}

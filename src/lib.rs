@@ -1,0 +1,13 @@
+//! gatewatch runs multi-agent LLM topologies and shows what every check made of every answer.
+//!
+//! Data flows one way: files, workspace, engine, events, then the views of a run.
+//! `docs/architecture.md` says what each module may use.
+
+pub mod checks;
+pub mod gate;
+pub mod location;
+pub mod model;
+pub mod redact;
+pub mod text;
+pub mod tools;
+pub mod workspace;

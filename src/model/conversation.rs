@@ -1,0 +1,99 @@
+//! Requests and replies in a form that belongs to no provider.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct ModelChoice {
+    pub provider: String,
+    pub name: String,
+    pub temperature: Option<f64>,
+    pub max_tokens: Option<u64>,
+    /// Provider-native options. They win over the fields above.
+    pub options: Map<String, Value>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Request {
+    pub model: ModelChoice,
+    pub system: String,
+    pub messages: Vec<Arc<Message>>,
+    pub tools: Vec<ToolSpec>,
+    /// Asks for native structured output. Never set beside `tools`.
+    pub schema: Option<Arc<Value>>,
+    /// The agent or skill that makes the call.
+    pub speaker: String,
+    /// How many calls `speaker` has made before this one in the run.
+    #[serde(skip)]
+    pub turn: usize,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub enum Message {
+    User(String),
+    /// An earlier reply, which may be empty or come from another provider.
+    Assistant {
+        text: String,
+        tool_calls: Vec<ToolCall>,
+        provider_state: Option<Value>,
+    },
+    ToolResult {
+        call_id: String,
+        name: String,
+        text: String,
+        is_error: bool,
+    },
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct ToolSpec {
+    pub name: String,
+    pub description: String,
+    pub parameters: Value,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ToolCall {
+    pub id: String,
+    pub name: String,
+    /// As the model wrote them, which need not be valid JSON.
+    pub arguments: String,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Reply {
+    /// For a refusal, its wording.
+    pub text: String,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub reasoning: String,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub tool_calls: Vec<ToolCall>,
+    pub finish: Finish,
+    pub usage: Usage,
+    /// Thinking blocks and signatures that the provider wants back unchanged.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub provider_state: Option<Value>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Finish {
+    #[default]
+    Complete,
+    Truncated,
+    Refused,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub struct Usage {
+    /// Cached tokens included, once.
+    pub input_tokens: u64,
+    /// Reasoning tokens included.
+    pub output_tokens: u64,
+    /// How many of `input_tokens` came from the provider's cache.
+    pub cached_tokens: u64,
+    pub cost_usd: Option<f64>,
+}

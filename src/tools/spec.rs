@@ -1,0 +1,47 @@
+//! How to reach an MCP server or run a command, as the workspace resolved it.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde::Deserialize;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct ServerSpec {
+    pub id: String,
+    pub transport: Transport,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Transport {
+    Stdio(Program),
+    Http { endpoint: String, headers: BTreeMap<String, String> },
+}
+
+/// A child process. It is run without a shell.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Program {
+    /// Never empty. A first word of `gatewatch` means the running executable.
+    pub argv: Vec<String>,
+    pub cwd: PathBuf,
+    /// Added to a minimal environment.
+    pub env: BTreeMap<String, String>,
+}
+
+/// One entry of a command pack. Its `argv` may hold `{name}` placeholders.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct CommandSpec {
+    pub program: Program,
+    pub timeout: Duration,
+    pub max_output_bytes: usize,
+    pub parse: OutputParse,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum OutputParse {
+    #[default]
+    Text,
+    Json,
+    Lines,
+}

@@ -1,0 +1,1 @@
+//! MCP servers, commands and the built-in checks.

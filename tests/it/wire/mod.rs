@@ -1,0 +1,1 @@
+//! What model servers send, and what they are sent.

@@ -1,0 +1,1 @@
+//! Loading, diagnostics and watching.
