@@ -1,11 +1,25 @@
 //! MCP clients and commands.
 
+mod command;
+mod connection;
+mod http;
+mod log;
+mod process;
+mod result;
+mod servers;
 mod spec;
+mod stdio;
 
-use std::time::Duration;
+use serde_json::Value;
 
-use serde_json::{Map, Value};
-pub use spec::{CommandSpec, OutputParse, Program, ServerSpec, Transport};
+pub use self::command::Exited;
+pub use self::servers::Servers;
+pub use self::spec::{CommandSpec, OutputParse, Program, ServerSpec, Transport};
+
+/// The largest message that an MCP server may send.
+pub const MAX_MESSAGE_BYTES: usize = 16 << 20;
+/// How much of the end of its log is kept for one call.
+pub const MAX_LOG_BYTES: usize = 64 << 10;
 
 /// A tool as its server declares it.
 #[derive(Debug, Clone)]
@@ -18,7 +32,8 @@ pub struct ToolInfo {
 /// How a tool call or a command ended.
 #[derive(Debug, Clone, Default)]
 pub struct ToolOutput {
-    /// The result, or a command's standard output, whatever its exit code.
+    /// The result, or a command's standard output, whatever its exit code. It is empty after
+    /// `isError`, a crash, a timeout or too much output, so that half a verdict never counts.
     pub text: String,
     /// Why the call failed, if it did: `isError`, a non-zero exit, a crash or a timeout.
     pub error: Option<String>,
@@ -26,37 +41,8 @@ pub struct ToolOutput {
     pub log: String,
 }
 
-/// The MCP servers of one workspace, each started on first use. Dropping it ends them.
-#[derive(Default)]
-pub struct Servers {}
-
-impl Servers {
-    pub async fn describe(&self, _server: &ServerSpec, _tool: &str) -> Result<ToolInfo, String> {
-        unimplemented!()
-    }
-
-    pub async fn call(
-        &self,
-        _server: &ServerSpec,
-        _tool: &str,
-        _arguments: Map<String, Value>,
-        _timeout: Duration,
-    ) -> ToolOutput {
-        unimplemented!()
-    }
-
-    /// Ends every server, letting each exit by itself first.
-    pub async fn shutdown(&self) {}
-}
-
-impl CommandSpec {
-    /// The names of the `{name}` placeholders in `argv`.
-    pub fn placeholders(&self) -> Vec<&str> {
-        unimplemented!()
-    }
-
-    /// Runs the command with `stdin` as its input. Dropping the future ends its process group.
-    pub async fn run(&self, _arguments: &Map<String, Value>, _stdin: &str) -> ToolOutput {
-        unimplemented!()
+impl ToolOutput {
+    fn failed(error: String, log: String) -> Self {
+        Self { text: String::new(), error: Some(error), log }
     }
 }

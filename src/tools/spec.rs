@@ -28,6 +28,13 @@ pub struct Program {
     pub env: BTreeMap<String, String>,
 }
 
+impl Program {
+    /// The first word of `argv`.
+    pub fn name(&self) -> &str {
+        self.argv.first().map_or("", String::as_str)
+    }
+}
+
 /// One entry of a command pack. Its `argv` may hold `{name}` placeholders.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct CommandSpec {

@@ -1,1 +1,14 @@
 //! MCP servers, commands and the built-in checks.
+
+#[cfg(unix)]
+mod commands;
+mod http;
+#[cfg(unix)]
+mod processes;
+#[cfg(unix)]
+mod stdio;
+
+use std::time::Duration;
+
+/// A limit that no healthy call reaches, however busy the machine is.
+const AMPLE: Duration = Duration::from_secs(60);

@@ -1,0 +1,166 @@
+//! Running a program to its end, within limits of time and output.
+
+use std::io;
+use std::process::ExitStatus;
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use regex::{Captures, Regex};
+use serde::de::IgnoredAny;
+use serde_json::{Map, Value};
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::time::sleep;
+
+use super::log::Log;
+use super::process::{Pipes, Process};
+use super::{CommandSpec, OutputParse, Program, ToolOutput};
+
+/// How long a process that the program left behind may keep the output open.
+const STRAGGLER_WAIT: Duration = Duration::from_secs(1);
+
+static PLACEHOLDER: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\{([A-Za-z_][A-Za-z0-9_.]*)\}").expect("the pattern is valid"));
+
+/// A program that ran to its own end.
+#[derive(Debug)]
+pub struct Exited {
+    pub code: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl CommandSpec {
+    /// The names of the `{name}` placeholders in `argv`, each once.
+    pub fn placeholders(&self) -> Vec<&str> {
+        let mut names = Vec::new();
+        for found in self.program.argv.iter().flat_map(|word| PLACEHOLDER.captures_iter(word)) {
+            let (_, [name]) = found.extract();
+            if !names.contains(&name) {
+                names.push(name);
+            }
+        }
+        names
+    }
+
+    /// Runs the command with `stdin` as its input. Dropping the future ends its process group.
+    pub async fn run(&self, arguments: &Map<String, Value>, stdin: &str) -> ToolOutput {
+        let log = Log::default();
+        let ran = async {
+            let program = self.filled(arguments)?;
+            supervise(&program, stdin, self.timeout, self.max_output_bytes, &log).await
+        };
+        match ran.await {
+            Ok((0, stdout)) => match self.parsed(stdout) {
+                Ok(text) => ToolOutput { text, error: None, log: log.take_new() },
+                Err(error) => ToolOutput::failed(error, log.take_new()),
+            },
+            Ok((code, text)) => {
+                let error = log.explain(&format!("`{}` exited with code {code}", self.program.name()));
+                ToolOutput { text, error: Some(error), log: log.take_new() }
+            }
+            Err(error) => ToolOutput::failed(error, log.take_new()),
+        }
+    }
+
+    /// The program with its placeholders filled. A value never becomes more than one argument.
+    fn filled(&self, arguments: &Map<String, Value>) -> Result<Program, String> {
+        let mut missing = self.placeholders();
+        missing.retain(|name| arguments.get(*name).is_none_or(Value::is_null));
+        if !missing.is_empty() {
+            return Err(format!("`{}` needs a value for `{}`", self.program.name(), missing.join("`, `")));
+        }
+        let value = |found: &Captures<'_>| match &arguments[&found[1]] {
+            Value::String(text) => text.clone(),
+            other => other.to_string(),
+        };
+        let argv = self.program.argv.iter().map(|word| PLACEHOLDER.replace_all(word, value).into_owned());
+        Ok(Program { argv: argv.collect(), ..self.program.clone() })
+    }
+
+    fn parsed(&self, stdout: String) -> Result<String, String> {
+        match self.parse {
+            OutputParse::Text => Ok(stdout),
+            OutputParse::Json => match serde_json::from_str::<IgnoredAny>(&stdout) {
+                Ok(_) => Ok(stdout),
+                Err(error) => Err(format!(
+                    "`{}` declares `parse: json`, but its output is not JSON: {error}",
+                    self.program.name()
+                )),
+            },
+            OutputParse::Lines => {
+                Ok(stdout.lines().filter(|line| !line.is_empty()).collect::<Value>().to_string())
+            }
+        }
+    }
+}
+
+impl Program {
+    /// Runs the program as it is written. An error means that it did not reach an exit code of its own.
+    pub async fn run(&self, stdin: &str, timeout: Duration, max_output: usize) -> Result<Exited, String> {
+        let log = Log::default();
+        let (code, stdout) = supervise(self, stdin, timeout, max_output, &log).await?;
+        Ok(Exited { code, stdout, stderr: log.take_new() })
+    }
+}
+
+/// The exit code and the standard output.
+async fn supervise(
+    program: &Program,
+    input: &str,
+    timeout: Duration,
+    max_output: usize,
+    log: &Log,
+) -> Result<(i32, String), String> {
+    let (process, pipes) = Process::start(program)?;
+    let problem =
+        match tokio::time::timeout(timeout, communicate(process, pipes, input, max_output, log)).await {
+            Err(_) => format!("timed out after {timeout:?}"),
+            Ok(Err(error)) => error.to_string(),
+            Ok(Ok((status, stdout))) => match status.code() {
+                Some(code) => return Ok((code, String::from_utf8_lossy(&stdout).into_owned())),
+                None => format!("was killed ({status})"),
+            },
+        };
+    Err(log.explain(&format!("`{}` {problem}", program.name())))
+}
+
+async fn communicate(
+    mut process: Process,
+    Pipes { mut stdin, stdout, mut stderr }: Pipes,
+    input: &str,
+    max_output: usize,
+    log: &Log,
+) -> io::Result<(ExitStatus, Vec<u8>)> {
+    let mut output = Vec::new();
+    let write_input = async move {
+        // A program is free not to read its input.
+        let _ = stdin.write_all(input.as_bytes()).await;
+        Ok(())
+    };
+    let read_output = async {
+        let mut bounded = stdout.take((max_output as u64).saturating_add(1));
+        while bounded.read_buf(&mut output).await? > 0 {}
+        if output.len() > max_output {
+            return Err(io::Error::other(format!("printed more than its limit of {max_output} bytes")));
+        }
+        Ok(())
+    };
+    let read_log = async {
+        let mut chunk = Vec::with_capacity(8192);
+        while stderr.read_buf(&mut chunk).await? > 0 {
+            log.write(&chunk);
+            chunk.clear();
+        }
+        Ok(())
+    };
+    let only_stragglers_left = async {
+        let _ = process.child.wait().await;
+        sleep(STRAGGLER_WAIT).await;
+    };
+    tokio::select! {
+        biased;
+        piped = async { tokio::try_join!(write_input, read_output, read_log) } => { piped?; }
+        () = only_stragglers_left => {}
+    }
+    Ok((process.child.wait().await?, output))
+}
