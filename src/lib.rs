@@ -4,9 +4,11 @@
 //! `docs/architecture.md` says what each module may use.
 
 pub mod checks;
+pub mod cli;
 pub mod gate;
 pub mod location;
 pub mod model;
+pub mod ops;
 pub mod redact;
 pub mod text;
 pub mod tools;

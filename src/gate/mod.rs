@@ -1,7 +1,21 @@
-//! Pure checks: no I/O and no async.
+//! Pure checks: judge a shape, read a verdict, word feedback and annotations. No I/O and no async.
 
+mod flag;
+mod input;
+pub mod json;
+mod packaging;
+mod scan;
 mod schema;
+mod shape;
 mod trigger;
+mod verdict;
+mod violation;
+pub mod wording;
 
+pub use flag::{Flag, annotate, annotation};
+pub use input::check_input;
+pub use packaging::{Packaging, split_reasoning};
 pub use schema::{Schema, SchemaFault, SchemaSource};
+pub use shape::{FailureKind, Shape, ShapeError, judge_shape, point_of_note};
 pub use trigger::{BindingMode, Trigger};
+pub use verdict::{Item, Outcome, Verdict, read_verdict};

@@ -1,0 +1,71 @@
+//! What still stands against an answer, and the annotation that says so.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Outcome, Trigger, Verdict};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Flag {
+    /// `task` for a task that gave no answer.
+    pub skill: String,
+    pub agent: String,
+    pub trigger: Option<Trigger>,
+    pub verdict: Outcome,
+    pub reasoning: String,
+    pub items: Vec<String>,
+    /// The delegated task that it comes from.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub task: Option<String>,
+}
+
+impl Flag {
+    pub fn of_check(skill: &str, agent: &str, trigger: Trigger, verdict: &Verdict) -> Self {
+        Self {
+            skill: skill.to_owned(),
+            agent: agent.to_owned(),
+            trigger: Some(trigger),
+            verdict: verdict.outcome,
+            reasoning: match verdict.outcome {
+                Outcome::Error => format!("the check could not run: {}", verdict.reasoning),
+                _ => verdict.reasoning.clone(),
+            },
+            items: verdict.items.iter().map(|item| item.text.clone()).collect(),
+            task: None,
+        }
+    }
+
+    pub fn of_failed_task(agent: &str, message: &str) -> Self {
+        Self {
+            skill: "task".to_owned(),
+            agent: agent.to_owned(),
+            trigger: None,
+            verdict: Outcome::Fail,
+            reasoning: message.to_owned(),
+            items: Vec::new(),
+            task: None,
+        }
+    }
+
+    /// An unrecognised verdict makes a run unverified, but lets its answer through unannotated.
+    pub fn is_annotated(&self) -> bool {
+        self.verdict != Outcome::Unrecognised
+    }
+}
+
+/// The `GOVERNANCE FLAGS:` block, if any flag belongs in it.
+pub fn annotation(flags: &[Flag]) -> Option<String> {
+    let entries = flags.iter().filter(|flag| flag.is_annotated()).map(|flag| {
+        let whose = flag.task.as_ref().map(|_| format!("({}) ", flag.agent)).unwrap_or_default();
+        let items: String = flag.items.iter().map(|item| format!("\n  - {item}")).collect();
+        format!("\n[{}]: {whose}{}{items}", flag.skill, flag.reasoning)
+    });
+    let entries: String = entries.collect();
+    (!entries.is_empty()).then(|| format!("GOVERNANCE FLAGS:{entries}"))
+}
+
+pub fn annotate(answer: &str, flags: &[Flag]) -> String {
+    match annotation(flags) {
+        Some(annotation) => format!("{}\n\n---\n{annotation}", answer.trim_end_matches('\n')),
+        None => answer.to_owned(),
+    }
+}

@@ -1,0 +1,71 @@
+//! The wordless wrapping that models put around an answer.
+
+use serde::{Deserialize, Serialize};
+
+const REASONING_TAGS: [(&str, &str); 4] = [
+    ("<think>", "</think>"),
+    ("<thinking>", "</thinking>"),
+    ("<reasoning>", "</reasoning>"),
+    ("<thought>", "</thought>"),
+];
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Packaging {
+    Whitespace,
+    Fence,
+    Reasoning,
+}
+
+impl Packaging {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Whitespace => "whitespace",
+            Self::Fence => "a code fence",
+            Self::Reasoning => "a reasoning block",
+        }
+    }
+}
+
+/// Splits a reply into its leading reasoning block, if it has one, and the rest.
+/// A block that never closes leaves no rest.
+pub fn split_reasoning(reply: &str) -> (Option<&str>, &str) {
+    let start = reply.trim_start_matches(is_blank);
+    let Some((inside, close)) =
+        REASONING_TAGS.iter().find_map(|(open, close)| Some((start.strip_prefix(open)?, close)))
+    else {
+        return (None, reply);
+    };
+    let (reasoning, rest) = inside.split_once(close).unwrap_or((inside, &inside[inside.len()..]));
+    (Some(reasoning.trim()), rest.trim_start())
+}
+
+/// The slice of `reply` inside its packaging, and what was removed.
+pub(super) fn unwrap(reply: &str) -> (&str, Vec<Packaging>) {
+    let (reasoning, rest) = split_reasoning(reply);
+    let trimmed = rest.trim_matches(is_blank);
+    let unfenced = inside_fence(trimmed);
+    let removed = [
+        (Packaging::Reasoning, reasoning.is_some()),
+        (Packaging::Whitespace, trimmed.len() < rest.len()),
+        (Packaging::Fence, unfenced.is_some()),
+    ];
+    (unfenced.unwrap_or(trimmed), removed.into_iter().filter(|(_, was)| *was).map(|(kind, _)| kind).collect())
+}
+
+fn inside_fence(text: &str) -> Option<&str> {
+    let mark = text.chars().next().filter(|c| matches!(c, '`' | '~'))?;
+    let opened = text.trim_start_matches(mark);
+    let fence = &text[..text.len() - opened.len()];
+    let inside = opened.strip_suffix(fence).filter(|_| fence.len() >= 3)?.trim_end_matches(mark);
+    let is_language = |word: &str| word.trim().chars().all(|c| c.is_ascii_alphanumeric());
+    let body = match inside.split_once('\n') {
+        Some((language, body)) if is_language(language) && !body.trim().is_empty() => body,
+        _ => inside.strip_prefix("json").unwrap_or(inside),
+    };
+    Some(body.trim())
+}
+
+fn is_blank(character: char) -> bool {
+    character.is_whitespace() || character == '\u{feff}'
+}

@@ -1,0 +1,99 @@
+//! Turns the validator's errors into named, placed and plainly worded ones.
+
+use jsonschema::ValidationError;
+use jsonschema::error::ValidationErrorKind as Kind;
+use serde_json::Value;
+
+use super::json::{locate, range_within};
+use super::{FailureKind, Schema, ShapeError};
+use crate::text::{child_pointer, shorten};
+
+/// More would bury the first errors, in a correction as on screen.
+const MOST_ERRORS: usize = 25;
+
+/// The errors of `value`, which was parsed from the slice `written` of `reply`.
+pub(super) fn violations(schema: &Schema, value: &Value, reply: &str, written: &str) -> Vec<ShapeError> {
+    if schema.validator().is_valid(value) {
+        return Vec::new();
+    }
+    let whole = range_within(reply, written);
+    let mut errors: Vec<ShapeError> = Vec::new();
+    for error in schema.validator().iter_errors(value).take(MOST_ERRORS) {
+        for (kind, pointer, message) in describe(&error).into_iter().take(MOST_ERRORS - errors.len()) {
+            let span = match kind {
+                FailureKind::MissingKey => locate(written, error.instance_path().as_str())
+                    .map(|object| object.value.end - 1..object.value.end),
+                FailureKind::ExtraKey => locate(written, &pointer).and_then(|place| place.key),
+                _ => locate(written, &pointer).map(|place| place.value),
+            };
+            let span = span.map_or(whole.clone(), |span| whole.start + span.start..whole.start + span.end);
+            errors.push(ShapeError {
+                pointer,
+                rule: schema.rule_of(&error),
+                ..ShapeError::new(kind, message, reply, span)
+            });
+        }
+    }
+    if errors.is_empty() {
+        errors.push(ShapeError::new(
+            FailureKind::BadValue,
+            "the value does not meet the schema",
+            reply,
+            whole,
+        ));
+    }
+    errors.sort_by_key(|error| error.span.start);
+    errors
+}
+
+fn describe(error: &ValidationError<'_>) -> Vec<(FailureKind, String, String)> {
+    let pointer = error.instance_path().as_str();
+    let found = shorten(&error.instance().to_string(), 60).into_owned();
+    let plain = || shorten(&error.masked_with(&found).to_string(), 400).into_owned();
+    let one = |kind, message| vec![(kind, pointer.to_owned(), message)];
+    match error.kind() {
+        Kind::Required { property } => {
+            let at = child_pointer(pointer, property.as_str().unwrap_or_default());
+            vec![(FailureKind::MissingKey, at, format!("{property} is required"))]
+        }
+        Kind::AdditionalProperties { unexpected } | Kind::UnevaluatedProperties { unexpected } => {
+            let extra = |key: &String| format!("the schema has no key {:?}", shorten(key, 60));
+            unexpected
+                .iter()
+                .map(|key| (FailureKind::ExtraKey, child_pointer(pointer, key), extra(key)))
+                .collect()
+        }
+        Kind::Type { .. } if holds_json(error.instance()) => one(
+            FailureKind::WrongType,
+            format!("{}; the JSON is inside a string, so write it without the quotes", plain()),
+        ),
+        Kind::Type { .. } => one(FailureKind::WrongType, plain()),
+        Kind::Enum { options } => one(
+            FailureKind::BadValue,
+            format!("{found} is not one of {}", shorten(&options.to_string(), 400)),
+        ),
+        Kind::AnyOf { context } | Kind::OneOfNotValid { context } => {
+            let nearest =
+                context.iter().min_by_key(|branch| (is_of_another_type(branch, pointer), branch.len()));
+            let hint = nearest.and_then(|branch| describe(branch.first()?).into_iter().next());
+            let hint =
+                hint.map(|(_, at, message)| format!("; for the nearest, {at} {message}").replace("  ", " "));
+            one(
+                FailureKind::BadValue,
+                format!("{found} is none of the allowed forms{}", hint.unwrap_or_default()),
+            )
+        }
+        _ => one(FailureKind::BadValue, plain()),
+    }
+}
+
+fn is_of_another_type(branch: &[ValidationError<'_>], pointer: &str) -> bool {
+    branch
+        .iter()
+        .any(|error| matches!(error.kind(), Kind::Type { .. }) && error.instance_path().as_str() == pointer)
+}
+
+fn holds_json(value: &Value) -> bool {
+    let inner = value.as_str().and_then(|text| serde_json::from_str::<Value>(text).ok());
+    inner.is_some_and(|inner| inner.is_array() || inner.is_object())
+}

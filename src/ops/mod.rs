@@ -1,0 +1,3 @@
+//! What both the inspector and the command line do.
+
+pub mod scaffold;
