@@ -3,8 +3,24 @@
 use std::process::ExitCode;
 
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = "\
+Tools: cited-numbers, validate-gate, validate-workspace, run-command, map-verdict
 
-pub fn run(_args: Args) -> anyhow::Result<ExitCode> {
-    anyhow::bail!("not built yet")
+In workspace.yaml:
+  mcp_servers:
+    - id: checks
+      transport: stdio
+      command: [gatewatch, checks, --program, \"tests=cargo test\"]")]
+pub struct Args {
+    /// A program that `run-command` may run, without a shell; may be repeated
+    #[arg(long = "program", value_name = "NAME=COMMAND")]
+    programs: Vec<String>,
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let served = runtime.block_on(crate::checks::serve(&args.programs));
+    // A read of standard input cannot be cancelled, so it is not waited for.
+    runtime.shutdown_background();
+    served.map(|()| ExitCode::SUCCESS)
 }

@@ -1,5 +1,7 @@
 //! MCP servers, commands and the built-in checks.
 
+mod checks;
+mod cited_numbers;
 #[cfg(unix)]
 mod commands;
 mod http;

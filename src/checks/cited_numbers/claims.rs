@@ -1,0 +1,93 @@
+//! Finding the claims, their evidence and the summaries in a piece of content.
+
+use serde::de::IgnoredAny;
+use serde_json::{Deserializer, Value};
+
+use super::Keys;
+use crate::gate::json;
+
+/// Keys that describe the answer, not its subject.
+const BOOKKEEPING: [&str; 2] = ["confidence", "schema_version"];
+
+pub(super) struct Claim {
+    pub text: String,
+    pub evidence: String,
+}
+
+#[derive(Default)]
+pub(super) struct Statements {
+    pub claims: Vec<Claim>,
+    /// Text with no evidence of its own, so any claim's evidence may support it.
+    pub summaries: Vec<String>,
+    other_values: Vec<String>,
+}
+
+impl Statements {
+    pub fn read(content: &str, keys: &Keys) -> Self {
+        let mut found = Self::default();
+        match json::parse(content) {
+            Ok(value) => found.walk(&value, keys),
+            Err(_) => found.read_prose(content, keys),
+        }
+        // With no claim to go by, any value might be one.
+        if found.claims.is_empty() {
+            found.summaries.append(&mut found.other_values);
+        }
+        found
+    }
+
+    /// Walks each JSON object in `text`. What lies between them counts as summary.
+    fn read_prose(&mut self, text: &str, keys: &Keys) {
+        let mut prose_start = 0;
+        for (start, _) in text.match_indices('{') {
+            if start < prose_start {
+                continue;
+            }
+            let mut values = Deserializer::from_str(&text[start..]).into_iter::<IgnoredAny>();
+            if let Some(Ok(_)) = values.next()
+                && let Ok(value) = json::parse(&text[start..start + values.byte_offset()])
+            {
+                self.summaries.push(text[prose_start..start].to_owned());
+                self.walk(&value, keys);
+                prose_start = start + values.byte_offset();
+            }
+        }
+        self.summaries.push(text[prose_start..].to_owned());
+    }
+
+    fn walk(&mut self, value: &Value, keys: &Keys) {
+        match value {
+            Value::Object(fields) => {
+                for (key, field) in fields {
+                    if *key == keys.claim_key {
+                        let evidence = fields.get(&keys.evidence_key).map(words).unwrap_or_default();
+                        self.claims.push(Claim { text: words(field), evidence });
+                    } else if key == "summary" && field.is_string() {
+                        self.summaries.push(words(field));
+                    } else if !BOOKKEEPING.contains(&key.as_str()) {
+                        self.walk(field, keys);
+                    }
+                }
+            }
+            Value::Array(items) => items.iter().for_each(|item| self.walk(item, keys)),
+            // One agent's JSON answer is often a string in another document.
+            Value::String(text) => match json::parse(text) {
+                Ok(inner @ (Value::Object(_) | Value::Array(_))) => self.walk(&inner, keys),
+                _ => self.other_values.push(text.clone()),
+            },
+            Value::Number(number) => self.other_values.push(number.to_string()),
+            Value::Bool(_) | Value::Null => {}
+        }
+    }
+}
+
+/// The strings and numbers in `value`, one to a line.
+fn words(value: &Value) -> String {
+    match value {
+        Value::String(text) => text.clone(),
+        Value::Number(number) => number.to_string(),
+        Value::Array(items) => items.iter().map(words).collect::<Vec<_>>().join("\n"),
+        Value::Object(fields) => fields.values().map(words).collect::<Vec<_>>().join("\n"),
+        Value::Bool(_) | Value::Null => String::new(),
+    }
+}

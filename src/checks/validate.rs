@@ -1,0 +1,46 @@
+//! `validate-gate` and `validate-workspace`: gatewatch's own validation as verdicts.
+
+use std::path::PathBuf;
+
+use serde::Deserialize;
+
+use super::arguments::Arguments;
+use super::verdict::{Decision, Verdict, listed};
+use crate::text::counted;
+use crate::workspace::{Diagnostic, Loader, Severity};
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct WorkspaceSettings {
+    path: Option<String>,
+}
+
+pub(super) fn workspace(arguments: Arguments) -> Decision {
+    let path = arguments.settings::<WorkspaceSettings>()?.path.unwrap_or_else(|| ".".to_owned());
+    let home = working_folder()?;
+    let root = home.join(&path).canonicalize().map_err(|error| format!("cannot open `{path}`: {error}"))?;
+    if !root.starts_with(&home) {
+        return Err(format!("`{path}` is outside the server's working folder"));
+    }
+    let mut errors = Loader::new(&root).load().diagnostics;
+    errors.retain(|diagnostic| diagnostic.severity == Severity::Error);
+    if errors.is_empty() {
+        return Ok(Verdict::pass("The workspace has no errors.".to_owned()));
+    }
+    let reasoning = format!(
+        "Fix {} in the workspace:\n{}",
+        counted(errors.len(), "error"),
+        listed(errors.iter().map(brief), "\n")
+    );
+    let lines = errors.iter().map(|error| error.source_line.trim()).filter(|line| !line.is_empty());
+    Ok(Verdict::fail(reasoning, lines.map(str::to_owned).collect()))
+}
+
+fn working_folder() -> Result<PathBuf, String> {
+    std::fs::canonicalize(".").map_err(|error| format!("cannot open the server's working folder: {error}"))
+}
+
+fn brief(error: &Diagnostic) -> String {
+    let advice = error.suggestion.as_ref().map(|suggestion| format!(" ({suggestion})")).unwrap_or_default();
+    format!("{}: {}{advice}", error.location, error.message)
+}

@@ -1,0 +1,59 @@
+//! What a check answers.
+
+use rmcp::model::{JsonObject, object};
+use serde_json::{Value, json};
+
+use crate::gate::Outcome;
+
+/// How many problems one verdict spells out. It is a prompt, so it must stay short enough to act on.
+const MAX_PROBLEMS: usize = 20;
+
+/// A verdict, or why the check could not decide. The second is sent as a tool error.
+pub(super) type Decision = Result<Verdict, String>;
+
+pub(super) struct Verdict {
+    pub outcome: Outcome,
+    /// For anything but a pass, what the agent should change.
+    pub reasoning: String,
+    pub items: Vec<String>,
+}
+
+impl Verdict {
+    pub fn pass(reasoning: String) -> Self {
+        Self { outcome: Outcome::Pass, reasoning, items: Vec::new() }
+    }
+
+    pub fn fail(reasoning: String, items: Vec<String>) -> Self {
+        Self { outcome: Outcome::Fail, reasoning, items }
+    }
+
+    pub fn into_json(mut self) -> Value {
+        self.items.truncate(MAX_PROBLEMS);
+        json!({"verdict": self.outcome, "confidence": 1.0, "reasoning": self.reasoning, "flagged_items": self.items})
+    }
+
+    pub fn schema() -> JsonObject {
+        object(json!({
+            "type": "object",
+            "required": ["verdict", "confidence", "reasoning", "flagged_items"],
+            "properties": {
+                "verdict": {"type": "string", "enum": ["pass", "fail", "needs-revision"]},
+                "confidence": {"type": "number"},
+                "reasoning": {"type": "string"},
+                "flagged_items": {"type": "array", "items": {"type": "string"}},
+            },
+        }))
+    }
+}
+
+/// The first problems as one text, saying how many were left out.
+pub(super) fn listed(problems: impl ExactSizeIterator<Item = String>, separator: &str) -> String {
+    let left_out = problems.len().saturating_sub(MAX_PROBLEMS);
+    let more = (left_out > 0).then(|| format!("({left_out} more)"));
+    problems.take(MAX_PROBLEMS).chain(more).collect::<Vec<_>>().join(separator)
+}
+
+/// A string as it is, and any other value as JSON.
+pub(super) fn plain(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+}
