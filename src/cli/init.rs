@@ -1,10 +1,26 @@
 //! `gatewatch init`.
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-#[derive(clap::Args)]
-pub struct Args {}
+use super::output;
+use crate::ops::scaffold::{self, Written};
 
-pub fn run(_args: Args) -> anyhow::Result<ExitCode> {
-    anyhow::bail!("not built yet")
+#[derive(clap::Args)]
+pub struct Args {
+    /// The folder to write it in; made if it does not exist
+    #[arg(default_value = ".")]
+    dir: PathBuf,
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    report(&scaffold::init(&args.dir)?)
+}
+
+pub(super) fn report(written: &Written) -> anyhow::Result<ExitCode> {
+    for file in &written.files {
+        output::line(&format!("created {}", file.strip_prefix(".").unwrap_or(file).display()))?;
+    }
+    output::line(&format!("\n{}", written.next))?;
+    Ok(ExitCode::SUCCESS)
 }

@@ -1,10 +1,34 @@
 //! `gatewatch new`.
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-#[derive(clap::Args)]
-pub struct Args {}
+use clap::ValueEnum;
 
-pub fn run(_args: Args) -> anyhow::Result<ExitCode> {
-    anyhow::bail!("not built yet")
+use crate::ops::scaffold::{self, Kind};
+
+#[derive(clap::Args)]
+#[command(after_help = templates_and_examples())]
+pub struct Args {
+    kind: Kind,
+    /// Its id and file name: lower-case letters, digits and hyphens
+    name: String,
+    /// [default: the template called NAME, else the first of its kind]
+    #[arg(short, long)]
+    template: Option<String>,
+    /// The workspace to add it to
+    #[arg(short, long, default_value = ".")]
+    workspace: PathBuf,
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    super::init::report(&scaffold::new(&args.workspace, args.kind, &args.name, args.template.as_deref())?)
+}
+
+fn templates_and_examples() -> String {
+    let templates: String =
+        Kind::value_variants().iter().map(|kind| format!("  {kind:10}{}\n", kind.template_names())).collect();
+    format!(
+        "Templates:\n{templates}\nExamples:\n  gatewatch new schema router\n  gatewatch new skill clippy --template lint"
+    )
 }

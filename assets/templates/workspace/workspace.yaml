@@ -1,0 +1,10 @@
+apiVersion: swarmkit/v1
+kind: Workspace
+metadata:
+  id: starter
+  name: Starter workspace
+mcp_servers:
+  # The built-in checks. `gatewatch checks --help` lists them.
+  - id: checks
+    transport: stdio
+    command: [gatewatch, checks]

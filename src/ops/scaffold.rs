@@ -1,1 +1,0 @@
-//! `init` and `new`: files from templates.
