@@ -1,5 +1,6 @@
 //! Finding the claims, their evidence and the summaries in a piece of content.
 
+use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::{Deserializer, Value};
 
@@ -38,18 +39,20 @@ impl Statements {
 
     /// Walks each JSON object in `text`. What lies between them counts as summary.
     fn read_prose(&mut self, text: &str, keys: &Keys) {
-        let mut prose_start = 0;
+        let (mut prose_start, mut scanned) = (0, 0);
         for (start, _) in text.match_indices('{') {
-            if start < prose_start {
+            if start < scanned {
                 continue;
             }
-            let mut values = Deserializer::from_str(&text[start..]).into_iter::<IgnoredAny>();
-            if let Some(Ok(_)) = values.next()
-                && let Ok(value) = json::parse(&text[start..start + values.byte_offset()])
-            {
+            let mut unread = &text.as_bytes()[start..];
+            let is_whole = IgnoredAny::deserialize(&mut Deserializer::from_reader(&mut unread)).is_ok();
+            let end = text.len() - unread.len();
+            // Broken JSON is prose up to its fault. Looking inside it again would take quadratic time.
+            scanned = end - 1;
+            if is_whole && let Ok(value) = json::parse(&text[start..end]) {
                 self.summaries.push(text[prose_start..start].to_owned());
                 self.walk(&value, keys);
-                prose_start = start + values.byte_offset();
+                prose_start = end;
             }
         }
         self.summaries.push(text[prose_start..].to_owned());
@@ -62,8 +65,10 @@ impl Statements {
                     if *key == keys.claim_key {
                         let evidence = fields.get(&keys.evidence_key).map(words).unwrap_or_default();
                         self.claims.push(Claim { text: words(field), evidence });
-                    } else if key == "summary" && field.is_string() {
-                        self.summaries.push(words(field));
+                    } else if key == "summary" {
+                        let before = self.other_values.len();
+                        self.walk(field, keys);
+                        self.summaries.extend(self.other_values.drain(before..));
                     } else if !BOOKKEEPING.contains(&key.as_str()) {
                         self.walk(field, keys);
                     }

@@ -148,3 +148,15 @@ async fn claims_are_found_inside_prose_and_strings_and_under_other_keys() {
     let renamed = json!({"content": {"fact": "up 7%", "source": "7% up"}, "claim_key": "fact", "evidence_key": "source"});
     assert_eq!(checks.ask("cited-numbers", renamed).await.unwrap()["verdict"], "pass");
 }
+
+#[tokio::test]
+async fn a_summary_may_be_a_list() {
+    let report = json!({"summary": ["Up 7%", "Down 8%"], "claim": "Up 7%", "evidence": "7%"});
+    assert_eq!(judge(&Checks::new(&[]), report).await["flagged_items"], json!(["Down 8%"]));
+}
+
+#[tokio::test]
+async fn endless_nesting_is_judged_as_prose() {
+    let content = format!("{} 7", r#"{"a":"#.repeat(50_000));
+    assert_eq!(judge(&Checks::new(&[]), content).await["verdict"], "fail");
+}
