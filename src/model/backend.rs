@@ -55,3 +55,6 @@ pub struct Sent {
 #[derive(Debug, Clone, thiserror::Error)]
 #[error("{0}")]
 pub struct ModelError(pub String);
+
+/// Whoever follows a call.
+pub(super) type Listener<'a> = &'a (dyn Fn(Progress) + Send + Sync);

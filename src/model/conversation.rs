@@ -5,6 +5,8 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use crate::text::fingerprint;
+
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct ModelChoice {
     pub provider: String,
@@ -47,6 +49,20 @@ pub enum Message {
     },
 }
 
+impl Message {
+    pub fn text(&self) -> &str {
+        let (Self::User(text) | Self::Assistant { text, .. } | Self::ToolResult { text, .. }) = self;
+        text
+    }
+
+    pub(super) fn tool_calls(&self) -> &[ToolCall] {
+        match self {
+            Self::Assistant { tool_calls, .. } => tool_calls,
+            _ => &[],
+        }
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct ToolSpec {
     pub name: String,
@@ -60,6 +76,14 @@ pub struct ToolCall {
     pub name: String,
     /// As the model wrote them, which need not be valid JSON.
     pub arguments: String,
+}
+
+impl ToolCall {
+    /// An id that depends only on the call's place in the conversation, so that a rerun sends the
+    /// same requests. Nine letters and digits is the one form that every provider takes.
+    pub(super) fn id_at(message: usize, call: usize) -> String {
+        fingerprint(format!("{message}.{call}"))[..9].to_owned()
+    }
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

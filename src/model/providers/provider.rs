@@ -1,0 +1,112 @@
+//! One provider, with all that it inherits.
+
+use std::fmt;
+use std::time::Duration;
+
+use indexmap::IndexMap;
+use serde_json::json;
+
+use super::Environment;
+use super::endpoint::{is_credential, parse_url, without_credentials};
+use super::spec::{BuiltIn, Capabilities, ProviderSpec};
+use crate::model::wire::{Family, Format};
+use crate::text::fingerprint;
+
+/// Sets how many seconds a reply may go without growing.
+pub const IDLE_VARIABLE: &str = "SWARMKIT_MODEL_TIMEOUT";
+const DEFAULT_IDLE_LIMIT: Duration = Duration::from_secs(300);
+
+#[derive(Debug, Clone)]
+pub struct Provider {
+    pub id: String,
+    pub format: Format,
+    pub key: Option<Key>,
+    pub idle_limit: Duration,
+    pub(super) base_url: String,
+    pub(super) key_header: String,
+    pub(super) key_scheme: String,
+    pub(super) headers: IndexMap<String, String>,
+}
+
+#[derive(Clone)]
+pub struct Key {
+    pub variable: String,
+    pub value: Option<String>,
+}
+
+impl Key {
+    fn read(variable: &str, environment: Environment) -> Self {
+        Self { variable: variable.to_owned(), value: environment(variable) }
+    }
+}
+
+impl fmt::Debug for Key {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "${}", self.variable)
+    }
+}
+
+impl Provider {
+    pub(super) fn built_in(id: &str, entry: BuiltIn, environment: Environment) -> Self {
+        let (key_header, key_scheme) = entry.family.wire().key_header();
+        let idle_seconds = environment(IDLE_VARIABLE).and_then(|seconds| seconds.parse::<f64>().ok());
+        let idle_limit = idle_seconds.filter(|seconds| (0.001..1e9).contains(seconds));
+        let mut provider = Self {
+            id: id.to_owned(),
+            format: Format { extra_body: entry.extra_body, ..Format::of(entry.family) },
+            key: entry.key_variable.map(|variable| Key::read(&variable, environment)),
+            idle_limit: idle_limit.map_or(DEFAULT_IDLE_LIMIT, Duration::from_secs_f64),
+            base_url: entry.url_variable.and_then(|name| environment(&name)).unwrap_or(entry.base_url),
+            key_header: key_header.to_owned(),
+            key_scheme: key_scheme.to_owned(),
+            headers: IndexMap::new(),
+        };
+        provider.set_capabilities(entry.capabilities);
+        provider
+    }
+
+    /// This provider with `spec` laid over it.
+    pub(super) fn extended(mut self, id: &str, spec: &ProviderSpec, environment: Environment) -> Self {
+        self.id = id.to_owned();
+        if let Some(base_url) = &spec.base_url
+            && base_url.trim_end_matches('/') != self.base_url.trim_end_matches('/')
+        {
+            // Credentials are for the address that they were declared with.
+            self.key = None;
+            self.headers.retain(|name, _| !is_credential(name));
+            self.base_url.clone_from(base_url);
+        }
+        if let Some(variable) = &spec.auth.api_key_env {
+            self.key = Some(Key::read(variable, environment));
+        }
+        self.key_header = spec.auth.header.clone().unwrap_or(self.key_header);
+        self.key_scheme = spec.auth.scheme.clone().unwrap_or(self.key_scheme);
+        self.headers.extend(spec.headers.iter().map(|(name, value)| (name.to_lowercase(), value.clone())));
+        self.format.extra_body.extend(spec.extra_body.clone());
+        self.format.root_options = spec.options.lift_to_root.clone().or(self.format.root_options);
+        self.set_capabilities(spec.capabilities);
+        self
+    }
+
+    fn set_capabilities(&mut self, declared: Capabilities) {
+        let format = &mut self.format;
+        format.tools = declared.tools.unwrap_or(format.tools);
+        format.streaming = declared.streaming.unwrap_or(format.streaming);
+        format.structured_output = declared.structured_output.unwrap_or(format.structured_output);
+    }
+
+    /// Everything about this provider that can change a reply.
+    pub fn identity(&self) -> String {
+        let url = parse_url(&self.base_url).map(|url| without_credentials(&url)).unwrap_or_default();
+        let headers: Vec<_> = self.headers.iter().filter(|(name, _)| !is_credential(name)).collect();
+        format!("{url} {}", fingerprint(json!([self.format, headers]).to_string()))
+    }
+}
+
+/// The built-in provider whose address and key a family has until a file changes them.
+pub(super) fn default_of(family: Family) -> &'static str {
+    match family {
+        Family::OpenAi => "openai",
+        _ => family.name(),
+    }
+}

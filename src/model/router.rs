@@ -1,0 +1,61 @@
+//! The backend that the engine uses: it sends each request to the provider that it names.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+
+use super::scripted::Scripted;
+use super::transport::Transport;
+use super::{Backend, ModelChoice, ModelError, Pace, Progress, Providers, Reply, Request, SCRIPTED, Script};
+
+/// What outlives a run: open connections, and what each model was found to refuse.
+#[derive(Default)]
+pub struct Connections {
+    transport: Arc<Transport>,
+}
+
+impl Connections {
+    /// A backend that sends each request to the provider that it names.
+    pub fn backend(
+        &self,
+        providers: Arc<Providers>,
+        script: Option<Arc<Script>>,
+        pace: Pace,
+    ) -> Arc<dyn Backend> {
+        Arc::new(Router { providers, scripted: Scripted { script, pace }, transport: self.transport.clone() })
+    }
+}
+
+struct Router {
+    providers: Arc<Providers>,
+    scripted: Scripted,
+    transport: Arc<Transport>,
+}
+
+#[async_trait]
+impl Backend for Router {
+    fn ready(&self, model: &ModelChoice) -> Result<(), ModelError> {
+        match model.provider.as_str() {
+            SCRIPTED => self.scripted.script().map(drop),
+            _ => self.providers.endpoint(model).map(drop),
+        }
+    }
+
+    fn identity(&self, request: &Request) -> String {
+        match request.model.provider.as_str() {
+            SCRIPTED => self.scripted.identity(request),
+            id => self.providers.get(id).map(|provider| provider.identity()).unwrap_or_default(),
+        }
+    }
+
+    async fn complete(
+        &self,
+        request: &Request,
+        progress: &(dyn Fn(Progress) + Send + Sync),
+    ) -> Result<Reply, ModelError> {
+        match request.model.provider.as_str() {
+            SCRIPTED => self.scripted.complete(request, progress).await,
+            _ => self.transport.complete(&self.providers.endpoint(&request.model)?, request, progress).await,
+        }
+    }
+}

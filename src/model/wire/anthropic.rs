@@ -1,0 +1,169 @@
+//! Anthropic's Messages API.
+
+use indexmap::IndexSet;
+use serde_json::{Value, json};
+use url::Url;
+
+use super::history::{Said, Turn};
+use super::tools::declaration;
+use super::{Adaptation, Draft, Outgoing, Wire, append, count_of, extend_path, items_of, pruned, text_of};
+
+/// The API has no default. A thinking budget comes on top of this.
+const DEFAULT_MAX_TOKENS: u64 = 8192;
+
+pub struct Anthropic;
+
+impl Wire for Anthropic {
+    fn key_header(&self) -> (&'static str, &'static str) {
+        ("x-api-key", "")
+    }
+
+    fn headers(&self) -> &'static [(&'static str, &'static str)] {
+        &[("anthropic-version", "2023-06-01")]
+    }
+
+    fn route(&self, url: &mut Url, _model: &str, _streaming: bool) {
+        extend_path(url, "/v1/messages");
+    }
+
+    fn write(&self, outgoing: &mut Outgoing) -> Value {
+        let request = outgoing.request;
+        let options = outgoing.options(&[]);
+        let thinking_budget =
+            options.get("thinking").map_or(0, |thinking| count_of(&thinking["budget_tokens"]));
+        let schema = outgoing.schema("output_config.format");
+        let mut body = pruned(json!({
+            "model": request.model.name,
+            "stream": outgoing.format.streaming,
+            "max_tokens": request.model.max_tokens.unwrap_or(DEFAULT_MAX_TOKENS + thinking_budget),
+            "temperature": request.model.temperature,
+            "system": outgoing.system(),
+            "tools": request.tools.iter().map(|tool| declaration(tool, "input_schema")).collect::<Vec<_>>(),
+            "output_config": schema.map(|copy| json!({"format": {"type": "json_schema", "schema": copy.schema}})),
+        }));
+        outgoing.customise(&mut body, &options);
+        outgoing.withdraw(&mut body, "temperature", Adaptation::NoTemperature);
+
+        let mut messages = Vec::new();
+        let mut results = Vec::new();
+        let mut called = IndexSet::new();
+        for turn in outgoing.turns() {
+            match turn {
+                Turn::User(text) => {
+                    let mut content = std::mem::take(&mut results);
+                    content.extend(text_block(&text));
+                    messages.push(json!({"role": "user", "content": content}));
+                }
+                Turn::Assistant(said) => {
+                    messages.push(json!({"role": "assistant", "content": assistant_blocks(&said)}));
+                    for call in said.calls {
+                        results.push(json!({
+                            "type": "tool_result", "tool_use_id": call.id, "content": call.result, "is_error": call.is_error,
+                        }));
+                        called.insert(call.name);
+                    }
+                }
+            }
+        }
+        if body.get("tools").is_none() && !called.is_empty() {
+            outgoing.note(
+                "Tools that were called earlier are declared, as the API requires, but cannot be called.",
+            );
+            body["tools"] =
+                called.iter().map(|name| json!({"name": name, "input_schema": {"type": "object"}})).collect();
+            body["tool_choice"] = json!({"type": "none"});
+        }
+        body["messages"] = messages.into();
+        body
+    }
+
+    fn read(&self, event: &Value, draft: &mut Draft) {
+        match text_of(&event["type"]) {
+            "message_start" => read_usage(&event["message"]["usage"], draft),
+            "content_block_start" => start_block(event["index"].as_u64(), &event["content_block"], draft),
+            "content_block_delta" => continue_block(event["index"].as_u64(), &event["delta"], draft),
+            "message_delta" => read_ending(&event["delta"], &event["usage"], draft),
+            "message_stop" => draft.ended = true,
+            "message" => {
+                items_of(&event["content"]).iter().for_each(|block| start_block(None, block, draft));
+                read_ending(event, &event["usage"], draft);
+                draft.ended = true;
+            }
+            _ => {}
+        }
+    }
+}
+
+fn text_block(text: &str) -> Option<Value> {
+    (!text.trim().is_empty()).then(|| json!({"type": "text", "text": text}))
+}
+
+/// The state is the reply's own blocks. Thinking must come back unchanged and in its place.
+fn assistant_blocks(said: &Said) -> Vec<Value> {
+    let mut calls = said
+        .calls
+        .iter()
+        .map(|call| json!({"type": "tool_use", "id": call.id, "name": call.name, "input": call.arguments}));
+    let is_verbatim = !said.calls.is_empty() && !items_of(said.state).is_empty();
+    let mut blocks = Vec::from_iter(text_block(&said.text).filter(|_| !is_verbatim));
+    if is_verbatim {
+        blocks.extend(items_of(said.state).iter().filter_map(|block| match text_of(&block["type"]) {
+            "tool_use" => calls.next(),
+            "text" => text_block(text_of(&block["text"])),
+            _ => Some(block.clone()),
+        }));
+    }
+    blocks.extend(calls);
+    blocks
+}
+
+fn start_block(index: Option<u64>, block: &Value, draft: &mut Draft) {
+    match text_of(&block["type"]) {
+        "text" => draft.say(text_of(&block["text"])),
+        "thinking" => draft.think(text_of(&block["thinking"])),
+        "redacted_thinking" => {}
+        "tool_use" => {
+            let call = draft.start_call(index, text_of(&block["id"]), text_of(&block["name"]));
+            // In a stream this is `{}`, and the arguments follow as text.
+            if block["input"] != json!({}) {
+                draft.add_arguments(call, &block["input"]);
+            }
+        }
+        _ => return,
+    }
+    draft.keep(block.clone());
+}
+
+fn continue_block(index: Option<u64>, delta: &Value, draft: &mut Draft) {
+    if let Some(call) = draft.calls.iter().rposition(|call| call.index == index) {
+        draft.add_arguments(call, &delta["partial_json"]);
+    }
+    draft.say(text_of(&delta["text"]));
+    draft.think(text_of(&delta["thinking"]));
+    draft.grow(text_of(&delta["signature"]).len());
+    for (field, kind) in [("text", "text"), ("thinking", "thinking"), ("signature", "thinking")] {
+        if let Some(piece) = delta[field].as_str()
+            && let Some(block) = draft.kept.iter_mut().rfind(|block| block["type"] == kind)
+        {
+            append(&mut block[field], piece);
+        }
+    }
+}
+
+fn read_ending(ending: &Value, usage: &Value, draft: &mut Draft) {
+    draft.finish(&ending["stop_reason"]);
+    if ending["stop_reason"] == "refusal" {
+        draft.say(text_of(&ending["stop_details"]["explanation"]));
+    }
+    read_usage(usage, draft);
+}
+
+/// Counts are running totals, and `input_tokens` leaves out what the cache held or took.
+fn read_usage(usage: &Value, draft: &mut Draft) {
+    let cached = count_of(&usage["cache_read_input_tokens"]);
+    let input = count_of(&usage["input_tokens"]) + count_of(&usage["cache_creation_input_tokens"]) + cached;
+    let total = &mut draft.usage;
+    total.input_tokens = total.input_tokens.max(input);
+    total.cached_tokens = total.cached_tokens.max(cached);
+    total.output_tokens = total.output_tokens.max(count_of(&usage["output_tokens"]));
+}

@@ -1,0 +1,159 @@
+//! The Gemini API's `generateContent`.
+
+use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
+use serde_json::{Value, json};
+use url::Url;
+
+use super::history::{Said, Turn};
+use super::tools::declaration;
+use super::{
+    Adaptation, Draft, Object, Outgoing, Wire, append, count_of, extend_path, items_of, merge, pruned,
+    text_of,
+};
+use crate::model::Usage;
+
+/// Options that go beside `generationConfig`. All others go inside it.
+const ROOT_OPTIONS: [&str; 6] =
+    ["cachedContent", "generationConfig", "labels", "safetySettings", "serviceTier", "toolConfig"];
+/// What Gemini takes for the signature of a call that it did not make itself.
+const FOREIGN_SIGNATURE: &str = "skip_thought_signature_validator";
+const PATH_SEPARATORS: &AsciiSet = &CONTROLS.add(b'/').add(b'\\').add(b'%');
+
+pub struct Google;
+
+impl Wire for Google {
+    fn key_header(&self) -> (&'static str, &'static str) {
+        ("x-goog-api-key", "")
+    }
+
+    fn route(&self, url: &mut Url, model: &str, streaming: bool) {
+        let has_version =
+            ["/v1", "/v1alpha"].iter().any(|version| url.path().trim_end_matches('/').ends_with(version));
+        let version = if has_version { "" } else { "/v1beta" };
+        let model = utf8_percent_encode(model.trim_start_matches("models/"), PATH_SEPARATORS);
+        let method = if streaming { "streamGenerateContent" } else { "generateContent" };
+        extend_path(url, &format!("{version}/models/{model}:{method}"));
+        if streaming {
+            url.query_pairs_mut().append_pair("alt", "sse");
+        }
+    }
+
+    fn write(&self, outgoing: &mut Outgoing) -> Value {
+        let request = outgoing.request;
+        let schema = outgoing.schema("generationConfig.responseJsonSchema").map(|copy| copy.schema);
+        let declarations: Vec<_> =
+            request.tools.iter().map(|tool| declaration(tool, "parametersJsonSchema")).collect();
+        let mut body = pruned(json!({
+            "generationConfig": pruned(json!({
+                "temperature": request.model.temperature,
+                "maxOutputTokens": request.model.max_tokens,
+                "responseMimeType": schema.is_some().then_some("application/json"),
+                "responseJsonSchema": schema,
+            })),
+            "systemInstruction": outgoing.system().map(|text| json!({"parts": [{"text": text}]})),
+            "tools": (!declarations.is_empty()).then(|| json!([{"functionDeclarations": declarations}])),
+        }));
+        let options = outgoing.options(&[]).into_iter().map(|(key, value)| (camel_case(&key), value));
+        let (root, generation): (Object, Object) =
+            options.partition(|(key, _)| ROOT_OPTIONS.contains(&key.as_str()));
+        outgoing.customise(&mut body, &root);
+        merge(&mut body["generationConfig"], &generation);
+        outgoing.withdraw(&mut body["generationConfig"], "temperature", Adaptation::NoTemperature);
+
+        let mut contents = Vec::new();
+        let mut results = Vec::new();
+        for turn in outgoing.turns() {
+            match turn {
+                Turn::User(text) => {
+                    let mut parts = std::mem::take(&mut results);
+                    parts.extend((!text.is_empty()).then(|| json!({"text": text})));
+                    contents.push(json!({"role": "user", "parts": parts}));
+                }
+                Turn::Assistant(said) => {
+                    let parts = model_parts(&said);
+                    // A response repeats its call's id only if Gemini gave it one.
+                    results.extend(parts.iter().filter_map(|part| part.get("functionCall")).zip(&said.calls).map(
+                        |(sent, call)| {
+                            let response = json!({if call.is_error { "error" } else { "output" }: call.result});
+                            json!({"functionResponse": pruned(json!({"id": sent["id"], "name": sent["name"], "response": response}))})
+                        },
+                    ));
+                    contents.push(json!({"role": "model", "parts": parts}));
+                }
+            }
+        }
+        body["contents"] = contents.into();
+        body
+    }
+
+    fn read(&self, event: &Value, draft: &mut Draft) {
+        let usage = &event["usageMetadata"];
+        if usage["promptTokenCount"].is_number() {
+            draft.usage = Usage {
+                input_tokens: count_of(&usage["promptTokenCount"])
+                    + count_of(&usage["toolUsePromptTokenCount"]),
+                output_tokens: count_of(&usage["candidatesTokenCount"])
+                    + count_of(&usage["thoughtsTokenCount"]),
+                cached_tokens: count_of(&usage["cachedContentTokenCount"]),
+                cost_usd: None,
+            };
+        }
+        let block_reason = &event["promptFeedback"]["blockReason"];
+        draft.is_refusal |= block_reason.is_string();
+        draft.finish(block_reason);
+        if let Some(candidate) =
+            items_of(&event["candidates"]).iter().find(|one| count_of(&one["index"]) == 0)
+        {
+            items_of(&candidate["content"]["parts"]).iter().for_each(|part| read_part(part, draft));
+            if candidate["finishReason"] != "FINISH_REASON_UNSPECIFIED" {
+                draft.finish(&candidate["finishReason"]);
+            }
+        }
+    }
+}
+
+/// The state is the reply's own parts, each with the signature that it came with.
+fn model_parts(said: &Said) -> Vec<Value> {
+    let own = items_of(said.state);
+    let own_calls = own.iter().filter(|part| part.get("functionCall").is_some()).count();
+    if own_calls > 0 && own_calls == said.calls.len() {
+        return own.to_vec();
+    }
+    let text = (!said.text.is_empty()).then(|| json!({"text": said.text}));
+    let calls = said.calls.iter().map(|call| {
+        json!({"functionCall": {"name": call.name, "args": call.arguments}, "thoughtSignature": FOREIGN_SIGNATURE})
+    });
+    text.into_iter().chain(calls).collect()
+}
+
+fn read_part(part: &Value, draft: &mut Draft) {
+    let text = text_of(&part["text"]);
+    if part["thought"] == true {
+        draft.think(text)
+    } else {
+        draft.say(text)
+    }
+    if let Some(call) = part.get("functionCall") {
+        let position = draft.start_call(None, text_of(&call["id"]), text_of(&call["name"]));
+        draft.add_arguments(position, &call["args"]);
+    }
+    // Pieces of text are joined, but a signed part must stay as it is.
+    let is_plain = |part: &Value| part["text"].is_string() && part["thoughtSignature"].is_null();
+    match draft.kept.last_mut() {
+        Some(last) if is_plain(part) && is_plain(last) && last["thought"] == part["thought"] => {
+            append(&mut last["text"], text);
+        }
+        _ if is_plain(part) && text.is_empty() => {}
+        _ => draft.keep(part.clone()),
+    }
+}
+
+/// Options may be spelled as in Google's Python library.
+fn camel_case(key: &str) -> String {
+    let mut words = key.split('_');
+    let mut name = words.next().unwrap_or_default().to_owned();
+    for mut letters in words.map(str::chars) {
+        name.extend(letters.next().map(|first| first.to_ascii_uppercase()).into_iter().chain(letters));
+    }
+    name
+}

@@ -1,0 +1,197 @@
+//! Chat completions, as OpenAI and the many servers that imitate it speak them.
+
+use serde::de::IgnoredAny;
+use serde_json::{Value, json};
+use url::Url;
+
+use super::history::{Said, Turn};
+use super::tools::functions;
+use super::{Adaptation, Draft, Outgoing, Wire, append, count_of, extend_path, items_of, pruned, text_of};
+use crate::model::Usage;
+
+const REASONING_FIELDS: [&str; 2] = ["reasoning_content", "reasoning"];
+
+pub struct OpenAi;
+
+impl Wire for OpenAi {
+    fn route(&self, url: &mut Url, _model: &str, _streaming: bool) {
+        extend_path(url, "/chat/completions");
+    }
+
+    fn write(&self, outgoing: &mut Outgoing) -> Value {
+        let (request, streaming) = (outgoing.request, outgoing.format.streaming);
+        let response_format = outgoing.schema("response_format").map(|copy| {
+            let json_schema = json!({"name": "answer", "strict": copy.is_closed, "schema": copy.schema});
+            json!({"type": "json_schema", "json_schema": json_schema})
+        });
+        let mut body = pruned(json!({
+            "model": request.model.name,
+            "stream": streaming,
+            "stream_options": streaming.then(|| json!({"include_usage": true})),
+            "temperature": request.model.temperature,
+            "max_tokens": request.model.max_tokens.filter(|_| !request.model.options.contains_key("max_completion_tokens")),
+            "tools": functions(&request.tools),
+            "response_format": response_format,
+        }));
+        let options = outgoing.options(&["top_k"]);
+        outgoing.customise(&mut body, &options);
+        outgoing.withdraw(&mut body, "temperature", Adaptation::NoTemperature);
+        outgoing.withdraw(&mut body, "stream_options", Adaptation::NoStreamOptions);
+        if let Some(limit) = outgoing.withdraw(&mut body, "max_tokens", Adaptation::MaxCompletionTokens) {
+            body["max_completion_tokens"] = limit;
+        }
+
+        let mut messages =
+            Vec::from_iter(outgoing.system().map(|text| json!({"role": "system", "content": text})));
+        for turn in outgoing.turns() {
+            match turn {
+                Turn::User(text) if text.is_empty() => {}
+                Turn::User(text) => messages.push(json!({"role": "user", "content": text})),
+                Turn::Assistant(said) => {
+                    messages.push(assistant_message(&said));
+                    let results = said.calls.iter();
+                    messages.extend(results.map(
+                        |call| json!({"role": "tool", "tool_call_id": call.id, "content": call.result}),
+                    ));
+                }
+            }
+        }
+        body["messages"] = messages.into();
+        body
+    }
+
+    fn read(&self, event: &Value, draft: &mut Draft) {
+        if let Some(usage) =
+            [&event["usage"], &event["x_groq"]["usage"]].into_iter().find(|usage| usage.is_object())
+        {
+            draft.usage = read_usage(usage);
+        }
+        let Some(choice) = items_of(&event["choices"]).iter().find(|choice| count_of(&choice["index"]) == 0)
+        else {
+            return;
+        };
+        let is_whole = choice["message"].is_object() && !choice["delta"].is_object();
+        let delta = &choice[if is_whole { "message" } else { "delta" }];
+        read_reasoning(delta, draft);
+        read_content(&delta["content"], draft);
+        draft.is_refusal |= !text_of(&delta["refusal"]).is_empty();
+        draft.say(text_of(&delta["refusal"]));
+        for call in items_of(&delta["tool_calls"]) {
+            read_call(call, is_whole, draft);
+        }
+        draft.finish(&choice["finish_reason"]);
+        draft.ended |= is_whole && event["object"] != "chat.completion.chunk";
+    }
+}
+
+/// The state is a list: the message's reasoning fields, then each call's `extra_content`.
+fn assistant_message(said: &Said) -> Value {
+    let calls = said.calls.iter().enumerate().map(|(position, call)| {
+        let function = json!({"name": call.name, "arguments": call.arguments.to_string()});
+        let extra = items_of(said.state)
+            .iter()
+            .find(|kept| kept["call"] == position)
+            .map(|kept| &kept["extra_content"]);
+        pruned(json!({"id": call.id, "type": "function", "function": function, "extra_content": extra}))
+    });
+    let mut message =
+        pruned(json!({"role": "assistant", "content": said.text, "tool_calls": calls.collect::<Vec<_>>()}));
+    if said.text.is_empty() {
+        message["content"] = Value::Null;
+    }
+    for (field, value) in said.state[0].as_object().into_iter().flatten() {
+        message[field] = value.clone();
+    }
+    message
+}
+
+fn kept_fields<'a>(draft: &'a mut Draft) -> &'a mut Value {
+    if draft.kept.is_empty() {
+        draft.keep(json!({}));
+    }
+    &mut draft.kept[0]
+}
+
+fn read_reasoning(delta: &Value, draft: &mut Draft) {
+    // A server that fills both fields says the same in each.
+    if let Some(field) = REASONING_FIELDS.into_iter().find(|field| !text_of(&delta[field]).is_empty()) {
+        draft.think(text_of(&delta[field]));
+        append(&mut kept_fields(draft)[field], text_of(&delta[field]));
+    }
+    // OpenRouter streams signed blocks in pieces, and wants them back whole.
+    for piece in items_of(&delta["reasoning_details"]).iter().filter(|piece| piece.is_object()) {
+        draft.grow(piece.to_string().len());
+        let details = &mut kept_fields(draft)["reasoning_details"];
+        let Value::Array(blocks) = details else {
+            *details = json!([piece]);
+            continue;
+        };
+        let continues = |block: &&mut Value| {
+            block["type"] == piece["type"]
+                && block["index"] == piece["index"]
+                && piece["type"] != "reasoning.encrypted"
+        };
+        let Some(block) = blocks.last_mut().filter(continues) else {
+            blocks.push(piece.clone());
+            continue;
+        };
+        for field in ["text", "summary", "signature"].into_iter().filter(|field| piece[field].is_string()) {
+            append(&mut block[field], text_of(&piece[field]));
+        }
+    }
+}
+
+/// Content is a string or, from Mistral, a list of typed parts.
+fn read_content(content: &Value, draft: &mut Draft) {
+    draft.say(text_of(content));
+    for part in items_of(content) {
+        items_of(&part["thinking"]).iter().for_each(|thought| draft.think(text_of(&thought["text"])));
+        draft.say(text_of(&part["text"]));
+    }
+}
+
+fn read_call(delta: &Value, is_whole: bool, draft: &mut Draft) {
+    let (id, name) = (text_of(&delta["id"]), text_of(&delta["function"]["name"]));
+    let continued = if is_whole { None } else { continued_call(delta, draft) };
+    let position = continued.unwrap_or_else(|| draft.start_call(delta["index"].as_u64(), id, name));
+    if draft.calls[position].call.name.is_empty() {
+        name.clone_into(&mut draft.calls[position].call.name);
+    }
+    draft.add_arguments(position, &delta["function"]["arguments"]);
+    // Gemini's thought signature.
+    if let Some(extra) = delta.get("extra_content") {
+        kept_fields(draft);
+        draft.keep(json!({"call": position, "extra_content": extra}));
+    }
+}
+
+/// The call that `delta` adds to. Many servers leave out `index` or always send 0, so ids count first.
+fn continued_call(delta: &Value, draft: &Draft) -> Option<usize> {
+    let (id, index, function) = (text_of(&delta["id"]), delta["index"].as_u64(), &delta["function"]);
+    let is_named = !text_of(&function["name"]).is_empty();
+    let same_call = draft.calls.iter().rposition(|earlier| {
+        (id.is_empty() || earlier.call.id == id) && (index.is_none() || earlier.index == index)
+    });
+    let latest = draft.calls.len().checked_sub(1).filter(|_| id.is_empty() && !is_named);
+    let position = same_call.or(latest)?;
+    // With nothing else to tell two calls apart, a name and arguments after whole arguments start one.
+    let has_arguments =
+        function["arguments"].is_object() || !text_of(&function["arguments"]).trim().is_empty();
+    let is_finished = || serde_json::from_str::<IgnoredAny>(&draft.calls[position].call.arguments).is_ok();
+    let is_another_tool =
+        is_named && ![text_of(&function["name"]), ""].contains(&&*draft.calls[position].call.name);
+    (!(is_another_tool || is_named && has_arguments && is_finished())).then_some(position)
+}
+
+fn read_usage(usage: &Value) -> Usage {
+    let input_tokens = count_of(&usage["prompt_tokens"]);
+    // Some servers count reasoning in the total only.
+    let beyond_input = count_of(&usage["total_tokens"]).saturating_sub(input_tokens);
+    let cached = [&usage["prompt_tokens_details"]["cached_tokens"], &usage["prompt_cache_hit_tokens"]];
+    Usage {
+        input_tokens,
+        output_tokens: count_of(&usage["completion_tokens"]).max(beyond_input),
+        cached_tokens: count_of(cached[0]).max(count_of(cached[1])),
+        cost_usd: usage["cost"].as_f64(),
+    }
+}

@@ -1,0 +1,109 @@
+//! What every family needs while it writes a request, and the notes that it leaves.
+
+use serde_json::Value;
+
+use super::history::{self, Turn};
+use super::schema::{self, NativeSchema};
+use super::{Adaptation, Format, Object, Written, merge, remove};
+use crate::model::Request;
+
+/// Options that only Ollama knows. An agent keeps them when a run is moved to another provider,
+/// which would refuse the request.
+const OLLAMA_OPTIONS: &str = "f16_kv keep_alive low_vram main_gpu min_p mirostat mirostat_eta mirostat_tau \
+    num_batch num_ctx num_gpu num_keep num_predict num_thread numa penalize_newline repeat_last_n \
+    repeat_penalty tfs_z think typical_p use_mlock use_mmap vocab_only";
+
+pub struct Outgoing<'a> {
+    pub format: &'a Format,
+    pub request: &'a Request,
+    adaptations: &'a [Adaptation],
+    notes: Vec<String>,
+    adaptable: Vec<Adaptation>,
+}
+
+impl<'a> Outgoing<'a> {
+    pub(super) fn new(format: &'a Format, request: &'a Request, adaptations: &'a [Adaptation]) -> Self {
+        Self { format, request, adaptations, notes: Vec::new(), adaptable: Vec::new() }
+    }
+
+    pub(super) fn into_written(mut self, body: &Value) -> Written {
+        self.adaptable.sort();
+        Written { body: body.to_string(), notes: self.notes, adaptable: self.adaptable }
+    }
+
+    pub(super) fn note(&mut self, note: impl Into<String>) {
+        self.notes.push(note.into());
+    }
+
+    /// Whether to make `adaptation`. Asking says that this request has something for it to change.
+    pub(super) fn adapts(&mut self, adaptation: Adaptation) -> bool {
+        let is_made = self.adaptations.contains(&adaptation);
+        if is_made {
+            self.note(adaptation.note())
+        } else {
+            self.adaptable.push(adaptation)
+        }
+        is_made
+    }
+
+    /// Takes `key` out of `holder` if it is there and `adaptation` is to be made.
+    pub(super) fn withdraw(
+        &mut self,
+        holder: &mut Value,
+        key: &str,
+        adaptation: Adaptation,
+    ) -> Option<Value> {
+        (holder.get(key).is_some() && self.adapts(adaptation)).then(|| remove(holder, key))?
+    }
+
+    pub(super) fn system(&self) -> Option<&'a str> {
+        Some(self.request.system.as_str()).filter(|system| !system.trim().is_empty())
+    }
+
+    pub(super) fn turns(&mut self) -> Vec<Turn<'a>> {
+        let has_calls = self.request.messages.iter().any(|message| !message.tool_calls().is_empty());
+        let as_text = has_calls && (!self.format.tools || self.adapts(Adaptation::ToolHistoryAsText));
+        history::turns(self.request, as_text)
+    }
+
+    /// The copy of the request's schema that goes in `field`, if there is one to send.
+    pub(super) fn schema(&mut self, field: &str) -> Option<NativeSchema> {
+        let original = self.request.schema.as_ref()?;
+        let copy = match self.format.structured_output {
+            true => schema::native(original, self.format.family),
+            false => Err("the provider has `capabilities.structured_output: false`"),
+        };
+        match copy {
+            Err(reason) => self.note(format!("Schema: in the prompt only, because {reason}.")),
+            Ok(_) if self.adapts(Adaptation::NoSchema) => {}
+            Ok(copy) => {
+                self.note(format!("Schema: {} in `{field}`.", copy.description()));
+                return Some(copy);
+            }
+        }
+        None
+    }
+
+    /// The model's options for a family other than Ollama, which also refuses those in `foreign`.
+    pub(super) fn options(&mut self, foreign: &[&str]) -> Object {
+        let is_foreign =
+            |key: &str| foreign.contains(&key) || OLLAMA_OPTIONS.split(' ').any(|name| name == key);
+        let (left_out, mut kept): (Object, Object) =
+            self.request.model.options.clone().into_iter().partition(|(key, _)| is_foreign(key));
+        if !left_out.is_empty() {
+            let names = left_out.keys().map(String::as_str).collect::<Vec<_>>().join(", ");
+            self.note(format!("Options left out, because this family does not have them: {names}."));
+        }
+        // As in the providers' Python libraries, this carries any field through.
+        if let Some(Value::Object(fields)) = kept.shift_remove("extra_body") {
+            kept.extend(fields);
+        }
+        kept
+    }
+
+    /// Lays the provider's `extra_body` over `body`, and the model's `options` over both.
+    pub(super) fn customise(&self, body: &mut Value, options: &Object) {
+        merge(body, &self.format.extra_body);
+        merge(body, options);
+    }
+}
