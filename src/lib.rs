@@ -5,11 +5,13 @@
 
 pub mod checks;
 pub mod cli;
+pub mod engine;
 pub mod gate;
 pub mod location;
 pub mod model;
 pub mod ops;
 pub mod redact;
+pub mod run;
 pub mod text;
 pub mod tools;
 pub mod workspace;

@@ -51,6 +51,15 @@ pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
+/// "840 ms", "4.2 s", "3m 07s".
+pub fn duration(microseconds: u64) -> String {
+    match microseconds / 1000 {
+        ms @ ..1000 => format!("{ms} ms"),
+        ms @ ..60_000 => format!("{}.{} s", ms / 1000, ms % 1000 / 100),
+        ms => format!("{}m {:02}s", ms / 60_000, ms / 1000 % 60),
+    }
+}
+
 /// A 128-bit content hash in hexadecimal. It is stored, so it must never change.
 pub fn fingerprint(bytes: impl AsRef<[u8]>) -> String {
     let digest = Sha256::digest(bytes);

@@ -33,6 +33,16 @@ impl Outcome {
         self == Self::Pass || self.is_failure()
     }
 
+    /// One cell that tells the outcomes apart without colour.
+    pub fn mark(self) -> &'static str {
+        match self {
+            Self::Pass => "✓",
+            Self::Unrecognised => "?",
+            Self::Error => "!",
+            Self::NeedsRevision | Self::Fail => "✗",
+        }
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Self::Pass => "pass",

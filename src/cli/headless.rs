@@ -1,0 +1,122 @@
+//! Running without the inspector: the flags and the reporting that `run` and `rerun` share.
+
+use std::io;
+use std::process::ExitCode;
+
+use super::output;
+use super::progress::Progress;
+use crate::engine::{Approvals, Overrides};
+use crate::ops::{PreparedRun, Refusal, RunRequest, Session, termination};
+use crate::run::{Status, Summary};
+
+/// The exit code for wrong flags or input.
+pub const BAD_REQUEST: u8 = 2;
+
+#[derive(clap::Args)]
+pub struct ModelFlags {
+    /// Use this provider for every agent and judge
+    #[arg(long, value_name = "ID")]
+    provider: Option<String>,
+    /// Use this model for every agent and judge
+    #[arg(long, value_name = "NAME")]
+    model: Option<String>,
+    /// Approve, in advance, a skill that needs approval
+    #[arg(long, value_name = "SKILL", value_delimiter = ',')]
+    allow: Vec<String>,
+}
+
+impl ModelFlags {
+    pub fn overrides(&self) -> Overrides {
+        Overrides::new(self.provider.clone(), self.model.clone())
+    }
+
+    pub fn approvals(&self) -> Approvals {
+        Approvals { allowed: self.allow.clone(), ask: None }
+    }
+}
+
+#[derive(clap::Args)]
+pub struct ReportFlags {
+    /// Print one JSON object in place of the answer
+    #[arg(long)]
+    json: bool,
+    /// Print the run's events as JSON Lines while it goes, in place of the answer
+    #[arg(long, conflicts_with = "json")]
+    events: bool,
+    /// Show no progress; warnings and errors still go to standard error
+    #[arg(short, long)]
+    quiet: bool,
+}
+
+/// One thread is enough for a command that only waits on models and tools.
+pub fn block_on<T>(work: impl Future<Output = anyhow::Result<T>>) -> anyhow::Result<T> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let outcome = runtime.block_on(work);
+    runtime.shutdown_background();
+    outcome
+}
+
+/// Runs `request`, reports it, and gives its exit code.
+pub fn run(session: &Session, request: RunRequest, flags: &ReportFlags) -> anyhow::Result<ExitCode> {
+    let topology = request.topology.clone();
+    match session.prepare(request) {
+        Ok(prepared) => block_on(async {
+            let code = follow(prepared, flags).await;
+            session.close().await;
+            code
+        }),
+        Err(refusal) => refuse(&refusal, &topology, flags),
+    }
+}
+
+async fn follow(prepared: PreparedRun, flags: &ReportFlags) -> anyhow::Result<ExitCode> {
+    let (run_id, topology) = (prepared.id().to_owned(), prepared.topology().name.clone());
+    let (stop, cancel) = (termination()?, prepared.canceller());
+    tokio::spawn(async move {
+        stop.await;
+        cancel.cancel();
+    });
+    let (sender, mut events) = tokio::sync::mpsc::unbounded_channel();
+    let mut progress = Progress::new(flags.quiet);
+    let (summary, printed) =
+        tokio::join!(prepared.run(Box::new(move |event| _ = sender.send(event))), async {
+            while let Some(event) = events.recv().await {
+                if flags.events {
+                    progress.aside(|| output::line(&serde_json::to_string(&event)?))?;
+                }
+                progress.take(event);
+            }
+            io::Result::Ok(())
+        });
+    progress.clear();
+    printed?;
+    if flags.json {
+        output::line(&serde_json::to_string(&summary.result(Some(&run_id), &topology))?)?;
+    } else if let Some(answer) = summary.annotated().filter(|_| !flags.events) {
+        output::line(answer.trim_end_matches('\n'))?;
+    }
+    progress.conclude(&summary);
+    Ok(summary.status.exit_code().into())
+}
+
+fn refuse(refusal: &Refusal, topology: &str, flags: &ReportFlags) -> anyhow::Result<ExitCode> {
+    match refusal {
+        Refusal::Broken(problems) => {
+            problems.iter().for_each(|problem| {
+                output::styled_note(&problem.render(output::wants_colour(&io::stderr())))
+            });
+        }
+        _ => output::note(&format!("error: {refusal}")),
+    }
+    if let Refusal::Input { event, .. } = refusal {
+        if flags.events {
+            output::line(&serde_json::to_string(event)?)?;
+        }
+        return Ok(BAD_REQUEST.into());
+    }
+    if flags.json {
+        let summary = Summary::unanswered(Status::Failed, Some(refusal.to_string()));
+        output::line(&serde_json::to_string(&summary.result(None, topology))?)?;
+    }
+    Ok(Status::Failed.exit_code().into())
+}

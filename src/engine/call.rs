@@ -1,0 +1,174 @@
+//! One model call: limits, replay, streaming and accounting.
+
+use std::sync::Mutex;
+use std::time::Duration;
+
+use super::context::{Context, Site};
+use super::recorder::{Recorder, Series, lock};
+use crate::model::{Progress, Reply, Request};
+use crate::run::{CallEnd, CallId, CallStart, Kind, Source};
+
+/// A raw stream spells a secret in pieces, which no search finds.
+const WITHHELD: &str = "[withheld: the response held a secret]";
+
+impl Context<'_> {
+    /// The reply's text comes back redacted, so that checks judge the very text that is delivered.
+    pub(super) async fn call_model(
+        &self,
+        site: Site<'_>,
+        mut request: Request,
+        timeout: Option<Duration>,
+    ) -> Result<(CallId, Reply), String> {
+        let slot = format!("{}:{}", site.path, request.speaker);
+        let slot = format!("{slot}#{}", self.ledger().count(slot.clone()));
+        request.turn = self.ledger().count(request.speaker.clone());
+        let key = self.replay_key(site.path, &(self.backend.identity(&request), &request));
+        let known = self.known_reply(&slot, &key);
+        if let Some(reason) = self.admit_call(&request, known.is_none()) {
+            match self.halt(reason).await {}
+        }
+        let call = self.recorder.introduce(Series::Call, |call| {
+            Kind::CallStarted(CallStart {
+                call,
+                owner: site.owner,
+                speaker: request.speaker.clone(),
+                provider: request.model.provider.clone(),
+                model: request.model.name.clone(),
+                key,
+                slot,
+                source: known.as_ref().map_or(Source::Live, |(_, source)| *source),
+            })
+        });
+        let relay = Relay { call, recorder: &self.recorder, held: Mutex::default() };
+        let outcome = match known {
+            Some((reply, _)) => Ok(reply),
+            None => self.ask(&request, &relay, timeout).await,
+        };
+        let mut end = CallEnd {
+            reply: outcome.as_ref().ok().cloned(),
+            error: outcome.as_ref().err().cloned(),
+            redacted: false,
+        };
+        end.redact(&self.recorder.redactor);
+        relay.close_try(end.redacted && end.reply.is_some());
+        let text = end.reply.as_ref().filter(|_| end.redacted).map(|reply| reply.text.clone());
+        self.recorder.emit(Kind::CallEnded { call, end: Box::new(end) });
+        let reply = outcome?;
+        Ok((call, Reply { text: text.unwrap_or(reply.text), ..reply }))
+    }
+
+    fn known_reply(&self, slot: &str, key: &str) -> Option<(Reply, Source)> {
+        if let Some((_, text)) = self.recording.typed.as_ref().filter(|(typed_slot, _)| typed_slot == slot) {
+            self.ledger().used_typed_reply = true;
+            return Some((Reply { text: text.clone(), ..Reply::default() }, Source::Typed));
+        }
+        self.recording.replies.get(key).cloned()
+    }
+
+    /// Counts the call, or says why the run cannot afford it.
+    fn admit_call(&self, request: &Request, is_live: bool) -> Option<String> {
+        let limits = &self.topology.limits;
+        let mut ledger = self.ledger();
+        if ledger.calls >= limits.calls_per_run {
+            return Some(format!(
+                "the run reached its limit of {} model calls (max_steps_per_run)",
+                limits.calls_per_run
+            ));
+        }
+        if is_live && self.recording.offline {
+            return Some(format!(
+                "offline, and no stored reply matches this request of `{}`",
+                request.speaker
+            ));
+        }
+        if let Some((spent, limit)) =
+            ledger.usage.cost_usd.zip(limits.cost_usd).filter(|(spent, limit)| is_live && spent >= limit)
+        {
+            return Some(format!(
+                "the run has cost ${spent:.4}, and its limit is ${limit} (max_cost_per_run_usd)"
+            ));
+        }
+        ledger.calls += 1;
+        ledger.usage.model_calls += usize::from(is_live);
+        None
+    }
+
+    async fn ask(
+        &self,
+        request: &Request,
+        relay: &Relay<'_>,
+        timeout: Option<Duration>,
+    ) -> Result<Reply, String> {
+        let progress = |progress| relay.pass_on(progress);
+        let limit = timeout.unwrap_or(Duration::MAX);
+        let outcome = tokio::time::timeout(limit, self.backend.complete(request, &progress)).await;
+        let reply = outcome
+            .map_err(|_| format!("no reply within its timeout of {} s", limit.as_secs_f64()))?
+            .map_err(|error| error.0)?;
+        self.ledger().usage.add_tokens(&reply.usage);
+        if self.topology.limits.cost_usd.is_some() && reply.usage.cost_usd.is_none() {
+            let provider = &request.model.provider;
+            self.warn(format!("max_cost_per_run_usd cannot be enforced: `{provider}` reports no cost"));
+        }
+        Ok(reply)
+    }
+}
+
+/// Turns a call's progress into events, holding back what may be the start of a secret.
+struct Relay<'a> {
+    call: CallId,
+    recorder: &'a Recorder,
+    held: Mutex<Held>,
+}
+
+#[derive(Default)]
+struct Held {
+    text: String,
+    reasoning: String,
+    response: Option<(u16, String)>,
+    saw_secret: bool,
+}
+
+impl Relay<'_> {
+    fn pass_on(&self, progress: Progress) {
+        let call = self.call;
+        let event = match progress {
+            Progress::Sent(request) => {
+                self.close_try(false);
+                Some(Kind::CallSent { call, request })
+            }
+            Progress::Retrying { reason, wait_ms } => {
+                self.close_try(false);
+                Some(Kind::CallRetrying { call, reason, wait_ms })
+            }
+            Progress::Text(piece) => {
+                self.release(&piece, |held| &mut held.text).map(|text| Kind::CallText { call, text })
+            }
+            Progress::Reasoning(piece) => self
+                .release(&piece, |held| &mut held.reasoning)
+                .map(|text| Kind::CallReasoning { call, text }),
+            Progress::Received { status, body } => {
+                lock(&self.held).response = Some((status, body));
+                None
+            }
+        };
+        event.into_iter().for_each(|event| self.recorder.emit(event));
+    }
+
+    fn release(&self, piece: &str, channel: fn(&mut Held) -> &mut String) -> Option<String> {
+        let held = &mut *lock(&self.held);
+        channel(held).push_str(piece);
+        held.saw_secret |= self.recorder.redactor.finds(channel(held));
+        Some(self.recorder.redactor.release(channel(held))).filter(|text| !text.is_empty())
+    }
+
+    fn close_try(&self, held_a_secret: bool) {
+        let held = std::mem::take(&mut *lock(&self.held));
+        // A stream that broke off inside a secret shows most of it.
+        let broke_off = held.text.len().max(held.reasoning.len()) >= 8;
+        if let Some((status, body)) = held.response {
+            let body = if held_a_secret || held.saw_secret || broke_off { WITHHELD.to_owned() } else { body };
+            self.recorder.emit(Kind::CallReceived { call: self.call, status, body });
+        }
+    }
+}

@@ -1,0 +1,180 @@
+//! A whole run: what it needs, what stops it before it starts, and how it is summed up.
+
+use std::sync::{Arc, Mutex, OnceLock};
+
+use tokio::sync::Semaphore;
+use tokio_util::sync::CancellationToken;
+
+use super::context::Context;
+use super::outline::{Reach, binding_outline, outline, reach};
+use super::recorder::Recorder;
+use super::task::{Assignment, Role, TaskResult};
+use super::{Approvals, Overrides, Probe, Recording};
+use crate::gate::{BindingMode, Flag, ShapeError, check_input};
+use crate::model::Backend;
+use crate::redact::Redactor;
+use crate::run::{Event, Header, Kind, Origin, Status, Summary};
+use crate::tools::Servers;
+use crate::workspace::Topology;
+
+/// Takes each event as it happens. It must not block.
+pub type Sink = Box<dyn Fn(Event) + Send + Sync>;
+
+pub struct Job {
+    pub run_id: String,
+    pub origin: Origin,
+    pub topology: Arc<Topology>,
+    pub work: Work,
+    pub backend: Arc<dyn Backend>,
+    pub servers: Arc<Servers>,
+    pub redactor: Arc<Redactor>,
+    pub overrides: Overrides,
+    pub approvals: Approvals,
+    pub recording: Recording,
+    pub cancel: CancellationToken,
+}
+
+pub enum Work {
+    Run(Admitted),
+    Probe { request: String, probe: Probe },
+}
+
+/// Input that has met its topology's `input_schema`. Only [`admit`] makes one.
+pub struct Admitted(String);
+
+pub fn admit(topology: &Topology, input: &str) -> Result<Admitted, Vec<ShapeError>> {
+    let errors =
+        topology.input_schema.as_deref().map(|schema| check_input(schema, input)).unwrap_or_default();
+    if errors.is_empty() { Ok(Admitted(input.to_owned())) } else { Err(errors) }
+}
+
+pub async fn run(job: Job, sink: Sink) -> Summary {
+    let (topology, work) = (&job.topology, &job.work);
+    let (input, bindings) = match work {
+        Work::Run(Admitted(input)) => (input, &topology.bindings),
+        Work::Probe { request, probe } => (request, &probe.bindings),
+    };
+    let context = Context {
+        topology,
+        bindings,
+        backend: job.backend,
+        servers: job.servers,
+        overrides: job.overrides,
+        approvals: job.approvals,
+        recording: job.recording,
+        recorder: Recorder::new(sink, job.redactor),
+        seats: Semaphore::new(topology.limits.concurrent_tasks.clamp(1, Semaphore::MAX_PERMITS)),
+        ledger: Mutex::default(),
+        halt_reason: OnceLock::new(),
+        halted: CancellationToken::new(),
+    };
+    let mut outline = outline(topology, &context.overrides);
+    outline.bindings = bindings.iter().map(binding_outline).collect();
+    context.recorder.emit(Kind::RunStarted(Box::new(Header {
+        run_id: job.run_id,
+        topology: topology.name.clone(),
+        input: input.clone(),
+        started_ms: jiff::Timestamp::now().as_millisecond(),
+        origin: job.origin,
+        outline,
+    })));
+    let failed = |reason| Summary::unanswered(Status::Failed, reason);
+    let mut summary = tokio::select! {
+        biased;
+        () = job.cancel.cancelled() => Summary::unanswered(Status::Cancelled, None),
+        () = context.halted.cancelled() => failed(context.halt_reason.get().cloned()),
+        outcome = context.perform(work) => outcome.unwrap_or_else(|reason| failed(Some(reason))),
+    };
+    context.close_books(&mut summary);
+    context.recorder.emit(Kind::RunEnded(Box::new(summary.clone())));
+    summary
+}
+
+impl<'a> Context<'a> {
+    async fn perform(&'a self, work: &Work) -> Result<Summary, String> {
+        let root = &self.topology.root;
+        let (result, shaped) = match work {
+            Work::Run(Admitted(input)) => {
+                if self.topology.input_schema.is_some() {
+                    self.recorder.emit(Kind::InputValidated);
+                }
+                self.preflight(&reach(self.topology, &self.overrides))?;
+                let task = self.announce(None, root, &root.id, input, &[]);
+                let assignment = Assignment {
+                    task,
+                    agent: root,
+                    path: root.id.clone(),
+                    input: input.clone(),
+                    role: Role::Root,
+                };
+                (self.run_task(assignment).await, root.output_schema.is_some())
+            }
+            Work::Probe { request, probe } => {
+                let agent = root.walk().into_iter().find(|agent| agent.id == probe.agent);
+                let agent = agent
+                    .ok_or_else(|| format!("`{}` has no agent `{}`", self.topology.name, probe.agent))?;
+                let mut reach = Reach::default();
+                self.bound(probe.trigger, &agent.id)
+                    .for_each(|(_, binding)| reach.add_skill(&binding.skill, agent, &self.overrides));
+                self.preflight(&reach)?;
+                (self.run_probe(probe, agent, request).await, probe.shape && agent.output_schema.is_some())
+            }
+        };
+        Ok(self.summarise(result, shaped))
+    }
+
+    /// Refuses, before any call is paid for, a run that could not finish or could not keep a guard.
+    fn preflight(&self, reach: &Reach) -> Result<(), String> {
+        let blockers = self
+            .topology
+            .blockers
+            .iter()
+            .map(|blocker| format!("{} ({})", blocker.message, blocker.location));
+        let mut reasons: Vec<String> = blockers.collect();
+        for (user, model) in reach.models.iter().filter(|_| !self.recording.offline) {
+            let reason = match model.provider.as_str() {
+                "" => Some(format!(
+                    "`{user}` has no model: give it `model.provider`, or choose a provider for the run"
+                )),
+                _ => self.backend.ready(model).err().map(|error| error.0),
+            };
+            reasons.extend(reason.filter(|reason| !reasons.contains(reason)));
+        }
+        if reasons.is_empty() { Ok(()) } else { Err(reasons.join("\n")) }
+    }
+
+    fn summarise(&self, result: TaskResult, shaped: bool) -> Summary {
+        let mut summary = Summary::unanswered(result.status(), None);
+        summary.flags = result.flags.into_iter().filter(Flag::is_annotated).collect();
+        match result.answer {
+            Ok(answer) => {
+                (summary.output, summary.shaped) = (Some(answer.text), shaped);
+                if !self.ledger().checked {
+                    self.warn(
+                        "nothing was checked: no output_schema and no required check applied to this run"
+                            .to_owned(),
+                    );
+                }
+            }
+            Err(error) if error.response.is_some() => summary.output = error.response,
+            Err(error) => summary.error = Some(error.message),
+        }
+        summary
+    }
+
+    fn close_books(&self, summary: &mut Summary) {
+        if self.recording.typed.is_some() && !self.ledger().used_typed_reply {
+            self.warn("the typed reply was not used: the run never reached that call".to_owned());
+        }
+        let ledger = self.ledger();
+        for (index, binding) in self.bindings.iter().enumerate() {
+            let is_silent = binding.mode == BindingMode::Required && !ledger.fired_bindings.contains(&index);
+            if is_silent && !summary.never_fired.contains(&binding.skill.id) {
+                summary.never_fired.push(binding.skill.id.clone());
+            }
+        }
+        (summary.warnings, summary.usage) = (ledger.warnings.clone(), ledger.usage);
+        summary.duration_ms = self.recorder.elapsed_us() / 1000;
+        summary.redact(&self.recorder.redactor);
+    }
+}

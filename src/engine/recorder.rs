@@ -1,0 +1,52 @@
+//! The one way out for events: stamped, numbered and redacted.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Instant;
+
+use super::Sink;
+use crate::redact::Redactor;
+use crate::run::{Event, Kind};
+
+/// Locks state that stays sound even if another holder panicked.
+pub(super) fn lock<T>(state: &Mutex<T>) -> MutexGuard<'_, T> {
+    state.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Series {
+    Task,
+    Call,
+    Tool,
+    Check,
+}
+
+pub(super) struct Recorder {
+    pub redactor: Arc<Redactor>,
+    started: Instant,
+    sink: Sink,
+    next_ids: Mutex<[usize; 4]>,
+}
+
+impl Recorder {
+    pub fn new(sink: Sink, redactor: Arc<Redactor>) -> Self {
+        Self { redactor, started: Instant::now(), sink, next_ids: Mutex::default() }
+    }
+
+    pub fn elapsed_us(&self) -> u64 {
+        self.started.elapsed().as_micros().try_into().unwrap_or(u64::MAX)
+    }
+
+    pub fn emit(&self, mut kind: Kind) {
+        kind.redact(&self.redactor);
+        (self.sink)(Event { kind, at_us: self.elapsed_us() });
+    }
+
+    /// Emits the event that introduces the next id of `series`.
+    pub fn introduce(&self, series: Series, event: impl FnOnce(usize) -> Kind) -> usize {
+        let mut next_ids = lock(&self.next_ids);
+        let id = next_ids[series as usize];
+        next_ids[series as usize] += 1;
+        self.emit(event(id));
+        id
+    }
+}

@@ -1,0 +1,76 @@
+//! Runs a plan's tasks, each as soon as its own dependencies have ended.
+
+use futures::StreamExt;
+use futures::stream::FuturesUnordered;
+
+use super::context::{Context, Site};
+use super::plan::Plan;
+use super::subject::Evidence;
+use super::task::{Assignment, Role, TaskError, TaskResult};
+use crate::gate::Flag;
+use crate::run::Kind;
+
+impl<'a> Context<'a> {
+    /// Runs every pending task, or with `one_batch` only those that can start now.
+    pub(super) async fn run_plan(&'a self, site: Site<'_>, plan: &mut Plan<'a>, one_batch: bool) {
+        let mut running = FuturesUnordered::new();
+        let mut may_start = true;
+        loop {
+            self.skip_doomed(plan);
+            for name in plan.ready().into_iter().filter(|_| may_start) {
+                let work = self.run_task(assign(site, plan, &name));
+                running.push(async move { (name, work.await) });
+            }
+            may_start = !one_batch;
+            let Some((name, mut result)) = running.next().await else { return };
+            if let Err(error) = &result.answer {
+                // The task's own flag says it all; the verdict that refused its input would repeat it.
+                result.flags.retain(|flag| flag.trigger != Some(crate::gate::Trigger::PreInput));
+                result.flags.insert(0, Flag::of_failed_task(&plan.tasks[&name].agent.id, &error.message));
+            }
+            result.flags.iter_mut().for_each(|flag| _ = flag.task.get_or_insert_with(|| name.clone()));
+            plan.finish(&name, result);
+        }
+    }
+
+    /// Skips each task that depends on one with no answer.
+    fn skip_doomed(&self, plan: &mut Plan<'_>) {
+        let doomed = |plan: &Plan<'_>| {
+            let has_no_answer = |name: &&String| {
+                plan.tasks[*name].result.as_ref().is_some_and(|result| result.answer.is_err())
+            };
+            plan.ready().into_iter().find_map(|name| {
+                Some((plan.tasks[&name].depends_on.iter().find(has_no_answer)?.clone(), name))
+            })
+        };
+        while let Some((cause, name)) = doomed(plan) {
+            let reason = format!("skipped, because `{cause}` gave no answer");
+            let entry = &mut plan.tasks[&name];
+            if let Some(task) = entry.announced.take() {
+                self.recorder.emit(Kind::TaskSkipped { task, reason: reason.clone() });
+            }
+            let flags = entry.result.take().map(|earlier| earlier.flags).unwrap_or_default();
+            plan.finish(&name, TaskResult { answer: Err(TaskError::new("skipped", reason)), flags });
+        }
+    }
+}
+
+fn assign<'a>(site: Site<'_>, plan: &mut Plan<'a>, name: &str) -> Assignment<'a> {
+    let task = plan.tasks[name].announced.take().expect("a ready task has been announced");
+    let entry = &plan.tasks[name];
+    let earlier =
+        plan.results().filter(|(earlier, ..)| entry.depends_on.iter().any(|needed| needed == earlier));
+    let results: Vec<Evidence> = earlier
+        .map(|(name, entry, result)| Evidence::of_task(name, &entry.agent.id, &result.handed_on()))
+        .collect();
+    let input = match results.is_empty() {
+        true => entry.instruction.clone(),
+        false => format!(
+            "{}\n\nThe results that this task builds on:\n\n{}",
+            entry.instruction,
+            Evidence::sections(&results)
+        ),
+    };
+    let role = if entry.agent.id == site.agent.id { Role::Own } else { Role::Delegated };
+    Assignment { task, agent: entry.agent, path: format!("{}/{name}", site.path), input, role }
+}

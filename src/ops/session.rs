@@ -1,0 +1,158 @@
+//! An open workspace, and the one entry through which every run starts.
+
+use std::path::Path;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use tokio_util::sync::CancellationToken;
+
+use crate::engine::{self, Approvals, Job, Overrides, Probe, Recording, Sink, Work};
+use crate::model::{Connections, Pace};
+use crate::redact::Redactor;
+use crate::run::{Event, Kind, Origin, Summary};
+use crate::tools::Servers;
+use crate::workspace::{Change, Diagnostic, Loader, Topology, Workspace};
+
+pub struct Session {
+    current: Mutex<Current>,
+    connections: Connections,
+    pace: Pace,
+}
+
+/// What a save replaces. A run in flight keeps the one that it started with.
+#[derive(Clone)]
+struct Current {
+    workspace: Arc<Workspace>,
+    redactor: Arc<Redactor>,
+    servers: Arc<Servers>,
+}
+
+impl Current {
+    fn new(workspace: Arc<Workspace>) -> Self {
+        Self { redactor: Arc::new(Redactor::new(&workspace.secrets)), servers: Arc::default(), workspace }
+    }
+}
+
+#[derive(Default)]
+pub struct RunRequest {
+    pub topology: String,
+    pub input: String,
+    pub origin: Origin,
+    pub overrides: Overrides,
+    pub approvals: Approvals,
+    pub recording: Recording,
+    /// Judges a given text in place of running the agents.
+    pub probe: Option<Probe>,
+}
+
+/// Why a request never became a run.
+#[derive(Debug, thiserror::Error)]
+pub enum Refusal {
+    #[error("{0}")]
+    UnknownTopology(String),
+    #[error("{}", .0.iter().map(|problem| format!("{} ({})", problem.message, problem.location)).collect::<Vec<_>>().join("\n"))]
+    Broken(Vec<Diagnostic>),
+    /// `event` is the redacted `input.rejected`.
+    #[error("{message}")]
+    Input { message: String, event: Box<Event> },
+}
+
+pub struct PreparedRun {
+    job: Job,
+}
+
+impl Session {
+    /// Loads the workspace. The loader is for a watcher to go on with.
+    pub fn open(root: &Path, pace: Pace) -> (Arc<Self>, Loader) {
+        let mut loader = Loader::new(root);
+        let current = Mutex::new(Current::new(Arc::new(loader.load())));
+        (Arc::new(Self { current, connections: Connections::default(), pace }), loader)
+    }
+
+    pub fn workspace(&self) -> Arc<Workspace> {
+        self.current().workspace.clone()
+    }
+
+    pub fn redactor(&self) -> Arc<Redactor> {
+        self.current().redactor.clone()
+    }
+
+    /// Takes in what the watcher saw. MCP servers start afresh for the next run.
+    pub fn apply(&self, change: &Change) {
+        let workspace = match change {
+            Change::Reloaded(workspace) => workspace.clone(),
+            Change::OtherFile => self.workspace(),
+            Change::Notice(_) => return,
+        };
+        let replaced = std::mem::replace(&mut *self.current(), Current::new(workspace));
+        drop(replaced);
+    }
+
+    /// Checks a request against today's workspace and its `input_schema`. Nothing runs yet.
+    pub fn prepare(&self, request: RunRequest) -> Result<PreparedRun, Refusal> {
+        let Current { workspace, redactor, servers } = self.current().clone();
+        let topology = runnable(&workspace, &request.topology)?;
+        let work = match request.probe {
+            Some(probe) => Work::Probe { request: request.input, probe },
+            None => Work::Run(engine::admit(&topology, &request.input).map_err(|errors| {
+                let list: String = errors.iter().map(|error| format!("\n  {error}")).collect();
+                let message =
+                    redactor.text(&format!("the input does not meet input_schema:{list}")).into_owned();
+                let mut kind =
+                    Kind::InputRejected { topology: topology.name.clone(), input: request.input, errors };
+                kind.redact(&redactor);
+                Refusal::Input { message, event: Box::new(Event { kind, at_us: 0 }) }
+            })?),
+        };
+        let job = Job {
+            run_id: format!("{:016x}", fastrand::u64(..)),
+            origin: request.origin,
+            backend: self.connections.backend(
+                workspace.providers.clone(),
+                topology.script.clone(),
+                self.pace,
+            ),
+            topology,
+            work,
+            servers,
+            redactor,
+            overrides: request.overrides,
+            approvals: request.approvals,
+            recording: request.recording,
+            cancel: CancellationToken::new(),
+        };
+        Ok(PreparedRun { job })
+    }
+
+    /// Ends the MCP servers. Await it before the process exits.
+    pub async fn close(&self) {
+        let servers = self.current().servers.clone();
+        servers.shutdown().await;
+    }
+
+    fn current(&self) -> MutexGuard<'_, Current> {
+        self.current.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+fn runnable(workspace: &Workspace, name: &str) -> Result<Arc<Topology>, Refusal> {
+    workspace.topology(name).map_err(Refusal::UnknownTopology)?.resolved.clone().map_err(Refusal::Broken)
+}
+
+impl PreparedRun {
+    pub fn id(&self) -> &str {
+        &self.job.run_id
+    }
+
+    pub fn topology(&self) -> &Arc<Topology> {
+        &self.job.topology
+    }
+
+    /// Cancelling it ends the run as `cancelled`.
+    pub fn canceller(&self) -> CancellationToken {
+        self.job.cancel.clone()
+    }
+
+    pub async fn run(self, sink: Sink) -> Summary {
+        engine::run(self.job, sink).await
+    }
+}

@@ -1,0 +1,249 @@
+//! A run as it stands after some of its events.
+
+use std::ops::Range;
+
+use super::{
+    BindingOutline, CallId, CallStart, Cause, CheckId, CheckStart, Header, Origin, RunUsage, Source, Status,
+    Summary, TaskId, TaskStart, ToolEnd, ToolId, ToolStart,
+};
+use crate::gate::{BindingMode, Outcome, Shape, Trigger, Verdict, split_reasoning};
+use crate::model::{Reply, SCRIPTED, Sent};
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Run {
+    pub header: Header,
+    pub input_validated: bool,
+    pub tasks: Vec<Task>,
+    pub calls: Vec<Call>,
+    pub tools: Vec<ToolUse>,
+    pub checks: Vec<Check>,
+    /// `scope.json`.
+    pub scope: Option<String>,
+    pub warnings: Vec<String>,
+    pub usage: RunUsage,
+    /// The time of the latest event.
+    pub elapsed_us: u64,
+    /// Set once the run has ended.
+    pub summary: Option<Summary>,
+}
+
+/// When something began, and when it ended if it has.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Span {
+    pub start_us: u64,
+    pub end_us: Option<u64>,
+}
+
+impl Span {
+    pub fn is_open(self) -> bool {
+        self.end_us.is_none()
+    }
+
+    pub fn until(self, now_us: u64) -> Range<u64> {
+        self.start_us..self.end_us.unwrap_or(now_us).max(self.start_us)
+    }
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Task {
+    pub start: TaskStart,
+    pub state: TaskState,
+    pub span: Span,
+    pub attempts: Vec<Attempt>,
+    /// The attempt whose answer the task gave.
+    pub delivered: Option<usize>,
+    /// Why it gave no answer.
+    pub error: Option<String>,
+    /// Its bindings' evaluations on every trigger, without their parts.
+    pub checks: Vec<CheckId>,
+    pub children: Vec<TaskId>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum TaskState {
+    Waiting,
+    Running,
+    Skipped,
+    Ended(Status),
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Attempt {
+    pub cause: Cause,
+    /// What the agent was told was wrong with the attempt before.
+    pub feedback: Option<String>,
+    pub steps: Vec<Step>,
+    /// The call whose reply is the answer.
+    pub answer: Option<CallId>,
+    pub shape: Option<Shape>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Step {
+    Call(CallId),
+    Tool(ToolId),
+    Check(CheckId),
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Call {
+    pub start: CallStart,
+    pub span: Span,
+    /// One for each request that went out.
+    pub exchanges: Vec<Exchange>,
+    /// What has streamed so far, and in the end the whole reply.
+    pub reply: Reply,
+    /// The reply is whole.
+    pub replied: bool,
+    pub error: Option<String>,
+    pub redacted: bool,
+}
+
+impl Call {
+    /// The reply's text without a leading reasoning block.
+    pub fn text(&self) -> &str {
+        split_reasoning(&self.reply.text).1
+    }
+
+    /// The model's reasoning, from its own channel or from a leading block.
+    pub fn reasoning(&self) -> impl Iterator<Item = &str> {
+        let parts = [Some(self.reply.reasoning.as_str()), split_reasoning(&self.reply.text).0];
+        parts.into_iter().flatten().filter(|part| !part.is_empty())
+    }
+
+    /// The wait that it is in, if it is between two tries.
+    pub fn retrying(&self) -> Option<&Retry> {
+        self.exchanges.last()?.retry.as_ref().filter(|_| self.span.is_open())
+    }
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Exchange {
+    pub request: Sent,
+    /// The HTTP status and the body.
+    pub response: Option<(u16, String)>,
+    pub retry: Option<Retry>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Retry {
+    pub reason: String,
+    pub due_us: u64,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct ToolUse {
+    pub start: ToolStart,
+    pub span: Span,
+    pub end: Option<ToolEnd>,
+    /// The calls of a prompt skill, or a composed skill's parts.
+    pub steps: Vec<Step>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Check {
+    pub start: CheckStart,
+    pub span: Span,
+    /// None while it runs, if it was cut short, and for a part that gave data.
+    pub verdict: Option<Verdict>,
+    pub gave_data: bool,
+    /// Its judge calls, its tool call, or its parts.
+    pub steps: Vec<Step>,
+}
+
+impl Check {
+    pub fn outcome(&self) -> Option<Outcome> {
+        self.verdict.as_ref().map(|verdict| verdict.outcome)
+    }
+}
+
+impl Run {
+    pub fn status(&self) -> Option<Status> {
+        self.summary.as_ref().map(|summary| summary.status)
+    }
+
+    /// What a reader must know about where its words came from.
+    pub fn labels(&self) -> Vec<String> {
+        let count = |source| self.calls.iter().filter(|call| call.start.source == source).count();
+        let agents = self.header.outline.agents.iter().map(|agent| &agent.provider);
+        let is_scripted = agents
+            .chain(self.calls.iter().map(|call| &call.start.provider))
+            .any(|provider| provider == SCRIPTED);
+        let replayed = Some(count(Source::Replayed)).filter(|replayed| *replayed > 0);
+        let labels = [
+            is_scripted.then(|| SCRIPTED.to_owned()),
+            replayed.map(|replayed| format!("{replayed} replayed")),
+            matches!(self.header.origin, Origin::Fork { edited: true, .. }).then(|| "edited".to_owned()),
+        ];
+        labels.into_iter().flatten().collect()
+    }
+
+    pub fn binding_of(&self, check: &Check) -> &BindingOutline {
+        &self.header.outline.bindings[check.start.binding]
+    }
+
+    /// An attempt's latest call by its own agent: its answer, once it has one.
+    pub fn latest_call(&self, attempt: &Attempt) -> Option<&Call> {
+        let latest = || {
+            attempt
+                .steps
+                .iter()
+                .rev()
+                .find_map(|step| if let Step::Call(call) = step { Some(*call) } else { None })
+        };
+        Some(&self.calls[attempt.answer.or_else(latest)?])
+    }
+
+    /// An attempt's reply exactly as the model gave it. Error spans index this.
+    pub fn reply(&self, attempt: &Attempt) -> Option<&str> {
+        Some(&self.calls[attempt.answer?].reply.text)
+    }
+
+    /// An attempt's answer, without its packaging.
+    pub fn answer(&self, attempt: &Attempt) -> Option<&str> {
+        let call = &self.calls[attempt.answer?];
+        Some(
+            attempt
+                .shape
+                .as_ref()
+                .and_then(|shape| call.reply.text.get(shape.answer.clone()))
+                .unwrap_or(call.text()),
+        )
+    }
+
+    /// The `post_output` evaluations of an attempt's answer.
+    pub fn verdicts_on<'a>(&'a self, attempt: &'a Attempt) -> impl Iterator<Item = &'a Check> {
+        let checks = attempt
+            .steps
+            .iter()
+            .filter_map(|step| if let Step::Check(check) = step { Some(&self.checks[*check]) } else { None });
+        checks.filter(|check| self.binding_of(check).trigger == Trigger::PostOutput)
+    }
+
+    /// What its own gates made of an attempt. None until all that apply have spoken, and for an
+    /// answer that was sent back unjudged.
+    pub fn attempt_status(&self, task: &Task, index: usize) -> Option<Status> {
+        let attempt = task.attempts.get(index)?;
+        attempt.answer?;
+        if attempt.shape.as_ref().is_some_and(|shape| !shape.is_valid()) {
+            return Some(Status::Invalid);
+        }
+        let required =
+            self.verdicts_on(attempt).filter(|check| self.binding_of(check).mode == BindingMode::Required);
+        let outcomes: Option<Vec<Outcome>> = required.map(Check::outcome).collect();
+        match outcomes?.into_iter().max() {
+            Some(worst) if worst.is_failure() => Some(Status::Flagged),
+            _ if task.delivered != Some(index) => None,
+            None | Some(Outcome::Pass) => Some(Status::Passed),
+            Some(_) => Some(Status::Unverified),
+        }
+    }
+
+    /// A task's name under those of its coordinators, which lines it up with another run's.
+    pub fn path(&self, task: &Task) -> String {
+        match task.start.parent {
+            Some(parent) => format!("{}/{}", self.path(&self.tasks[parent]), task.start.name),
+            None => task.start.name.clone(),
+        }
+    }
+}
