@@ -1,6 +1,10 @@
 //! One test binary, because linking is the slow part of a test run.
 
+mod engine;
+mod inspector;
+mod serve;
 mod support;
 mod tools;
 mod wire;
+mod workflows;
 mod workspace;
