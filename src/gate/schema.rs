@@ -3,15 +3,17 @@
 use std::fmt;
 use std::sync::Arc;
 
-use jsonschema::{ValidationError, Validator};
+use jsonschema::{PatternOptions, ValidationError, Validator};
 use serde_json::Value;
 
 use crate::location::{Excerpt, Location};
 use crate::text::fingerprint;
 
+const BACKTRACK_LIMIT: usize = 1_000_000;
+
 /// The files behind a schema. The workspace supplies it, which keeps I/O out of this module.
 pub trait SchemaSource: Send + Sync {
-    /// The source line of the keyword at `pointer` in the document `uri`.
+    /// The source line of a keyword, by its absolute `uri` if it has one, else by its `pointer`.
     fn excerpt(&self, uri: Option<&str>, pointer: &str) -> Option<Excerpt>;
 }
 
@@ -33,9 +35,12 @@ pub struct Schema {
 impl Schema {
     /// Compiles a schema that refers to no file.
     pub fn standalone(document: Value) -> Result<Self, SchemaFault> {
-        let validator = jsonschema::options().offline().build(&document).map_err(|error| SchemaFault {
-            pointer: error.instance_path().to_string(),
-            message: error.to_string(),
+        // A match that reaches the backtrack limit counts neither way: the validator fails the value
+        // unless it is valid under both outcomes. Patterns without look-around never backtrack.
+        let patterns = PatternOptions::fancy_regex().backtrack_limit(BACKTRACK_LIMIT);
+        let options = jsonschema::options().offline().should_validate_formats(false);
+        let validator = options.with_pattern_options(patterns).build(&document).map_err(|error| {
+            SchemaFault { pointer: error.instance_path().to_string(), message: error.to_string() }
         })?;
         Ok(Self {
             validator,
@@ -44,6 +49,15 @@ impl Schema {
             location: Location::default(),
             source: None,
         })
+    }
+
+    /// Compiles a self-contained schema that was put together from `source`.
+    pub fn with_source(
+        document: Value,
+        location: Location,
+        source: Arc<dyn SchemaSource>,
+    ) -> Result<Self, SchemaFault> {
+        Ok(Self { location, source: Some(source), ..Self::standalone(document)? })
     }
 
     /// The schema as one self-contained document, which is what a model is shown.
@@ -76,7 +90,8 @@ impl Schema {
 
     /// The line of the schema that raised `error`.
     pub(super) fn rule_of(&self, error: &ValidationError<'_>) -> Option<Excerpt> {
-        self.source.as_ref()?.excerpt(None, error.schema_path().as_str())
+        let uri = error.absolute_keyword_location().map(|uri| uri.as_str());
+        self.source.as_ref()?.excerpt(uri, error.schema_path().as_str())
     }
 }
 

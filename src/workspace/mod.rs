@@ -1,17 +1,42 @@
 //! Files to an immutable, resolved workspace and its diagnostics.
+//!
+//! `source` reads and parses a file, `format` and `artifact` check it on its own, `schemas` compiles
+//! what it names, and `link` resolves the references between files.
 
+mod artifact;
+mod catalog;
+mod diagnostic;
+mod discover;
+mod findings;
+mod format;
+mod link;
+mod loader;
 mod resolved;
+mod samples;
+mod schemas;
+mod source;
+mod suggest;
+mod summary;
+mod tree;
+mod validation;
+mod watch;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
+pub use diagnostic::{Diagnostic, Severity};
 use indexmap::IndexMap;
+pub use loader::Loader;
 pub use resolved::{
     Access, Agent, Binding, Implementation, Limits, ModelSettings, Skill, Strategy, Synthesis, Topology,
 };
+pub use samples::{Canary, EvalCase, EvalSet, Expectation};
+pub use schemas::load_schema;
+pub use source::SourceFile;
+pub use suggest::did_you_mean;
+pub use validation::Validation;
+pub use watch::{Change, Watcher};
 
-use crate::gate::Trigger;
-use crate::location::Location;
 use crate::model::Providers;
 
 #[derive(Debug)]
@@ -35,6 +60,8 @@ pub struct Workspace {
 pub struct TopologyEntry {
     /// As `Topology::name`. A file that does not parse keeps its last known name, else its file's.
     pub name: String,
+    /// Empty if the file states none.
+    pub version: String,
     pub file: String,
     /// The topology, or the errors that block it.
     pub resolved: Result<Arc<Topology>, Vec<Diagnostic>>,
@@ -42,118 +69,34 @@ pub struct TopologyEntry {
 
 impl Workspace {
     /// The topology that `name` or `name@version` selects, or a message with the nearest name.
-    pub fn topology(&self, _name: &str) -> Result<&TopologyEntry, String> {
-        unimplemented!()
+    pub fn topology(&self, name: &str) -> Result<&TopologyEntry, String> {
+        let by_version =
+            |entry: &&TopologyEntry| name.rsplit_once('@') == Some((&entry.name, &entry.version));
+        let entries = || self.topologies.iter();
+        entries().find(|entry| entry.name == name).or_else(|| entries().find(by_version)).ok_or_else(|| {
+            let no_workspace =
+                self.errors_under(loader::WORKSPACE_FILE).next().filter(|_| self.topologies.is_empty());
+            if let Some(error) = no_workspace {
+                return error.message.clone();
+            }
+            let by_file = entries().find(|entry| artifact::stem(&entry.file) == artifact::stem(name));
+            let help = match by_file {
+                Some(entry) => format!("{} is called `{}`", entry.file, entry.name),
+                None => did_you_mean(
+                    name,
+                    entries().map(|entry| &*entry.name),
+                    "`gatewatch validate --tree` lists them",
+                ),
+            };
+            format!("unknown topology `{name}`: {help}")
+        })
     }
-}
 
-/// Loads a workspace again and again, parsing and compiling only what changed.
-pub struct Loader {}
-
-impl Loader {
-    pub fn new(_root: &Path) -> Self {
-        Self {}
+    /// The errors in the files whose paths start so. An eval set or canary with an error is not in
+    /// its list, so whoever runs `evals/` or `canaries/` asks here for what is missing.
+    pub fn errors_under(&self, prefix: &str) -> impl Iterator<Item = &Diagnostic> {
+        self.diagnostics
+            .iter()
+            .filter(move |found| found.is_error() && found.location.file.starts_with(prefix))
     }
-
-    /// Never fails: whatever is wrong is among the diagnostics.
-    pub fn load(&mut self) -> Workspace {
-        unimplemented!()
-    }
-}
-
-/// What the watcher saw after a save had settled.
-pub enum Change {
-    /// A file that the workspace is resolved from says something else now.
-    Reloaded(Arc<Workspace>),
-    /// Only another file changed, such as a validator's source, so MCP servers are out of date.
-    OtherFile,
-    /// Something that the user should know, such as why it fell back to polling.
-    Notice(String),
-}
-
-/// Watches a workspace on a thread of its own until it is dropped.
-pub struct Watcher {}
-
-impl Watcher {
-    /// Takes over a loader that has loaded once. No save since that load is missed.
-    pub fn start(_loader: Loader, _on_change: impl FnMut(Change) + Send + 'static) -> Self {
-        Self {}
-    }
-}
-
-#[derive(Debug)]
-pub struct SourceFile {
-    /// As `Location::file`.
-    pub path: String,
-    pub text: String,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Severity {
-    Error,
-    Warning,
-    Note,
-}
-
-#[derive(Debug, Clone, PartialEq)]
-pub struct Diagnostic {
-    pub severity: Severity,
-    pub code: &'static str,
-    pub message: String,
-    pub location: Location,
-    pub pointer: String,
-    pub suggestion: Option<String>,
-    /// The text of `location`'s line; empty where there is none.
-    pub source_line: String,
-    /// How many characters to underline from `location`'s column.
-    pub width: usize,
-}
-
-impl Diagnostic {
-    /// Compiler-style, with control characters made visible.
-    pub fn render(&self, _colour: bool) -> String {
-        unimplemented!()
-    }
-}
-
-#[derive(Debug)]
-pub struct EvalSet {
-    pub id: String,
-    pub target: String,
-    pub cases: Vec<EvalCase>,
-    pub location: Location,
-}
-
-#[derive(Debug)]
-pub struct EvalCase {
-    pub id: String,
-    pub input: String,
-    pub expect: Expectation,
-}
-
-#[derive(Debug, Default)]
-pub struct Expectation {
-    /// One of the run statuses; `passed` unless given.
-    pub status: String,
-    pub contains: Vec<String>,
-    pub not_contains: Vec<String>,
-    pub regex: Option<regex::Regex>,
-    pub equals: Option<String>,
-    pub not_empty: bool,
-    pub used_skills: Vec<String>,
-    pub judge: Option<Arc<Skill>>,
-    pub rubric: Option<String>,
-    pub min_confidence: Option<f64>,
-}
-
-#[derive(Debug)]
-pub struct Canary {
-    pub topology: String,
-    pub skill: String,
-    pub content: String,
-    pub request: Option<String>,
-    pub agent: Option<String>,
-    pub trigger: Option<Trigger>,
-    pub expect_pass: bool,
-    pub location: Location,
 }

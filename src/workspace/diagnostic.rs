@@ -1,0 +1,102 @@
+//! A problem at a place in a file, and its compiler-style rendering.
+
+use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+
+use crate::location::Location;
+use crate::redact::Redactor;
+use crate::text::visible;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Severity {
+    Error,
+    Warning,
+    Note,
+}
+
+impl Severity {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Error => "error",
+            Self::Warning => "warning",
+            Self::Note => "note",
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Diagnostic {
+    pub severity: Severity,
+    pub code: &'static str,
+    pub message: String,
+    pub location: Location,
+    pub pointer: String,
+    pub suggestion: Option<String>,
+    /// The text of `location`'s line; empty where there is none.
+    pub source_line: String,
+    /// How many characters to underline from `location`'s column.
+    pub width: usize,
+}
+
+impl Diagnostic {
+    /// An error about a file as a whole.
+    pub(super) fn in_file(file: &str, code: &'static str, message: impl Into<String>) -> Self {
+        Self {
+            severity: Severity::Error,
+            code,
+            message: message.into(),
+            location: Location { file: file.to_owned(), line: 1, column: 1 },
+            pointer: String::new(),
+            suggestion: None,
+            source_line: String::new(),
+            width: 0,
+        }
+    }
+
+    pub(super) fn help(self, suggestion: impl Into<String>) -> Self {
+        Self { suggestion: Some(suggestion.into()), ..self }
+    }
+
+    pub(super) fn lowered_to(self, severity: Severity) -> Self {
+        Self { severity, ..self }
+    }
+
+    pub fn is_error(&self) -> bool {
+        self.severity == Severity::Error
+    }
+
+    pub(super) fn redacted(mut self, redactor: &Redactor) -> Self {
+        let texts = [&mut self.message, &mut self.pointer, &mut self.source_line];
+        for text in texts.into_iter().chain(&mut self.suggestion).filter(|text| redactor.finds(text)) {
+            *text = redactor.text(text).into_owned();
+        }
+        self
+    }
+
+    /// Compiler-style, with control characters made visible.
+    pub fn render(&self, colour: bool) -> String {
+        let level = match self.severity {
+            Severity::Error => Level::ERROR,
+            Severity::Warning => Level::WARNING,
+            Severity::Note => Level::NOTE,
+        };
+        let Location { file, line, column } = &self.location;
+        let title = Group::with_title(level.primary_title(visible(&self.message)).id(self.code));
+        let source = visible(&self.source_line);
+        let mut group = if source.is_empty() {
+            title.element(Origin::path(visible(file)).line(*line).char_column(*column))
+        } else {
+            let offset =
+                |characters| source.char_indices().nth(characters).map_or(source.len(), |(at, _)| at);
+            let start = column.saturating_sub(1);
+            let underline = AnnotationKind::Primary.span(offset(start)..offset(start + self.width));
+            title.element(
+                Snippet::source(&*source).line_start(*line).path(visible(file)).annotation(underline),
+            )
+        };
+        if let Some(suggestion) = &self.suggestion {
+            group = group.element(Level::HELP.message(visible(suggestion)));
+        }
+        let renderer = if colour { Renderer::styled() } else { Renderer::plain() };
+        renderer.render(&[group])
+    }
+}

@@ -1,0 +1,49 @@
+//! Eval sets and canaries: inputs whose right outcome is known.
+
+use std::sync::Arc;
+
+use super::Skill;
+use crate::gate::Trigger;
+use crate::location::Location;
+
+#[derive(Debug)]
+pub struct EvalSet {
+    pub id: String,
+    pub target: String,
+    pub cases: Vec<EvalCase>,
+    pub location: Location,
+}
+
+#[derive(Debug)]
+pub struct EvalCase {
+    pub id: String,
+    pub input: String,
+    pub expect: Expectation,
+}
+
+#[derive(Debug, Default)]
+pub struct Expectation {
+    /// One of the run statuses; `passed` unless given.
+    pub status: String,
+    pub contains: Vec<String>,
+    pub not_contains: Vec<String>,
+    pub regex: Option<regex::Regex>,
+    pub equals: Option<String>,
+    pub not_empty: bool,
+    pub used_skills: Vec<String>,
+    pub judge: Option<Arc<Skill>>,
+    pub rubric: Option<String>,
+    pub min_confidence: Option<f64>,
+}
+
+#[derive(Debug)]
+pub struct Canary {
+    pub topology: String,
+    pub skill: String,
+    pub content: String,
+    pub request: Option<String>,
+    pub agent: Option<String>,
+    pub trigger: Option<Trigger>,
+    pub expect_pass: bool,
+    pub location: Location,
+}

@@ -1,0 +1,72 @@
+//! The keywords of JSON Schema, and which of them hold schemas.
+
+use serde_json::Value;
+
+use crate::text::child_pointer;
+use crate::workspace::source::Node;
+
+pub const DEFINITIONS: [&str; 2] = ["$defs", "definitions"];
+
+/// These judge the same value as the schema that holds them.
+pub const IN_PLACE: [&str; 9] =
+    ["allOf", "anyOf", "oneOf", "not", "if", "then", "else", "dependentSchemas", "dependencies"];
+
+/// Those of every draft, and the customary `example` and `nullable`.
+const ALL: &str = "$schema $id $ref $defs $anchor $comment $vocabulary $dynamicRef $dynamicAnchor \
+    $recursiveRef $recursiveAnchor id definitions type enum const multipleOf maximum minimum exclusiveMaximum \
+    exclusiveMinimum maxLength minLength pattern format items prefixItems additionalItems unevaluatedItems \
+    contains maxContains minContains maxItems minItems uniqueItems properties patternProperties \
+    additionalProperties unevaluatedProperties propertyNames maxProperties minProperties required dependencies \
+    dependentRequired dependentSchemas allOf anyOf oneOf not if then else title description default examples \
+    deprecated readOnly writeOnly contentEncoding contentMediaType contentSchema example nullable";
+
+pub fn all() -> impl Iterator<Item = &'static str> {
+    ALL.split(' ')
+}
+
+enum Holds {
+    Nothing,
+    One,
+    Several,
+}
+
+fn holds(keyword: &str, value: &Value) -> Holds {
+    match keyword {
+        "items" if value.is_array() => Holds::Several,
+        "allOf" | "anyOf" | "oneOf" | "prefixItems" | "properties" | "patternProperties" | "$defs"
+        | "definitions" | "dependentSchemas" | "dependencies" => Holds::Several,
+        "items"
+        | "additionalItems"
+        | "unevaluatedItems"
+        | "contains"
+        | "additionalProperties"
+        | "unevaluatedProperties"
+        | "propertyNames"
+        | "not"
+        | "if"
+        | "then"
+        | "else"
+        | "contentSchema" => Holds::One,
+        _ => Holds::Nothing,
+    }
+}
+
+/// The schemas directly inside `schema`, each with its keyword and its pointer below `pointer`.
+pub fn subschemas<'a>(schema: Node<'a>, pointer: &str) -> Vec<(&'a str, String, Node<'a>)> {
+    let mut found = Vec::new();
+    for (keyword, node) in schema.members() {
+        let here = || child_pointer(pointer, keyword);
+        match holds(keyword, node.value) {
+            Holds::Nothing => {}
+            Holds::One => found.push((keyword, here(), node)),
+            Holds::Several => {
+                let here = here();
+                found.extend(node.members().map(|(key, inner)| (keyword, child_pointer(&here, key), inner)));
+                found.extend(
+                    node.elements().enumerate().map(|(i, inner)| (keyword, format!("{here}/{i}"), inner)),
+                );
+            }
+        }
+    }
+    found
+}

@@ -1,0 +1,11 @@
+//! From bytes on disk to values that know where they were written.
+
+mod document;
+mod files;
+mod parse;
+mod properties;
+mod syntax;
+
+pub use document::{Document, Marks, Node};
+pub use files::{File, Files, SourceFile, Stamp, Unreadable};
+pub use properties::Properties;
