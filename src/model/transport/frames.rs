@@ -53,7 +53,11 @@ impl Frames {
                 name.trim().clone_into(&mut self.event_name);
                 return None;
             }
-            ("" | "data" | "id" | "retry", _) => return None,
+            ("data", _) => return None,
+            // A comment, or a field that says nothing about the reply.
+            (field, _) if line.contains(':') && field.chars().all(|c| c.is_ascii_lowercase() || c == '-') => {
+                return None;
+            }
             _ => (line, false),
         };
         if self.pending.is_empty() {

@@ -13,14 +13,24 @@ pub enum Adaptation {
 impl Adaptation {
     /// Whether this is the remedy for an HTTP error whose lower-case message is `complaint`.
     pub fn answers(self, status: u16, complaint: &str) -> bool {
-        let mentions = |words: &[&str]| words.iter().any(|word| complaint.contains(word));
+        // At the start of a word only, or "information" would mention "format".
+        let starts_word = |(at, _)| !complaint[..at].ends_with(char::is_alphabetic);
+        let mentions =
+            |words: &[&str]| words.iter().any(|word| complaint.match_indices(word).any(starts_word));
         match (self, status) {
             // Ollama and llama.cpp report a schema that they cannot compile as a failure of their own.
             (Self::NoSchema, 500) => mentions(&["schema", "grammar", "for format"]),
             (_, status) if status != 400 && status != 422 => false,
-            (Self::NoSchema, _) => {
-                mentions(&["schema", "grammar", "format", "output_config", "mime", "json", "pattern"])
-            }
+            (Self::NoSchema, _) => mentions(&[
+                "schema",
+                "grammar",
+                "format",
+                "output_config",
+                "mime",
+                "json",
+                "responsejson",
+                "pattern",
+            ]),
             // A limit that is too high would be as high under its other name, or be ignored.
             (Self::MaxCompletionTokens, _) => {
                 mentions(&["max_tokens"])

@@ -160,10 +160,11 @@ fn read_ending(ending: &Value, usage: &Value, draft: &mut Draft) {
 
 /// Counts are running totals, and `input_tokens` leaves out what the cache held or took.
 fn read_usage(usage: &Value, draft: &mut Draft) {
-    let cached = count_of(&usage["cache_read_input_tokens"]);
-    let input = count_of(&usage["input_tokens"]) + count_of(&usage["cache_creation_input_tokens"]) + cached;
     let total = &mut draft.usage;
-    total.input_tokens = total.input_tokens.max(input);
-    total.cached_tokens = total.cached_tokens.max(cached);
+    total.cached_tokens = total.cached_tokens.max(count_of(&usage["cache_read_input_tokens"]));
+    let uncached = count_of(&usage["input_tokens"]) + count_of(&usage["cache_creation_input_tokens"]);
+    if uncached > 0 || total.input_tokens == 0 {
+        total.input_tokens = uncached + total.cached_tokens;
+    }
     total.output_tokens = total.output_tokens.max(count_of(&usage["output_tokens"]));
 }

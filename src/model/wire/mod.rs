@@ -129,7 +129,8 @@ fn extend_path(url: &mut Url, path: &str) {
     url.set_path(&format!("{base}{}", &path[shared.unwrap_or(0)..]));
 }
 
-/// Lays `patch` over `target`, key by key. A null removes its key.
+/// Lays `patch` over `target`, key by key. A null removes its key, and an object with a `type`
+/// replaces the old one, whose fields would belong to another type.
 fn merge(target: &mut Value, patch: &Object) {
     if !target.is_object() {
         *target = Map::new().into();
@@ -137,7 +138,9 @@ fn merge(target: &mut Value, patch: &Object) {
     for (key, value) in patch {
         match value {
             Value::Null => drop(remove(target, key)),
-            Value::Object(inner) if target[key].is_object() => merge(&mut target[key], inner),
+            Value::Object(inner) if target[key].is_object() && !inner.contains_key("type") => {
+                merge(&mut target[key], inner)
+            }
             _ => target[key] = value.clone(),
         }
     }

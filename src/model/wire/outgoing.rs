@@ -69,7 +69,10 @@ impl<'a> Outgoing<'a> {
     /// The copy of the request's schema that goes in `field`, if there is one to send.
     pub(super) fn schema(&mut self, field: &str) -> Option<NativeSchema> {
         let original = self.request.schema.as_ref()?;
+        let is_overridden =
+            self.request.model.options.contains_key(field) || self.format.extra_body.contains_key(field);
         let copy = match self.format.structured_output {
+            true if is_overridden => Err("an option takes its place"),
             true => schema::native(original, self.format.family),
             false => Err("the provider has `capabilities.structured_output: false`"),
         };
