@@ -1,1 +1,12 @@
-//! What model servers send, and what they are sent.
+//! The model layer, over real HTTP on loopback.
+
+mod conversations;
+mod failures;
+mod providers;
+mod requests;
+mod rig;
+mod schemas;
+mod scripted;
+mod shapes;
+mod streams;
+mod tool_calls;
