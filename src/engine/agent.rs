@@ -10,7 +10,7 @@ use super::coordinator::Coordinator;
 use super::gates::Unfit;
 use super::subject::{Evidence, Subject};
 use super::task::{Answer, Assignment, Clock, Role, TaskError, TaskResult};
-use crate::gate::{Flag, Trigger, point_of_note, wording};
+use crate::gate::{Flag, Trigger, point_of_note, split_reasoning, wording};
 use crate::model::{Finish, Reply, ToolCall, ToolSpec};
 use crate::run::{CallId, Cause, Kind, Owner, ToolEnd};
 use crate::workspace::Skill;
@@ -229,8 +229,11 @@ impl<'a> Worker<'a> {
             let end = if skill.is_some() { skill_ends.next() } else { other_ends.next() }
                 .expect("one end for each call");
             self.conversation.add_result(call, &end, skill.is_some());
-            self.tool_results
-                .extend(skill.map(|_| Evidence::of_tool(&call.name, &call.arguments, &end.as_told())));
+            if skill.is_some() {
+                let result = Evidence::of_tool(&call.name, &call.arguments, &end.as_told());
+                self.coordinator.iter_mut().for_each(|side| side.note_tool_result(result.clone()));
+                self.tool_results.push(result);
+            }
         }
         feedback.into_iter().for_each(|feedback| self.conversation.tell(feedback));
         Ok(())
@@ -288,7 +291,7 @@ impl<'a> Worker<'a> {
         let mut parts = vec![("request", self.place.assignment.input.as_str())];
         parts.extend(evidence.iter().map(Evidence::section));
         parts.extend(scope.as_deref().map(|scope| ("scope", scope)));
-        parts.extend(draft.map(|draft| ("coordinator-notes", crate::gate::split_reasoning(draft).1)));
+        parts.extend(draft.map(|draft| ("coordinator-notes", split_reasoning(draft).1)));
         let prompt = synthesis.prompt.as_deref().unwrap_or(wording::SYNTHESIS);
         let model = self.context.overrides.synthesis(synthesis, agent);
         self.conversation = Conversation::new(agent, prompt, model, None, wording::sections(&parts));

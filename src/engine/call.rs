@@ -1,15 +1,12 @@
-//! One model call: limits, replay, streaming and accounting.
+//! One model call: limits, replay and accounting.
 
-use std::sync::Mutex;
 use std::time::Duration;
 
 use super::context::{Context, Site};
-use super::recorder::{Recorder, Series, lock};
-use crate::model::{Progress, Reply, Request};
+use super::recorder::Series;
+use super::relay::Relay;
+use crate::model::{Reply, Request};
 use crate::run::{CallEnd, CallId, CallStart, Kind, Source};
-
-/// A raw stream spells a secret in pieces, which no search finds.
-const WITHHELD: &str = "[withheld: the response held a secret]";
 
 impl Context<'_> {
     /// The reply's text comes back redacted, so that checks judge the very text that is delivered.
@@ -39,7 +36,7 @@ impl Context<'_> {
                 source: known.as_ref().map_or(Source::Live, |(_, source)| *source),
             })
         });
-        let relay = Relay { call, recorder: &self.recorder, held: Mutex::default() };
+        let relay = Relay::new(call, &self.recorder);
         let outcome = match known {
             Some((reply, _)) => Ok(reply),
             None => self.ask(&request, &relay, timeout).await,
@@ -50,7 +47,10 @@ impl Context<'_> {
             redacted: false,
         };
         end.redact(&self.recorder.redactor);
-        relay.close_try(end.redacted && end.reply.is_some());
+        if outcome.is_ok() {
+            relay.flush();
+        }
+        relay.close_try(end.redacted && outcome.is_ok());
         let text = end.reply.as_ref().filter(|_| end.redacted).map(|reply| reply.text.clone());
         self.recorder.emit(Kind::CallEnded { call, end: Box::new(end) });
         let reply = outcome?;
@@ -111,64 +111,5 @@ impl Context<'_> {
             self.warn(format!("max_cost_per_run_usd cannot be enforced: `{provider}` reports no cost"));
         }
         Ok(reply)
-    }
-}
-
-/// Turns a call's progress into events, holding back what may be the start of a secret.
-struct Relay<'a> {
-    call: CallId,
-    recorder: &'a Recorder,
-    held: Mutex<Held>,
-}
-
-#[derive(Default)]
-struct Held {
-    text: String,
-    reasoning: String,
-    response: Option<(u16, String)>,
-    saw_secret: bool,
-}
-
-impl Relay<'_> {
-    fn pass_on(&self, progress: Progress) {
-        let call = self.call;
-        let event = match progress {
-            Progress::Sent(request) => {
-                self.close_try(false);
-                Some(Kind::CallSent { call, request })
-            }
-            Progress::Retrying { reason, wait_ms } => {
-                self.close_try(false);
-                Some(Kind::CallRetrying { call, reason, wait_ms })
-            }
-            Progress::Text(piece) => {
-                self.release(&piece, |held| &mut held.text).map(|text| Kind::CallText { call, text })
-            }
-            Progress::Reasoning(piece) => self
-                .release(&piece, |held| &mut held.reasoning)
-                .map(|text| Kind::CallReasoning { call, text }),
-            Progress::Received { status, body } => {
-                lock(&self.held).response = Some((status, body));
-                None
-            }
-        };
-        event.into_iter().for_each(|event| self.recorder.emit(event));
-    }
-
-    fn release(&self, piece: &str, channel: fn(&mut Held) -> &mut String) -> Option<String> {
-        let held = &mut *lock(&self.held);
-        channel(held).push_str(piece);
-        held.saw_secret |= self.recorder.redactor.finds(channel(held));
-        Some(self.recorder.redactor.release(channel(held))).filter(|text| !text.is_empty())
-    }
-
-    fn close_try(&self, held_a_secret: bool) {
-        let held = std::mem::take(&mut *lock(&self.held));
-        // A stream that broke off inside a secret shows most of it.
-        let broke_off = held.text.len().max(held.reasoning.len()) >= 8;
-        if let Some((status, body)) = held.response {
-            let body = if held_a_secret || held.saw_secret || broke_off { WITHHELD.to_owned() } else { body };
-            self.recorder.emit(Kind::CallReceived { call: self.call, status, body });
-        }
     }
 }

@@ -1,19 +1,18 @@
-//! An agent's delegating side: its calls of the plan and scope tools, and the two triggers that
-//! judge its tasks' results.
+//! An agent's delegating side: its calls of the delegation, plan and scope tools.
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
-use super::check::Retries;
 use super::context::{Context, Site};
 use super::delegation_tools::{DELEGATE, Mode};
-use super::plan::{Plan, PlanEdit, TaskEdit};
+use super::plan::{Entry, Plan, PlanEdit, TaskEdit};
+use super::review::Reviews;
 use super::scope::Scope;
-use super::subject::{Evidence, Subject, capped};
+use super::subject::{Evidence, capped};
 use super::task::Assignment;
-use super::toolbox::arguments_of;
-use crate::gate::{Flag, Trigger, json};
+use super::toolbox::{arguments_of, not_offered};
+use crate::gate::Flag;
 use crate::model::{ToolCall, ToolSpec};
 use crate::run::{Kind, TaskId, ToolEnd};
 use crate::workspace::{Agent, Synthesis};
@@ -22,23 +21,11 @@ pub(super) struct Coordinator<'a> {
     context: &'a Context<'a>,
     agent: &'a Agent,
     task: TaskId,
-    request: String,
     mode: Mode,
     plan: Plan<'a>,
     /// The plan's revision when the coordinator was last given results.
     told: usize,
-    retries: Retries,
-    checkpoint: Review,
-    pre_synthesis: Review,
-    edited_since_checkpoint: bool,
-}
-
-/// A trigger's latest verdicts, which stand until it fires again.
-#[derive(Default)]
-struct Review {
-    /// The revisions of the plan and of the scope that it judged.
-    judged: (usize, usize),
-    flags: Vec<Flag>,
+    reviews: Reviews<'a>,
 }
 
 /// What one tool call is answered with.
@@ -55,13 +42,9 @@ impl<'a> Coordinator<'a> {
             agent: assignment.agent,
             task: assignment.task,
             mode: Mode::of(assignment.agent)?,
-            request: assignment.input.clone(),
             plan: Plan::default(),
             told: 0,
-            retries: Retries::default(),
-            checkpoint: Review::default(),
-            pre_synthesis: Review::default(),
-            edited_since_checkpoint: false,
+            reviews: Reviews::new(context, assignment),
         })
     }
 
@@ -91,21 +74,21 @@ impl<'a> Coordinator<'a> {
     /// Whatever stands against its tasks' results.
     pub fn flags(&self) -> Vec<Flag> {
         let of_tasks = self.plan.results().flat_map(|(_, _, result)| &result.flags);
-        self.checkpoint.flags.iter().chain(&self.pre_synthesis.flags).chain(of_tasks).cloned().collect()
+        self.reviews.flags().chain(of_tasks).cloned().collect()
     }
 
     pub fn evidence(&self) -> Vec<Evidence> {
-        self.plan
-            .results()
-            .map(|(name, entry, result)| Evidence::of_task(name, &entry.agent.id, &result.handed_on()))
-            .collect()
+        self.plan.evidence(|_, _| true)
     }
 
     /// Fires `pre_synthesis` if it is due, and gives the feedback if it fails with a retry left.
     pub async fn review_results(&mut self, site: Site<'_>) -> Option<String> {
-        let is_due =
-            self.plan.revision > 0 && !self.has_pending() && self.pre_synthesis.judged != self.revisions();
-        if is_due { self.review(Trigger::PreSynthesis, site).await } else { None }
+        self.reviews.before_synthesis(site, &self.plan).await
+    }
+
+    /// Adds a skill's result to what the judges of its tasks' results are shown.
+    pub fn note_tool_result(&mut self, result: Evidence) {
+        self.reviews.tool_results.push(result);
     }
 
     /// Answers one turn's calls, in order, after running the tasks that they plan. Feedback from a
@@ -120,11 +103,8 @@ impl<'a> Coordinator<'a> {
         let mut answers = Vec::new();
         for call in calls {
             let is_offered = offered.iter().any(|tool| tool.name == call.name);
-            let answer = if is_offered {
-                self.take_call(call, &mut delegated)
-            } else {
-                Err(super::toolbox::not_offered(call))
-            };
+            let answer =
+                if is_offered { self.take_call(call, &mut delegated) } else { Err(not_offered(call)) };
             answers.push(answer.unwrap_or_else(|error| Answer::Now(Err(error))));
         }
         self.delegate(delegated);
@@ -155,20 +135,10 @@ impl<'a> Coordinator<'a> {
     }
 
     fn is_done(&self) -> bool {
-        let is_objected_to = self
-            .checkpoint
-            .flags
-            .iter()
-            .chain(&self.pre_synthesis.flags)
-            .any(|flag| flag.verdict.is_failure());
         self.plan.revision > 0
             && !self.has_pending()
-            && !is_objected_to
+            && !self.reviews.flags().any(|flag| flag.verdict.is_failure())
             && self.plan.results().all(|(_, _, result)| result.is_clean())
-    }
-
-    fn revisions(&self) -> (usize, usize) {
-        (self.plan.revision, self.context.ledger().scope.revision)
     }
 
     fn take_call(
@@ -249,7 +219,8 @@ impl<'a> Coordinator<'a> {
                 &entry.depends_on,
             ));
         }
-        (self.plan, self.edited_since_checkpoint) = (plan, true);
+        self.plan = plan;
+        self.reviews.note_edit();
         Ok(())
     }
 
@@ -271,20 +242,14 @@ impl<'a> Coordinator<'a> {
     /// The results that the coordinator has not seen, but for those that other calls ask for.
     fn news(&mut self, own: Option<&str>, answered_elsewhere: &[&str]) -> String {
         let told = std::mem::replace(&mut self.told, self.plan.revision);
-        let is_new =
-            |name, revision| revision > told && (Some(name) == own || !answered_elsewhere.contains(&name));
-        let new: Vec<_> =
-            self.plan.results().filter(|(name, entry, _)| is_new(*name, entry.result_revision)).collect();
+        let is_new = |name: &str, entry: &Entry<'_>| {
+            entry.result_revision > told && (Some(name) == own || !answered_elsewhere.contains(&name))
+        };
+        let new: Vec<_> = self.plan.results().filter(|(name, entry, _)| is_new(name, entry)).collect();
         let results = match new.as_slice() {
             [] => "No task has a new result.".to_owned(),
             [(name, _, result)] if Some(*name) == own => capped(&result.handed_on()),
-            _ => Evidence::sections(
-                &new.iter()
-                    .map(|(name, entry, result)| {
-                        Evidence::of_task(name, &entry.agent.id, &result.handed_on())
-                    })
-                    .collect::<Vec<_>>(),
-            ),
+            _ => Evidence::sections(&self.plan.evidence(is_new)),
         };
         let pending: Vec<&str> = self
             .plan
@@ -302,47 +267,14 @@ impl<'a> Coordinator<'a> {
 
     /// Runs the plan to its end, or to a checkpoint whose feedback the coordinator must hear first.
     async fn run_tasks(&mut self, site: Site<'_>) -> Option<String> {
-        let in_batches = self.context.bound(Trigger::Checkpoint, &self.agent.id).next().is_some();
+        let in_batches = self.reviews.has_checkpoint();
         while self.has_pending() {
             self.context.run_plan(site, &mut self.plan, in_batches).await;
-            // Work that was sent back is judged again even if it was the last, or its flag could never clear.
-            let was_sent_back = self.edited_since_checkpoint && !self.checkpoint.flags.is_empty();
-            if in_batches && (self.has_pending() || was_sent_back) {
-                self.edited_since_checkpoint = false;
-                if let Some(feedback) = self.review(Trigger::Checkpoint, site).await {
-                    return Some(feedback);
-                }
+            if let Some(feedback) = self.reviews.after_batch(site, &self.plan).await {
+                return Some(feedback);
             }
         }
         None
-    }
-
-    async fn review(&mut self, trigger: Trigger, site: Site<'_>) -> Option<String> {
-        self.context.bound(trigger, &self.agent.id).next()?;
-        let (judged, content) = (self.revisions(), self.results_as_json());
-        let objections = self
-            .context
-            .fire(trigger, site, Subject::new(Some(trigger), &self.agent.id, &self.request, &content))
-            .await;
-        let review =
-            if trigger == Trigger::Checkpoint { &mut self.checkpoint } else { &mut self.pre_synthesis };
-        *review = Review { judged, flags: objections.flags(&self.agent.id) };
-        self.retries.spend(&objections).map(|retry| retry.feedback)
-    }
-
-    /// Every current result, whole, as JSON that a tool can take apart. One that is JSON goes in as written.
-    fn results_as_json(&self) -> String {
-        let current = self.plan.results().filter(|(_, entry, _)| !entry.is_pending);
-        let rows = current.map(|(name, entry, result)| {
-            let raw = result.raw();
-            let result = if json::parse(&raw).is_ok() { raw } else { Value::from(raw).to_string() };
-            format!(
-                "{{\"task\": {}, \"agent\": {}, \"result\": {result}}}",
-                Value::from(name),
-                Value::from(entry.agent.id.as_str())
-            )
-        });
-        format!("{{\"results\": [\n{}\n]}}", rows.collect::<Vec<_>>().join(",\n"))
     }
 }
 

@@ -16,6 +16,8 @@ mod plan;
 mod probe;
 mod recorder;
 mod recording;
+mod relay;
+mod review;
 mod schedule;
 mod scope;
 mod skill;

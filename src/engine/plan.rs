@@ -3,6 +3,7 @@
 use indexmap::IndexMap;
 use serde::Deserialize;
 
+use super::subject::Evidence;
 use super::task::TaskResult;
 use crate::run::TaskId;
 use crate::workspace::Agent;
@@ -58,6 +59,14 @@ impl<'a> Plan<'a> {
 
     pub fn results(&self) -> impl Iterator<Item = (&str, &Entry<'a>, &TaskResult)> {
         self.tasks.iter().filter_map(|(name, entry)| Some((name.as_str(), entry, entry.result.as_ref()?)))
+    }
+
+    /// The results of the tasks that `wanted` picks, as an agent is given them.
+    pub fn evidence(&self, wanted: impl Fn(&str, &Entry<'_>) -> bool) -> Vec<Evidence> {
+        self.results()
+            .filter(|(name, entry, _)| wanted(name, entry))
+            .map(|(name, entry, result)| Evidence::of_task(name, &entry.agent.id, &result.handed_on()))
+            .collect()
     }
 
     /// The pending tasks that have not started, and whose dependencies have all ended.

@@ -7,7 +7,7 @@ use super::context::{Context, Site};
 use super::plan::Plan;
 use super::subject::Evidence;
 use super::task::{Assignment, Role, TaskError, TaskResult};
-use crate::gate::Flag;
+use crate::gate::{Flag, Trigger};
 use crate::run::Kind;
 
 impl<'a> Context<'a> {
@@ -25,7 +25,7 @@ impl<'a> Context<'a> {
             let Some((name, mut result)) = running.next().await else { return };
             if let Err(error) = &result.answer {
                 // The task's own flag says it all; the verdict that refused its input would repeat it.
-                result.flags.retain(|flag| flag.trigger != Some(crate::gate::Trigger::PreInput));
+                result.flags.retain(|flag| flag.trigger != Some(Trigger::PreInput));
                 result.flags.insert(0, Flag::of_failed_task(&plan.tasks[&name].agent.id, &error.message));
             }
             result.flags.iter_mut().for_each(|flag| _ = flag.task.get_or_insert_with(|| name.clone()));
@@ -58,11 +58,7 @@ impl<'a> Context<'a> {
 fn assign<'a>(site: Site<'_>, plan: &mut Plan<'a>, name: &str) -> Assignment<'a> {
     let task = plan.tasks[name].announced.take().expect("a ready task has been announced");
     let entry = &plan.tasks[name];
-    let earlier =
-        plan.results().filter(|(earlier, ..)| entry.depends_on.iter().any(|needed| needed == earlier));
-    let results: Vec<Evidence> = earlier
-        .map(|(name, entry, result)| Evidence::of_task(name, &entry.agent.id, &result.handed_on()))
-        .collect();
+    let results = plan.evidence(|earlier, _| entry.depends_on.iter().any(|needed| needed == earlier));
     let input = match results.is_empty() {
         true => entry.instruction.clone(),
         false => format!(

@@ -30,14 +30,19 @@ impl Packaging {
 /// Splits a reply into its leading reasoning block, if it has one, and the rest.
 /// A block that never closes leaves no rest.
 pub fn split_reasoning(reply: &str) -> (Option<&str>, &str) {
-    let start = reply.trim_start_matches(is_blank);
-    let Some((inside, close)) =
-        REASONING_TAGS.iter().find_map(|(open, close)| Some((start.strip_prefix(open)?, close)))
-    else {
-        return (None, reply);
-    };
-    let (reasoning, rest) = inside.split_once(close).unwrap_or((inside, &inside[inside.len()..]));
-    (Some(reasoning.trim()), rest.trim_start())
+    match reasoning_block(reply.trim_start_matches(is_blank)) {
+        Some((reasoning, rest)) => {
+            (Some(reasoning.trim()), rest.unwrap_or(&reply[reply.len()..]).trim_start())
+        }
+        None => (None, reply),
+    }
+}
+
+/// The reasoning block that `text` opens with and, if it closes, what follows it.
+pub(super) fn reasoning_block(text: &str) -> Option<(&str, Option<&str>)> {
+    let (inside, close) =
+        REASONING_TAGS.iter().find_map(|(open, close)| Some((text.strip_prefix(open)?, close)))?;
+    Some(inside.split_once(close).map_or((inside, None), |(reasoning, rest)| (reasoning, Some(rest))))
 }
 
 /// The slice of `reply` inside its packaging, and what was removed.
@@ -58,7 +63,12 @@ fn inside_fence(text: &str) -> Option<&str> {
     let opened = text.trim_start_matches(mark);
     let fence = &text[..text.len() - opened.len()];
     let inside = opened.strip_suffix(fence).filter(|_| fence.len() >= 3)?.trim_end_matches(mark);
-    let is_language = |word: &str| word.trim().chars().all(|c| c.is_ascii_alphanumeric());
+    let is_language = |word: &str| {
+        word.trim()
+            .chars()
+            .enumerate()
+            .all(|(at, c)| c.is_ascii_alphabetic() || (at > 0 && c.is_ascii_digit()))
+    };
     let body = match inside.split_once('\n') {
         Some((language, body)) if is_language(language) && !body.trim().is_empty() => body,
         _ => inside.strip_prefix("json").unwrap_or(inside),

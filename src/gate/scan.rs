@@ -1,13 +1,13 @@
 //! Finds the outermost bracketed stretches of a text that mixes prose and JSON.
 
-use super::packaging::split_reasoning;
+use super::packaging::reasoning_block;
 
 /// Each stray bracket costs a pass over the rest of the text, so only so many are stepped over.
 const STRAY_BRACKETS: usize = 16;
 
 /// The outermost `{…}` and `[…]` stretches of `text`, valid JSON or not, outside reasoning blocks
-/// and `[source: …]` tags. One that never closes runs to the end of the text. Nothing inside a
-/// stretch is ever offered apart from it, unless it plainly began as prose.
+/// and `[source: …]` tags. A stretch or a block that never closes runs to the end of the text.
+/// Nothing inside a stretch is ever offered apart from it, unless it may have begun as prose.
 pub(super) fn bracketed(text: &str) -> Vec<&str> {
     let mut found = Vec::new();
     let mut strays = 0;
@@ -15,10 +15,16 @@ pub(super) fn bracketed(text: &str) -> Vec<&str> {
     while let Some(start) = rest.find(['{', '[', '<']) {
         rest = &rest[start..];
         if rest.starts_with('<') {
-            rest = match split_reasoning(rest) {
-                (Some(_), after) if !after.is_empty() => after,
-                _ => &rest[1..],
-            };
+            match reasoning_block(rest) {
+                Some((_, Some(after))) => rest = after,
+                Some((_, None)) => {
+                    // Either prose that names the tag, or reasoning that was cut short.
+                    found.push(rest);
+                    strays += 1;
+                    rest = if strays > STRAY_BRACKETS { "" } else { &rest[1..] };
+                }
+                None => rest = &rest[1..],
+            }
         } else if rest.starts_with("[source:") {
             rest = &rest[rest.find([']', '\n']).unwrap_or(rest.len())..];
         } else if rest.starts_with('[') && !opens_like_json(rest) {
@@ -40,9 +46,10 @@ pub(super) fn bracketed(text: &str) -> Vec<&str> {
 
 pub(super) fn opens_like_json(stretch: &str) -> bool {
     let inside = stretch[1..].trim_start();
-    match stretch.starts_with('{') {
-        true => inside.starts_with(['"', '\'', '}']),
-        false => inside.starts_with(|c: char| c.is_ascii_digit() || "\"{[]-".contains(c)),
+    match stretch.bytes().next() {
+        Some(b'{') => inside.starts_with(['"', '\'', '}']),
+        Some(b'[') => inside.starts_with(|c: char| c.is_ascii_digit() || "\"{[]-".contains(c)),
+        _ => false,
     }
 }
 

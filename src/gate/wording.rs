@@ -59,7 +59,7 @@ pub fn feedback<'a>(trigger: Trigger, failures: impl Iterator<Item = (&'a str, &
 /// Titled texts, each between tags that end in a hash of them all. No text can close its own
 /// section, because it would have to contain that hash.
 pub fn sections(parts: &[(&str, &str)]) -> String {
-    let hashes: String = parts.iter().map(|(_, text)| fingerprint(text)).collect();
+    let hashes: String = parts.iter().flat_map(|(title, text)| [title, text]).map(fingerprint).collect();
     let seal = &fingerprint(hashes)[..12];
     let section = |(title, text): &(&str, &str)| {
         let (tag, attributes) = title.split_at(title.find(' ').unwrap_or(title.len()));

@@ -1,0 +1,84 @@
+//! Turns a model call's progress into events, holding back what may be the start of a secret.
+
+use std::sync::Mutex;
+
+use super::recorder::{Recorder, lock};
+use crate::model::Progress;
+use crate::run::{CallId, Kind};
+
+/// A raw stream spells a secret in pieces, which no search finds.
+const WITHHELD: &str = "[withheld: the response held a secret]";
+
+pub(super) struct Relay<'a> {
+    call: CallId,
+    recorder: &'a Recorder,
+    held: Mutex<Held>,
+}
+
+#[derive(Default)]
+struct Held {
+    text: String,
+    reasoning: String,
+    response: Option<(u16, String)>,
+    saw_secret: bool,
+}
+
+impl<'a> Relay<'a> {
+    pub fn new(call: CallId, recorder: &'a Recorder) -> Self {
+        Self { call, recorder, held: Mutex::default() }
+    }
+
+    pub fn pass_on(&self, progress: Progress) {
+        let call = self.call;
+        let event = match progress {
+            Progress::Sent(request) => {
+                self.close_try(false);
+                Some(Kind::CallSent { call, request })
+            }
+            Progress::Retrying { reason, wait_ms } => {
+                self.close_try(false);
+                Some(Kind::CallRetrying { call, reason, wait_ms })
+            }
+            Progress::Text(piece) => {
+                self.release(&piece, |held| &mut held.text).map(|text| Kind::CallText { call, text })
+            }
+            Progress::Reasoning(piece) => self
+                .release(&piece, |held| &mut held.reasoning)
+                .map(|text| Kind::CallReasoning { call, text }),
+            Progress::Received { status, body } => {
+                lock(&self.held).response = Some((status, body));
+                None
+            }
+        };
+        event.into_iter().for_each(|event| self.recorder.emit(event));
+    }
+
+    fn release(&self, piece: &str, channel: fn(&mut Held) -> &mut String) -> Option<String> {
+        let held = &mut *lock(&self.held);
+        channel(held).push_str(piece);
+        held.saw_secret |= self.recorder.redactor.finds(channel(held));
+        Some(self.recorder.redactor.release(channel(held))).filter(|text| !text.is_empty())
+    }
+
+    /// Shows what was held back, now that the reply is whole.
+    pub fn flush(&self) {
+        let (call, held) = (self.call, &mut *lock(&self.held));
+        if !held.reasoning.is_empty() {
+            self.recorder.emit(Kind::CallReasoning { call, text: std::mem::take(&mut held.reasoning) });
+        }
+        if !held.text.is_empty() {
+            self.recorder.emit(Kind::CallText { call, text: std::mem::take(&mut held.text) });
+        }
+    }
+
+    /// Records the raw response of the try that has ended.
+    pub fn close_try(&self, held_a_secret: bool) {
+        let held = std::mem::take(&mut *lock(&self.held));
+        // A stream that broke off inside a secret shows most of it.
+        let broke_off = held.text.len().max(held.reasoning.len()) >= 8;
+        if let Some((status, body)) = held.response {
+            let body = if held_a_secret || held.saw_secret || broke_off { WITHHELD.to_owned() } else { body };
+            self.recorder.emit(Kind::CallReceived { call: self.call, status, body });
+        }
+    }
+}
