@@ -41,6 +41,7 @@ impl Checks {
         let check = match tool {
             "cited-numbers" => cited_numbers::check,
             "map-verdict" => map_verdict::check,
+            "validate-gate" => validate::gate,
             "validate-workspace" => validate::workspace,
             "run-command" => return Some(self.programs.check(arguments).await),
             _ => return None,

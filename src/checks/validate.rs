@@ -6,8 +6,33 @@ use serde::Deserialize;
 
 use super::arguments::Arguments;
 use super::verdict::{Decision, Verdict, listed};
+use crate::gate::judge_shape;
 use crate::text::counted;
-use crate::workspace::{Diagnostic, Loader, Severity};
+use crate::workspace::{Diagnostic, Loader, Severity, load_schema};
+
+/// A longer stretch, such as a whole object that lacks a key, points at nothing in particular.
+const MAX_ITEM_BYTES: usize = 200;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct GateSettings {
+    schema: String,
+}
+
+pub(super) fn gate(arguments: Arguments) -> Decision {
+    let path = arguments.settings::<GateSettings>()?.schema;
+    let content = arguments.content()?;
+    let schema =
+        load_schema(&working_folder()?, &path).map_err(|errors| listed(errors.iter().map(brief), "; "))?;
+    let errors = judge_shape(&schema, content).errors;
+    if errors.is_empty() {
+        return Ok(Verdict::pass(format!("The content meets {path}.")));
+    }
+    let problems = listed(errors.iter().map(ToString::to_string), "\n");
+    let quotes = errors.iter().filter_map(|error| content.get(error.span.clone()));
+    let items = quotes.filter(|quote| (1..=MAX_ITEM_BYTES).contains(&quote.len())).map(str::to_owned);
+    Ok(Verdict::fail(format!("Give only JSON that meets {path}. Fix:\n{problems}"), items.collect()))
+}
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]

@@ -126,3 +126,41 @@ fn a_program_entry_that_cannot_work_is_refused_at_the_start() {
         assert!(refused.code == 1 && refused.err.contains(cause), "{refused:?}");
     }
 }
+
+#[tokio::test]
+async fn validate_gate_judges_by_a_schema_file_and_quotes_the_wrong_value() {
+    let checks = Checks::new(&[]);
+    checks.lab.write("schemas/order.yaml", "properties: {total: {$ref: amount.json}}");
+    checks.lab.write("schemas/amount.json", r#"{"type": "number"}"#);
+    let order = |content: &str| json!({"schema": "schemas/order.yaml", "content": content});
+    assert_eq!(checks.ask("validate-gate", order(r#"{"total": 7}"#)).await.unwrap()["verdict"], "pass");
+    assert_eq!(checks.ask("validate-gate", order("Seven.")).await.unwrap()["verdict"], "fail");
+    let failed = checks.ask("validate-gate", order("```json\n{\"total\": \"seven\"}\n```")).await.unwrap();
+    assert!(failed["reasoning"].as_str().unwrap().contains("wrong type at /total"), "{failed}");
+    assert_eq!(failed["flagged_items"], json!(["\"seven\""]));
+}
+
+#[tokio::test]
+async fn validate_gate_gives_no_verdict_without_a_usable_schema() {
+    let checks = Checks::new(&[]);
+    checks.lab.write("typo.json", r#"{"requried": ["total"]}"#);
+    checks.lab.write("../outside.json", "{}");
+    checks.assert_undecided("validate-gate", json!({"content": "{}"}), "missing field `schema`").await;
+    for (schema, cause) in
+        [("absent.json", "absent.json"), ("typo.json", "requried"), ("../outside.json", "outside the")]
+    {
+        checks.assert_undecided("validate-gate", json!({"content": "{}", "schema": schema}), cause).await;
+    }
+}
+
+#[tokio::test]
+async fn validate_workspace_reports_errors_with_their_place() {
+    let checks = Checks::new(&[]);
+    assert_eq!(checks.ask("validate-workspace", json!({})).await.unwrap()["verdict"], "pass");
+    checks.lab.write("draft/workspace.yaml", "mcp_srevers: []\n");
+    let failed = checks.ask("validate-workspace", json!({"path": "draft"})).await.unwrap();
+    assert!(failed["reasoning"].as_str().unwrap().contains("workspace.yaml:1: unknown key"), "{failed}");
+    assert_eq!(failed["flagged_items"], json!(["mcp_srevers: []"]));
+    checks.assert_undecided("validate-workspace", json!({"path": "absent"}), "cannot open").await;
+    checks.assert_undecided("validate-workspace", json!({"path": ".."}), "outside").await;
+}

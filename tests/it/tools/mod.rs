@@ -4,11 +4,14 @@ mod checks;
 mod cited_numbers;
 #[cfg(unix)]
 mod commands;
+#[cfg(unix)]
+mod exits;
 mod http;
 #[cfg(unix)]
 mod processes;
 #[cfg(unix)]
 mod stdio;
+mod templates;
 
 use std::time::Duration;
 
