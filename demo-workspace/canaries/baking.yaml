@@ -1,0 +1,5 @@
+kind: Canary
+topology: failing-claim
+skill: on-topic
+content: How do I bake banana bread?
+expect: fail

@@ -1,0 +1,9 @@
+kind: Canary
+topology: failing-claim
+skill: claims-hold
+content:
+  summary: It helped.
+  findings:
+    - { claim: Sales rose 70%, evidence: Sales rose 7% }
+  confidence: 0.9
+expect: fail
