@@ -1,10 +1,12 @@
 //! What every family needs while it writes a request, and the notes that it leaves.
 
+use std::borrow::Cow;
+
 use serde_json::Value;
 
 use super::history::{self, Turn};
 use super::schema::{self, NativeSchema};
-use super::{Adaptation, Format, Object, Written, merge, remove};
+use super::{Adaptation, Family, Format, Object, Written, merge, remove};
 use crate::model::Request;
 
 /// Options that only Ollama knows. An agent keeps them when a run is moved to another provider,
@@ -17,13 +19,15 @@ pub struct Outgoing<'a> {
     pub format: &'a Format,
     pub request: &'a Request,
     adaptations: &'a [Adaptation],
+    system: Cow<'a, str>,
     notes: Vec<String>,
     adaptable: Vec<Adaptation>,
 }
 
 impl<'a> Outgoing<'a> {
     pub(super) fn new(format: &'a Format, request: &'a Request, adaptations: &'a [Adaptation]) -> Self {
-        Self { format, request, adaptations, notes: Vec::new(), adaptable: Vec::new() }
+        let system = Cow::from(&request.system);
+        Self { format, request, adaptations, system, notes: Vec::new(), adaptable: Vec::new() }
     }
 
     pub(super) fn into_written(mut self, body: &Value) -> Written {
@@ -56,8 +60,9 @@ impl<'a> Outgoing<'a> {
         (holder.get(key).is_some() && self.adapts(adaptation)).then(|| remove(holder, key))?
     }
 
-    pub(super) fn system(&self) -> Option<&'a str> {
-        Some(self.request.system.as_str()).filter(|system| !system.trim().is_empty())
+    /// The system prompt. Ask for it after `schema`, which may add to it.
+    pub(super) fn system(&self) -> Option<&str> {
+        Some(&*self.system).filter(|system| !system.trim().is_empty())
     }
 
     pub(super) fn turns(&mut self) -> Vec<Turn<'a>> {
@@ -76,15 +81,28 @@ impl<'a> Outgoing<'a> {
             true => schema::native(original, self.format.family),
             false => Err("the provider has `capabilities.structured_output: false`"),
         };
-        match copy {
-            Err(reason) => self.note(format!("Schema: in the prompt only, because {reason}.")),
-            Ok(_) if self.adapts(Adaptation::NoSchema) => {}
-            Ok(copy) => {
-                self.note(format!("Schema: {} in `{field}`.", copy.description()));
-                return Some(copy);
-            }
+        let copy =
+            copy.inspect_err(|reason| self.note(format!("Schema: in the prompt only, because {reason}.")));
+        let copy = copy.ok().filter(|_| !self.adapts(Adaptation::NoSchema));
+        if let Some(copy) = &copy {
+            self.note(format!("Schema: {} in `{field}`.", copy.description()));
         }
-        None
+        // Ollama enforces a schema without showing it to the model.
+        if copy.is_none() || self.format.family == Family::Ollama {
+            self.state_in_prompt(original);
+        }
+        copy
+    }
+
+    /// An agent's prompt states its schema already. A skill's need not.
+    fn state_in_prompt(&mut self, schema: &Value) {
+        let schema = schema.to_string();
+        if !self.system.contains(&schema) {
+            self.system.to_mut().extend(["\n\nReply with only JSON that meets this schema:\n", &schema]);
+            self.note(
+                "The schema is added to the system prompt, since the model would not see it otherwise.",
+            );
+        }
     }
 
     /// The model's options for a family other than Ollama, which also refuses those in `foreign`.

@@ -7,7 +7,7 @@ use super::rig::{Rig, each_family, request};
 use super::shapes::Family;
 
 fn asking_for(schema: &Value) -> Request {
-    Request { schema: Some(schema.clone().into()), ..request() }
+    Request { system: format!("Schema: {schema}"), schema: Some(schema.clone().into()), ..request() }
 }
 
 /// The copy that the server got, and the note about it.
@@ -191,6 +191,22 @@ async fn a_refused_schema_is_left_to_the_prompt_and_another_is_still_tried() {
             assert!(outcome.notes().contains("refused") && !rig.last_body().to_string().contains("json"));
         }
         assert!(sent(&rig, &object(json!({"a": {"type": "string"}}))).await.0.is_some());
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn a_model_that_would_not_see_the_schema_gets_it_in_its_prompt() {
+    each_family(async |rig| {
+        let unstated = Request { system: "Judge it.".to_owned(), ..asking_for(&forecast()) };
+        let outcome = rig
+            .says([rig.family.refuses(400, "Bad schema."), rig.family.answer("Fine.")])
+            .call(&unstated)
+            .await;
+        let times_stated = |body: &str| body.matches("maxLength").count();
+        let stated: Vec<_> = outcome.sent().iter().map(|sent| times_stated(&sent.body)).collect();
+        assert_eq!(stated, [rig.family.pick([0, 0, 0, 1]), 1]);
+        assert_eq!(times_stated(&rig.call(&asking_for(&forecast())).await.sent()[0].body), 1);
     })
     .await;
 }

@@ -86,14 +86,14 @@ fn refused_keywords(node: &Value, family: Family) -> Vec<&'static str> {
 /// Spells out what JSON Schema leaves implied, because providers assume otherwise.
 fn make_explicit(node: &mut Value, is_conditional: bool) {
     let choices = items_of(&node["enum"]);
-    let implied_type = match () {
-        () if node.get("type").is_some() => None,
-        () if node.get("properties").is_some() => Some("object"),
-        () if node.get("items").is_some() => Some("array"),
-        () if !choices.is_empty() && choices.iter().all(Value::is_string) => Some("string"),
-        () => None,
-    };
-    if let Some(implied) = implied_type {
+    let signs = [
+        ("object", node.get("properties").is_some()),
+        ("array", node.get("items").is_some()),
+        ("string", !choices.is_empty() && choices.iter().all(Value::is_string)),
+    ];
+    if node.get("type").is_none()
+        && let Some((implied, _)) = signs.into_iter().find(|(_, is_shown)| *is_shown)
+    {
         node["type"] = implied.into();
     }
     if !has_type(node, "object") {
