@@ -4,6 +4,7 @@ use gatewatch::model::{ModelChoice, ProviderSpec, Request};
 use serde_json::{Value, json};
 
 use super::rig::{backend, call, model, providers, request};
+use crate::support::lab::Lab;
 use crate::support::model_server::ModelServer;
 
 fn not_ready(declared: Value, variables: &[(&str, &str)], model: &ModelChoice) -> String {
@@ -124,4 +125,32 @@ fn a_spec_takes_swarmkits_keys_and_no_others() {
         Ok(())
     );
     assert!(read(json!({"extends": "x", "baseurl": "y"})).unwrap_err().contains("unknown field `baseurl`"));
+}
+
+#[test]
+fn a_call_to_loopback_needs_no_certificates_and_passes_no_proxy() {
+    let (server, proxy, mut lab) = (ModelServer::start(), ModelServer::start(), Lab::new());
+    server.says("m", ["Direct."]);
+    proxy.says("m", ["By proxy."]);
+    lab.write("topologies/main.yaml", "root: {id: pilot, model: {provider: llama-server, name: m}}\n");
+    lab.set_env("LLAMA_SERVER_URL", &server.url());
+    for variable in ["HTTP_PROXY", "http_proxy", "ALL_PROXY"] {
+        lab.set_env(variable, proxy.url().trim_end_matches("/v1"));
+    }
+    let no_certificates = lab.write("empty.pem", "");
+    lab.set_env("SSL_CERT_FILE", no_certificates.to_str().unwrap());
+    let finished = lab.gatewatch(&["run", ".", "main", "--input", "Tide?"]);
+    assert_eq!(finished.out, "Direct.\n", "{finished:?}");
+}
+
+#[test]
+fn the_manual_lists_every_built_in_provider_as_it_is() {
+    let built_in: Value = serde_json::from_str(include_str!("../../../assets/providers.json")).unwrap();
+    let manual = include_str!("../../../docs/providers.md");
+    for (id, provider) in built_in.as_object().unwrap() {
+        let row = manual.lines().find(|line| line.starts_with(&format!("| `{id}` |"))).unwrap();
+        for setting in provider.as_object().unwrap().values().filter_map(Value::as_str) {
+            assert!(row.contains(&format!("`{setting}`")), "{row} lacks {setting}");
+        }
+    }
 }
