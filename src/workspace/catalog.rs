@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::artifact::{Checked, stem};
 use super::findings::Findings;
 use super::format::Kind;
-use super::suggest::did_you_mean;
+use super::suggest::{did_you_mean, nearest};
 
 pub struct Catalog<'a> {
     by_kind: HashMap<Kind, Vec<&'a Checked>>,
@@ -67,7 +67,7 @@ impl<'a> Catalog<'a> {
     pub fn suggestion(&self, kind: Kind, id: &str) -> String {
         let folder = Kind::FOLDERS.iter().find(|(_, other)| *other == kind).map_or("", |(folder, _)| folder);
         let known = self.all(kind).iter().map(|artifact| artifact.value.id.as_str());
-        did_you_mean(id, known, &format!("define it in {folder}/{id}.yaml"))
+        did_you_mean(id, nearest(id, known), &format!("define it in {folder}/{id}.yaml"))
     }
 
     /// Starts the findings of `artifact` with its own faults, and with any clash of ids.

@@ -71,6 +71,7 @@ impl Loader {
         let signature = hasher.finish();
         let kept =
             self.context.take().filter(|(of, context)| *of == signature && !context.findings.is_stale());
+        let is_relinked = kept.is_none();
         let (_, context) = self.context.insert(kept.unwrap_or_else(|| {
             self.links = Links::default();
             (signature, Context::of(workspace, &properties.findings, &catalog, &mut self.files))
@@ -92,7 +93,7 @@ impl Loader {
         };
         let resolved =
             linker.resolve(secrets.cloned(), reported.flat_map(|found| found.reported.clone()).collect());
-        (resolved, self.files.settle())
+        (resolved, self.files.settle() || is_relinked)
     }
 
     fn properties(&mut self) -> Arc<Found<Properties>> {

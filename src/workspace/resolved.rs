@@ -180,8 +180,6 @@ pub enum Access {
     NeedsApproval,
     /// `readonly`, with no declared effect: allowed if the server hints that it only reads.
     IfHintedRead,
-    /// The same under `agt` or `custom` governance: it needs the hint, and then approval.
-    IfHintedReadAndApproved,
-    /// `readonly`, and declared to write.
+    /// `readonly`, and declared to write. Under `agt` or `custom`, also where nothing is declared.
     Denied,
 }

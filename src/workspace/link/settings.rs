@@ -161,9 +161,8 @@ impl Reader<'_> {
         let overridden = name.and_then(|name| owner.get("permission_overrides")?.child(name)?.as_str());
         match (overridden.or(owner.text("permission")).unwrap_or("cautious"), effect, self.enforces_scopes) {
             ("open", ..) => Access::Allowed,
-            ("readonly", Some("write"), _) => Access::Denied,
+            ("readonly", Some("write"), _) | ("readonly", None, true) => Access::Denied,
             ("readonly", None, false) => Access::IfHintedRead,
-            ("readonly", None, true) => Access::IfHintedReadAndApproved,
             ("strict", ..) | (.., true) => Access::NeedsApproval,
             _ => Access::Allowed,
         }

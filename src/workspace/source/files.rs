@@ -189,6 +189,7 @@ fn read(full: &Path, path: Arc<str>) -> Entry {
 fn read_text(full: &Path, metadata: &Metadata) -> Result<String, Unreadable> {
     // Opening a pipe would wait for ever.
     if !metadata.is_file() {
+        metadata.is_dir().then(|| fs::read_dir(full)).transpose().map_err(unreadable)?;
         return Err(Unreadable::Other("is not a regular file".into()));
     }
     if metadata.len() > MOST_MEBIBYTES << 20 {
