@@ -11,6 +11,9 @@ use crate::workspace::findings::Findings;
 use crate::workspace::source::{Document, Node};
 use crate::workspace::suggest::{did_you_mean, is_near_miss, joined, listed, nearest};
 
+/// Indented one step too far, these land in a free-form block.
+const AGENT_GUARDS: [&str; 4] = ["output_schema", "children", "requires", "funnel"];
+
 pub fn check(kind: Kind, document: &mut Document, findings: &mut Findings) {
     let mut checker = Checker { findings, retyped: Vec::new(), refused: IndexSet::new() };
     let root = document.root();
@@ -90,6 +93,11 @@ impl Checker<'_> {
                     misspelt.extend(nearest(key, names()));
                     let error = member.key().error("schema.unknown-field", format!("unknown key `{key}`"));
                     self.findings.push(error.help(where_it_belongs(key, fields)));
+                }
+                None if matches!(name, "model" | "prompt") && AGENT_GUARDS.contains(&key) => {
+                    let warning =
+                        member.key().warning("schema.unknown-field", format!("`{key}` has no effect here"));
+                    self.findings.push(warning.help(format!("indent it as far as `{name}`")));
                 }
                 None => {
                     if let Some(meant) = names().find(|known| key.len() > 4 && is_near_miss(key, known)) {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use crate::workspace::findings::Findings;
-use crate::workspace::source::{Files, Node};
+use crate::workspace::source::{Files, Node, looks_secret};
 use crate::workspace::suggest::did_you_mean;
 
 /// Why there is no value, and what to do about it.
@@ -16,6 +16,17 @@ pub struct Credentials {
     pub secrets: Vec<String>,
     /// Files that hold a credential, and so are never shown or stored.
     pub private_files: Vec<Arc<str>>,
+}
+
+/// The values in an `env` or `headers` block whose names say that they are secret.
+pub fn written_secrets(block: Option<Node<'_>>) -> impl Iterator<Item = String> {
+    let is_secret = |name: &str| {
+        name.eq_ignore_ascii_case("authorization") || name.rsplit(['_', '-']).next().is_some_and(looks_secret)
+    };
+    let named = block.into_iter().flat_map(Node::members).filter(move |(name, _)| is_secret(name));
+    // The last word leaves out a scheme such as `Bearer`.
+    let words = named.filter_map(|(_, value)| value.as_str()?.split_whitespace().last());
+    words.filter(|word| !word.contains("${") && !word.contains("{credential.")).map(str::to_owned)
 }
 
 impl Credentials {

@@ -137,6 +137,10 @@ impl<'a> Linker<'a> {
         let (catalog, context) = (self.catalog, self.context);
         self.links.secrets.extend(secrets.chain(context.value.providers.providers.keys()));
         self.links.secrets.extend(context.value.settings.credentials.secrets.iter().cloned());
+        let providers = catalog.all(Kind::Provider).iter().filter_map(|provider| provider.value.root());
+        self.links
+            .secrets
+            .extend(providers.flat_map(|file| credentials::written_secrets(file.get("spec/headers"))));
         let mut report = |findings: &Findings| reported.extend(findings.reported.iter().cloned());
         report(&context.findings);
         context.value.providers.findings.values().for_each(&mut report);

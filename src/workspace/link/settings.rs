@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use indexmap::IndexMap;
 
-use super::credentials::Credentials;
+use super::credentials::{Credentials, written_secrets};
 use crate::location::Location;
 use crate::tools::{CommandSpec, OutputParse, Program, ServerSpec, Transport};
 use crate::workspace::findings::Findings;
@@ -122,6 +122,7 @@ impl Reader<'_> {
 
     /// An `env` or `headers` block with its credentials filled in.
     fn filled(&mut self, node: Node<'_>, block: &str, owner: &str) -> BTreeMap<String, String> {
+        self.credentials.secrets.extend(written_secrets(node.get(block)));
         let mut values = BTreeMap::new();
         for (name, at) in node.entries(block) {
             let (mut value, mut rest) = (String::new(), at.as_str().unwrap_or_default());

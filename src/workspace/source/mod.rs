@@ -8,4 +8,4 @@ mod syntax;
 
 pub use document::{Document, Marks, Node};
 pub use files::{File, Files, SourceFile, Stamp, Unreadable};
-pub use properties::Properties;
+pub use properties::{Properties, looks_secret};

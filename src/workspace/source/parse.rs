@@ -163,7 +163,7 @@ impl<'a> Reader<'a> {
     fn sequence(&mut self, span: Span, depth: usize) -> Parsed<(Value, Marks)> {
         let (mut items, mut children) = (Vec::new(), Vec::new());
         while let Some((event, at)) = self.next_inside()? {
-            self.check_characters(&event, at, false);
+            self.check_characters(&event, at, false)?;
             let (item, marks) = self.node(event, at, depth + 1)?;
             items.push(item);
             children.push(marks);
@@ -174,7 +174,7 @@ impl<'a> Reader<'a> {
     fn mapping(&mut self, span: Span, depth: usize) -> Parsed<(Value, Marks)> {
         let (mut map, mut children, mut merged) = (Map::new(), Vec::<Marks>::new(), Vec::new());
         while let Some((event, key_span)) = self.next_inside()? {
-            self.check_characters(&event, key_span, false);
+            self.check_characters(&event, key_span, false)?;
             let Event::Scalar { value: key, style, .. } = event else {
                 return self.fail(
                     key_span,
@@ -184,7 +184,7 @@ impl<'a> Reader<'a> {
             };
             self.grow(Size { nodes: 0, bytes: key.len() }, depth, key_span)?;
             let Some((event, at)) = self.next_inside()? else { break };
-            self.check_characters(&event, at, true);
+            self.check_characters(&event, at, true)?;
             let (value, marks) = self.node(event, at, depth + 1)?;
             if key == "<<" && matches!(style, ScalarStyle::Plain { .. }) {
                 merged.push((value, marks, key_span));
@@ -221,12 +221,14 @@ impl<'a> Reader<'a> {
         Ok((Value::Object(map), Marks::new(span, false, children)))
     }
 
-    fn check_characters(&mut self, event: &Event<'_>, span: Span, may_be_prose: bool) {
-        if let Some((text, ScalarStyle::Plain { .. })) = event.scalar()
-            && !text.is_ascii()
-            && !(may_be_prose && text.contains(' '))
-        {
-            self.faults.extend(syntax::pasted_character(self.source, text, span));
+    fn check_characters(&self, event: &Event<'_>, span: Span, may_be_prose: bool) -> Parsed<()> {
+        match event.scalar() {
+            Some((text, ScalarStyle::Plain { .. }))
+                if !(text.is_ascii() || may_be_prose && text.contains(' ')) =>
+            {
+                syntax::check_pasted(self.source, text, span)
+            }
+            _ => Ok(()),
         }
     }
 }

@@ -137,7 +137,7 @@ fn text_of(node: Node<'_>) -> String {
 }
 
 /// `API_KEY` and `db.authToken` do; `KEYWORDS`, `TOKENIZER` and `max_tokens` do not.
-fn looks_secret(name: &str) -> bool {
+pub fn looks_secret(name: &str) -> bool {
     name.to_ascii_lowercase().split(|c: char| !c.is_ascii_alphabetic()).any(|word| {
         word.ends_with("key") || word.ends_with("token") || word.contains("secret") || word.contains("passw")
     })

@@ -27,15 +27,15 @@ fn span_at(source: &SourceFile, offset: usize) -> Span {
 }
 
 /// Characters that arrive by pasting, and would make an unquoted name another name without a sign.
-pub fn pasted_character(source: &SourceFile, text: &str, span: Span) -> Option<Diagnostic> {
+pub fn check_pasted(source: &SourceFile, text: &str, span: Span) -> Result<(), Box<Diagnostic>> {
     let (message, help) = if text.starts_with(OPENING_QUOTES) {
         CURLY
     } else if text.starts_with(INVISIBLE) || text.ends_with(INVISIBLE) || text.contains(":\u{a0}") {
         PASTED_SPACE
     } else {
-        return None;
+        return Ok(());
     };
-    Some(span.error(source, CODE, message).help(help))
+    Err(Box::new(span.error(source, CODE, message).help(help)))
 }
 
 fn conflict_marker(source: &SourceFile) -> Option<Diagnostic> {
