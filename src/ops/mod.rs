@@ -1,8 +1,29 @@
 //! What both the inspector and the command line do.
 
+mod diff;
+mod eval;
+mod evidence;
+pub mod export;
+mod prove;
+mod recheck;
+mod replay;
+mod report;
+mod save;
 pub mod scaffold;
 mod session;
+mod show;
 mod signals;
+mod word_diff;
 
+pub use diff::diff_runs;
+pub use eval::{CaseResult, EvalOptions, EvalResults, eval, eval_set};
+pub use export::read_export;
+pub use prove::{Proof, Trial, Unproven, prove, proven_bindings};
+pub use recheck::{Changed, Recheck, recheck};
+pub use replay::{fork_request, rejudge_request, rerun_request};
+pub use report::{Line, Report, Span, Tone};
+pub use save::{save_canary, save_eval_case};
 pub use session::{PreparedRun, Refusal, RunRequest, Session};
+pub use show::{local_time, origin_label, show};
 pub use signals::termination;
+pub use word_diff::{Piece, Tag, word_diff};

@@ -1,14 +1,15 @@
 //! An open workspace, and the one entry through which every run starts.
 
 use std::path::Path;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use tokio_util::sync::CancellationToken;
 
 use crate::engine::{self, Approvals, Job, Overrides, Probe, Recording, Sink, Work};
 use crate::model::{Connections, Pace};
 use crate::redact::Redactor;
-use crate::run::{Event, Kind, Origin, Summary};
+use crate::run::{Event, Kind, Origin, Run, Summary};
+use crate::store::{self, History, Opening, Writer};
 use crate::tools::Servers;
 use crate::workspace::{Change, Diagnostic, Loader, Topology, Workspace};
 
@@ -16,6 +17,7 @@ pub struct Session {
     current: Mutex<Current>,
     connections: Connections,
     pace: Pace,
+    writer: Arc<Writer>,
 }
 
 /// What a save replaces. A run in flight keeps the one that it started with.
@@ -58,14 +60,21 @@ pub enum Refusal {
 
 pub struct PreparedRun {
     job: Job,
+    writer: Arc<Writer>,
 }
 
 impl Session {
     /// Loads the workspace. The loader is for a watcher to go on with.
     pub fn open(root: &Path, pace: Pace) -> (Arc<Self>, Loader) {
         let mut loader = Loader::new(root);
-        let current = Mutex::new(Current::new(Arc::new(loader.load())));
-        (Arc::new(Self { current, connections: Connections::default(), pace }), loader)
+        let workspace = Arc::new(loader.load());
+        let writer = Arc::new(Writer::new(History::of(&workspace.root)));
+        let current = Mutex::new(Current::new(workspace));
+        (Arc::new(Self { current, connections: Connections::default(), pace, writer }), loader)
+    }
+
+    pub fn history(&self) -> History {
+        self.writer.history().clone()
     }
 
     pub fn workspace(&self) -> Arc<Workspace> {
@@ -87,7 +96,8 @@ impl Session {
         drop(replaced);
     }
 
-    /// Checks a request against today's workspace and its `input_schema`. Nothing runs yet.
+    /// Checks a request against today's workspace and its `input_schema`. Nothing runs yet, but
+    /// a refused input is stored.
     pub fn prepare(&self, request: RunRequest) -> Result<PreparedRun, Refusal> {
         let Current { workspace, redactor, servers } = self.current().clone();
         let topology = runnable(&workspace, &request.topology)?;
@@ -100,7 +110,9 @@ impl Session {
                 let mut kind =
                     Kind::InputRejected { topology: topology.name.clone(), input: request.input, errors };
                 kind.redact(&redactor);
-                Refusal::Input { message, event: Box::new(Event { kind, at_us: 0 }) }
+                let event = Event { kind, at_us: 0 };
+                self.writer.reject(event.clone());
+                Refusal::Input { message, event: Box::new(event) }
             })?),
         };
         let job = Job {
@@ -120,13 +132,14 @@ impl Session {
             recording: request.recording,
             cancel: CancellationToken::new(),
         };
-        Ok(PreparedRun { job })
+        Ok(PreparedRun { job, writer: self.writer.clone() })
     }
 
-    /// Ends the MCP servers. Await it before the process exits.
+    /// Ends the MCP servers and finishes writing history. Await it before the process exits.
     pub async fn close(&self) {
         let servers = self.current().servers.clone();
-        servers.shutdown().await;
+        // Each run has already reported whether it was stored.
+        let ((), _) = tokio::join!(servers.shutdown(), self.writer.close());
     }
 
     fn current(&self) -> MutexGuard<'_, Current> {
@@ -134,7 +147,7 @@ impl Session {
     }
 }
 
-fn runnable(workspace: &Workspace, name: &str) -> Result<Arc<Topology>, Refusal> {
+pub(super) fn runnable(workspace: &Workspace, name: &str) -> Result<Arc<Topology>, Refusal> {
     workspace.topology(name).map_err(Refusal::UnknownTopology)?.resolved.clone().map_err(Refusal::Broken)
 }
 
@@ -152,7 +165,49 @@ impl PreparedRun {
         self.job.cancel.clone()
     }
 
+    /// Runs it into `sink` and into the history. `run.ended` comes once the run has been written,
+    /// or after a warning that it could not be.
     pub async fn run(self, sink: Sink) -> Summary {
-        engine::run(self.job, sink).await
+        let Self { job, writer } = self;
+        let (is_probe, redactor) = (matches!(job.work, Work::Probe { .. }), job.redactor.clone());
+        let entry = writer.open(Opening {
+            files: job.topology.files.clone(),
+            redactor: redactor.clone(),
+            listed: !is_probe || matches!(job.origin, Origin::Rejudge { .. }),
+            has_outputs: !is_probe,
+        });
+        let shared = Arc::new((entry, sink, OnceLock::new()));
+        let (entry, sink, ended_us) = &*shared;
+        let relay = shared.clone();
+        let relay = move |event: Event| {
+            let (entry, sink, ended_us) = &*relay;
+            entry.add(event.clone());
+            match event.kind {
+                Kind::RunEnded(_) => _ = ended_us.set(event.at_us),
+                _ => sink(event),
+            }
+        };
+        let mut summary = engine::run(job, Box::new(relay)).await;
+        let at_us = ended_us.get().copied().unwrap_or_default();
+        if let Err(error) = entry.end().await {
+            let message = redactor.text(&format!("this run was not stored in history: {error}")).into_owned();
+            summary.warnings.push(message.clone());
+            sink(Event { kind: Kind::Warning { message }, at_us });
+        }
+        sink(Event { kind: Kind::RunEnded(Box::new(summary.clone())), at_us });
+        summary
+    }
+
+    /// Runs it with nobody watching, and gives the run without its requests and responses.
+    pub(super) async fn finish(mut self, cancel: &CancellationToken) -> Run {
+        self.job.cancel = cancel.child_token();
+        let (sender, events) = std::sync::mpsc::channel();
+        let keep = move |event: Event| {
+            if !store::is_traffic(&event.kind) {
+                _ = sender.send(event);
+            }
+        };
+        self.run(Box::new(keep)).await;
+        events.try_iter().collect()
     }
 }
