@@ -80,8 +80,12 @@ impl Workspace {
                 return error.message.clone();
             }
             let by_file = entries().find(|entry| artifact::stem(&entry.file) == artifact::stem(name));
+            let unparsed = self.errors_under("topologies/").find(|error| error.code == source::SYNTAX_ERROR);
             let help = match by_file {
                 Some(entry) => format!("{} is called `{}`", entry.file, entry.name),
+                None if let Some(error) = unparsed => {
+                    format!("it may be in {}: {}", error.location, error.message)
+                }
                 None => did_you_mean(
                     name,
                     entries().map(|entry| &*entry.name),

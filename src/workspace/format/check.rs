@@ -14,6 +14,9 @@ use crate::workspace::suggest::{did_you_mean, is_near_miss, joined, listed, near
 /// Indented one step too far, these land in a free-form block.
 const AGENT_GUARDS: [&str; 4] = ["output_schema", "children", "requires", "funnel"];
 
+/// A file with more errors than this is some other kind of file.
+const MOST_ERRORS: usize = 200;
+
 pub fn check(kind: Kind, document: &mut Document, findings: &mut Findings) {
     let mut checker = Checker { findings, retyped: Vec::new(), refused: IndexSet::new() };
     let root = document.root();
@@ -42,7 +45,14 @@ struct Checker<'a> {
 }
 
 impl Checker<'_> {
+    fn is_exhausted(&self) -> bool {
+        self.findings.reported.len() >= MOST_ERRORS && self.findings.errors().nth(MOST_ERRORS - 1).is_some()
+    }
+
     fn value(&mut self, node: Node<'_>, shape: Shape, name: &str) {
+        if self.is_exhausted() {
+            return;
+        }
         let retyped = retyped(node, shape);
         let value = retyped.as_ref().unwrap_or(node.value);
         match shape {
@@ -89,6 +99,7 @@ impl Checker<'_> {
                 // A key with nothing after it is absent, but a missing number is a slip.
                 Some(field) if member.value.is_null() && !matches!(field.shape, Shape::Whole(_)) => {}
                 Some(field) => self.value(member, field.shape, key),
+                None if self.is_exhausted() => return,
                 None if closed => {
                     misspelt.extend(nearest(key, names()));
                     let error = member.key().error("schema.unknown-field", format!("unknown key `{key}`"));

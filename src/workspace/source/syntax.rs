@@ -13,6 +13,8 @@ pub const CODE: &str = "workspace.yaml-parse";
 const OPENING_QUOTES: [char; 5] = ['“', '‘', '„', '”', '’'];
 const INVISIBLE: [char; 6] = ['\u{a0}', '\u{202f}', '\u{3000}', '\u{200b}', '\u{2060}', '\u{feff}'];
 const CURLY: (&str, &str) = ("curly quotes do not quote anything", "type straight quotes: \"");
+const FENCE: (&str, &str) =
+    ("a Markdown code fence was pasted with the text", "remove the lines with backticks");
 const PASTED_SPACE: (&str, &str) =
     ("there is a no-break or invisible space here", "delete it, or type an ordinary space");
 
@@ -47,7 +49,13 @@ fn conflict_marker(source: &SourceFile) -> Option<Diagnostic> {
 }
 
 pub fn explain(source: &SourceFile, error: &ScanError) -> Box<Diagnostic> {
-    let at = span(*error.marker(), *error.marker());
+    let mut at = span(*error.marker(), *error.marker());
+    // Such a key reads as text, and the parser stumbles only on a later line.
+    if let Some(colon) = source.text.get(..at.start as usize).and_then(|before| before.rfind(":\u{a0}"))
+        && source.text[colon..at.start as usize].lines().count() <= 2
+    {
+        at = span_at(source, colon + 1);
+    }
     let line = at.line_in(source).unwrap_or_default();
     let indent = &line[..line.len() - line.trim_start().len()];
     let worded = |(message, help): (&str, &str)| at.error(source, CODE, message).help(help);
@@ -58,6 +66,7 @@ pub fn explain(source: &SourceFile, error: &ScanError) -> Box<Diagnostic> {
         }
         _ if line.contains(INVISIBLE) => worded(PASTED_SPACE),
         _ if line.contains(['“', '”']) => worded(CURLY),
+        _ if line.starts_with("```") => worded(FENCE),
         ErrorKind::RecursionLimitExceeded => {
             worded(("the file goes past the limit of nesting", "simplify it"))
         }
@@ -100,7 +109,7 @@ pub fn check_json(source: &SourceFile) -> Result<(), Box<Diagnostic>> {
     } else if rest.starts_with('\'') {
         ("JSON allows no single quotes", "use double quotes")
     } else if rest.starts_with('`') {
-        ("a code fence is not JSON", "remove the lines with backticks")
+        FENCE
     } else {
         (reason.as_str(), "check the commas, quotes and brackets here and on the line before")
     };

@@ -58,6 +58,8 @@ fn an_ambiguous_file_is_refused_by_its_cause() {
         ("root:\n  id: a\n  output_schema: {enum: [“a b”]}\n".as_bytes(), [":3:26", "curly quotes"]),
         ("root:\n  id: a\n  output_schema:\n    \u{a0}type: object\n".as_bytes(), [":4:5", "no-break"]),
         (b"root:\n<<<<<<< HEAD\n  id: a\n=======\n  id: b\n>>>>>>> other\n", [":2:1", "merge conflict"]),
+        ("root:\n  id:\u{a0}a\n  role: root\n".as_bytes(), [":2:6", "no-break"]),
+        (b"```yaml\nroot: {id: a}\n```\n", [":1:1", "code fence"]),
         (b"root:\n  id: !secret a\n", [":2:", "unknown tag"]),
         (b"root:\n  id: *\n", [":2:", "write \"*\""]),
         (b"root:\n  id: a\n  prompt:\n    system: Rule: be brief\n", [":4:", "quote text"]),

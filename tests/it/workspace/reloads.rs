@@ -29,6 +29,7 @@ fn a_file_that_stops_parsing_keeps_its_name() {
     loader.load();
     lab.write("topologies/a.yaml", "[");
     assert!(is_blocked(&loader.load(), "main"));
+    assert!(load(&lab).topology("main").unwrap_err().contains("it may be in topologies/a.yaml:1"));
 }
 
 /// Each file, and what it may say. Any file may also be absent or unparseable.
