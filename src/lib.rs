@@ -12,6 +12,7 @@ pub mod model;
 pub mod ops;
 pub mod redact;
 pub mod run;
+pub mod serve;
 pub mod store;
 pub mod text;
 pub mod tools;

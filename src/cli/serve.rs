@@ -1,10 +1,97 @@
 //! `gatewatch serve`.
 
+use std::num::NonZeroU16;
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-#[derive(clap::Args)]
-pub struct Args {}
+use super::{headless, output};
+use crate::engine::Overrides;
+use crate::model::Pace;
+use crate::ops::{Session, termination};
+use crate::serve::{Job, Server, Settings, TOKEN_VARIABLE};
+use crate::text::duration;
+use crate::workspace::{Change, Severity, Watcher, Workspace};
 
-pub fn run(_args: Args) -> anyhow::Result<ExitCode> {
-    anyhow::bail!("not built yet")
+#[derive(clap::Args)]
+#[command(after_help = "\
+With GATEWATCH_TOKEN set, every request needs it as a bearer token. Any address but loopback requires it.
+
+Examples:
+  gatewatch serve my-swarm
+  curl localhost:8000/run/research --json '{\"input\": \"Did the cache help?\"}'")]
+pub struct Args {
+    /// The workspace folder
+    #[arg(default_value = ".")]
+    workspace: PathBuf,
+    /// The address to listen on
+    #[arg(long, default_value = "127.0.0.1")]
+    host: String,
+    /// The port to listen on; 0 takes a free one
+    #[arg(long, default_value_t = 8000)]
+    port: u16,
+    /// Another host name that clients may use for this server
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    allow_host: Vec<String>,
+    /// How many runs may be in flight; more are refused with 429
+    #[arg(long, value_name = "N", default_value = "64")]
+    max_runs: NonZeroU16,
+    /// Use this provider for every agent and judge
+    #[arg(long, value_name = "ID")]
+    provider: Option<String>,
+    /// Use this model for every agent and judge
+    #[arg(long, value_name = "NAME")]
+    model: Option<String>,
+    /// Print no line for each run that ends
+    #[arg(short, long)]
+    quiet: bool,
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let (session, loader) = Session::open(&args.workspace, Pace::Instant);
+    report_errors(&session.workspace());
+    if !session.workspace().root.join("workspace.yaml").is_file() {
+        return Ok(ExitCode::FAILURE);
+    }
+    let watched = session.clone();
+    let _watcher = Watcher::start(loader, move |change| {
+        watched.apply(&change);
+        match change {
+            Change::Reloaded(workspace) => {
+                report_errors(&workspace);
+                output::note("reloaded the workspace");
+            }
+            Change::Notice(notice) => output::note(&format!("note: {notice}")),
+            Change::OtherFile => {}
+        }
+    });
+    let settings = Settings {
+        host: args.host,
+        port: args.port,
+        other_names: args.allow_host,
+        token: std::env::var(TOKEN_VARIABLE).ok(),
+        most_runs: args.max_runs.get().into(),
+        overrides: Overrides::new(args.provider, args.model),
+        on_end: if args.quiet { |_| () } else { report_end },
+    };
+    headless::block_on(async {
+        let stop = termination()?;
+        let server = Server::bind(session.clone(), settings).await?;
+        output::line(&format!("Listening on http://{}", server.address()))?;
+        server.run_until(stop).await;
+        session.close().await;
+        Ok(ExitCode::SUCCESS)
+    })
+}
+
+fn report_errors(workspace: &Workspace) {
+    for error in workspace.diagnostics.iter().filter(|problem| problem.severity == Severity::Error) {
+        output::styled_note(&error.render(output::wants_colour(&std::io::stderr())));
+    }
+}
+
+fn report_end(job: &Job) {
+    let Some(summary) = &job.summary else { return };
+    let (status, took) = (summary.status, duration(summary.duration_ms * 1000));
+    output::note(&format!("{} {status} · {} · {took} · run {}", status.mark(), job.topology, job.id));
+    summary.error.iter().for_each(|error| output::note(&format!("  {error}")));
 }

@@ -1,0 +1,229 @@
+//! The runs that this server has in flight. One that has ended is read from the history.
+
+use std::collections::HashSet;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use axum::http::StatusCode;
+use indexmap::IndexMap;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore, watch};
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
+
+use super::job::Listing;
+use super::{Job, Problem, Settings};
+use crate::ops::{PreparedRun, RunRequest, Session};
+use crate::run::{Event, Kind, Origin, Status, Summary};
+use crate::store::{self, Filter, History};
+
+/// How many ended jobs stay in memory when the history could not take them.
+const MOST_UNSTORED: usize = 256;
+
+/// Each reader of the history is a thread with a connection of its own.
+const READERS: usize = 2;
+
+pub(super) struct Jobs {
+    pub session: Arc<Session>,
+    settings: Settings,
+    held: Mutex<IndexMap<String, Held>>,
+    seats: Arc<Semaphore>,
+    readers: Semaphore,
+    tasks: TaskTracker,
+}
+
+/// A job that is in memory.
+#[derive(Clone)]
+pub(super) struct Held {
+    pub progress: watch::Receiver<Progress>,
+    pub cancel: CancellationToken,
+}
+
+#[derive(Default)]
+pub(super) struct Progress {
+    pub job: Option<Job>,
+    pub events: Vec<Event>,
+}
+
+impl Progress {
+    pub fn status(&self) -> Option<Status> {
+        self.job.as_ref()?.status()
+    }
+
+    fn add(&mut self, event: Event) {
+        if let Kind::RunStarted(header) = &event.kind {
+            self.job = Some(Job::new(header, None));
+        }
+        self.events.push(event);
+    }
+}
+
+impl Held {
+    pub async fn started(self) -> Result<Job, Problem> {
+        self.once(|_| true).await
+    }
+
+    pub async fn ended(self) -> Result<Job, Problem> {
+        self.once(|job| job.summary.is_some()).await
+    }
+
+    async fn once(mut self, is_ready: fn(&Job) -> bool) -> Result<Job, Problem> {
+        let progress = self.progress.wait_for(|progress| progress.job.as_ref().is_some_and(is_ready)).await;
+        progress
+            .ok()
+            .and_then(|progress| progress.job.clone())
+            .ok_or_else(|| Problem::internal("the run never started"))
+    }
+}
+
+impl Jobs {
+    pub fn new(session: Arc<Session>, settings: Settings) -> Self {
+        Self {
+            session,
+            seats: Arc::new(Semaphore::new(settings.most_runs)),
+            settings,
+            held: Mutex::default(),
+            readers: Semaphore::new(READERS),
+            tasks: TaskTracker::new(),
+        }
+    }
+
+    /// Starts a run, with no approvals. It goes on whether or not its client stays.
+    pub fn start(self: &Arc<Self>, topology: String, input: String) -> Result<Held, Problem> {
+        if self.tasks.is_closed() {
+            return Err(Problem::new(StatusCode::SERVICE_UNAVAILABLE, "the server is shutting down"));
+        }
+        let seat = self.seats.clone().try_acquire_owned().map_err(|_| {
+            let detail =
+                format!("runs in flight are at the limit of {} (--max-runs)", self.settings.most_runs);
+            Problem::new(StatusCode::TOO_MANY_REQUESTS, detail)
+        })?;
+        let overrides = self.settings.overrides.clone();
+        let request =
+            RunRequest { topology, input, origin: Origin::Server, overrides, ..RunRequest::default() };
+        let prepared = self.session.prepare(request)?;
+        let (reporter, progress) = watch::channel(Progress::default());
+        let held = Held { progress, cancel: prepared.canceller() };
+        self.table().insert(prepared.id().to_owned(), held.clone());
+        self.tasks.spawn(self.clone().see_through(prepared, reporter, seat));
+        Ok(held)
+    }
+
+    async fn see_through(
+        self: Arc<Self>,
+        run: PreparedRun,
+        reporter: watch::Sender<Progress>,
+        seat: OwnedSemaphorePermit,
+    ) {
+        let (id, relay) = (run.id().to_owned(), reporter.clone());
+        let running = run.run(Box::new(move |event| relay.send_modify(|progress| progress.add(event))));
+        let summary = tokio::spawn(running)
+            .await
+            .unwrap_or_else(|fault| Summary::unanswered(Status::Interrupted, Some(fault.to_string())));
+        let is_stored = self.stored(&id).await.is_ok_and(|job| job.status() == Some(summary.status));
+        // Before anyone hears of the end, so that a client at the limit can start its next run.
+        drop(seat);
+        reporter.send_modify(|progress| {
+            progress.job.iter_mut().for_each(|job| job.summary = Some(summary.clone()))
+        });
+        reporter.borrow().job.iter().for_each(self.settings.on_end);
+        let mut table = self.table();
+        if is_stored {
+            table.shift_remove(&id);
+        } else if table.len() > self.settings.most_runs + MOST_UNSTORED
+            && let Some(oldest) = table.values().position(|held| held.progress.borrow().status().is_some())
+        {
+            table.shift_remove_index(oldest);
+        }
+    }
+
+    pub fn held(&self, id: &str) -> Option<Held> {
+        self.table().get(id).cloned()
+    }
+
+    pub async fn get(&self, id: &str) -> Result<Job, Problem> {
+        match self.held(id) {
+            Some(held) => held.started().await,
+            None => self.stored(id).await,
+        }
+    }
+
+    /// Cancels a job, and gives it once it has ended.
+    pub async fn stop(&self, id: &str) -> Result<Job, Problem> {
+        let job = match self.held(id).filter(|held| held.progress.borrow().status().is_none()) {
+            Some(held) => {
+                held.cancel.cancel();
+                match held.ended().await? {
+                    job if job.status() == Some(Status::Cancelled) => return Ok(job),
+                    job => job,
+                }
+            }
+            None => self.get(id).await?,
+        };
+        let reason = if job.summary.is_some() { "has already ended" } else { "runs in another server" };
+        Err(Problem::new(StatusCode::CONFLICT, format!("the job `{id}` {reason}")))
+    }
+
+    /// Newest first.
+    pub async fn list(&self, limit: usize) -> Result<Vec<Listing>, Problem> {
+        let listing = |held: &Held| held.progress.borrow().job.as_ref().map(Job::listing);
+        let mut all: Vec<Listing> = self.table().values().rev().filter_map(listing).collect();
+        let held: HashSet<String> = all.iter().map(|job| job.job_id.clone()).collect();
+        let stored = self.read(move |history| served_runs(history, limit)).await?;
+        all.extend(stored.into_iter().filter(|job| !held.contains(&job.job_id)));
+        all.sort_by(|a, b| b.created_at.cmp(&a.created_at));
+        all.truncate(limit);
+        Ok(all)
+    }
+
+    pub async fn cancel_all(&self) {
+        self.tasks.close();
+        self.table().values().for_each(|held| held.cancel.cancel());
+        self.tasks.wait().await;
+    }
+
+    pub async fn read<T: Send + 'static>(
+        &self,
+        read: impl FnOnce(&History) -> Result<T, store::Error> + Send + 'static,
+    ) -> Result<T, Problem> {
+        let (history, _turn) = (self.session.history().clone(), self.readers.acquire().await);
+        tokio::task::spawn_blocking(move || read(&history))
+            .await
+            .map_err(Problem::internal)?
+            .map_err(Problem::internal)
+    }
+
+    /// Only a run that a server started is a job, and only under its whole id.
+    async fn stored(&self, id: &str) -> Result<Job, Problem> {
+        let wanted = id.to_owned();
+        let run = self.read(move |history| match history.find(&wanted) {
+            Ok(found) if found == wanted => history.load(&found).map(Some),
+            // An unknown id is an error too. A list fails only if the history cannot be read.
+            _ => history.list(&Filter::default(), 0).map(|_| None),
+        });
+        let run = run.await?.filter(|run| run.header.origin == Origin::Server);
+        let run =
+            run.ok_or_else(|| Problem::new(StatusCode::NOT_FOUND, format!("there is no job `{id}`")))?;
+        Ok(Job::new(&run.header, run.summary))
+    }
+
+    fn table(&self) -> MutexGuard<'_, IndexMap<String, Held>> {
+        self.held.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// The newest `limit` runs that a server started, or more.
+fn served_runs(history: &History, limit: usize) -> Result<Vec<Listing>, store::Error> {
+    let mut depth = limit;
+    loop {
+        let mut rows = history.list(&Filter::default(), depth)?;
+        let is_all = rows.len() < depth;
+        rows.retain(|row| row.origin == Origin::Server);
+        if is_all || rows.len() >= limit {
+            let listings = rows.into_iter().map(|row| {
+                let end = row.status.map(|status| (status, row.duration_ms));
+                Listing::new(row.run_id, row.topology, row.started_ms, end)
+            });
+            return Ok(listings.collect());
+        }
+        depth = depth.saturating_mul(4);
+    }
+}
