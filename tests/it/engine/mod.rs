@@ -1,1 +1,12 @@
-//! What a run does.
+mod delegation;
+mod limits;
+mod parsers;
+mod plans;
+mod programs;
+mod revisions;
+pub mod rig;
+mod secrets;
+mod shape;
+mod soundness;
+mod statuses;
+mod triggers;

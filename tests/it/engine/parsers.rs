@@ -1,0 +1,97 @@
+//! Reading replies and verdicts never panics, and never makes a pass out of anything else.
+
+use gatewatch::gate::{Outcome, Schema, check_input, judge_shape, read_verdict};
+use proptest::prelude::*;
+use serde_json::Value;
+
+use super::rig::*;
+
+/// Text that is nearly JSON, from `words` and the marks that the readers look for.
+fn debris(words: &'static [&'static str]) -> impl Strategy<Value = String> {
+    let marks = vec![
+        "{",
+        "}",
+        "[",
+        "]",
+        "\"",
+        "\\",
+        ":",
+        ",",
+        " ",
+        "\n",
+        "\r\n",
+        "é",
+        "\u{feff}",
+        "```",
+        "```json\n",
+        "<think>",
+        "</think>",
+        "<",
+        "[source:",
+        "NaN",
+        "1e999",
+        "-1",
+        "\\ud800",
+        "\"verdict\"",
+        "\"depth\"",
+    ];
+    let piece = prop_oneof![3 => prop::sample::select(marks), 1 => prop::sample::select(words)];
+    prop::collection::vec(piece, 0..12).prop_map(|pieces| pieces.concat())
+}
+
+const NOT_PASSES: &[&str] =
+    &[FAIL, "pass", "\"passed\"", "true", r#"{"verdict": "not pass"}"#, r#"{"verdict": ["pass"]}"#];
+const PROSE: &str = "([a-z .,:'\"]|\\{[a-z]+\\}|\\[[a-z]+\\]|<b>|\n){0,12}";
+
+proptest! {
+    #![proptest_config(seeded(3000))]
+
+    #[test]
+    fn only_a_pass_is_read_as_one(reply in debris(NOT_PASSES)) {
+        let is_spelled_out = reply.split_whitespace().collect::<String>().contains(r#""verdict":"pass""#);
+        prop_assert!(read_verdict(&reply).outcome != Outcome::Pass || is_spelled_out);
+    }
+
+    #[test]
+    fn a_pass_inside_something_else_is_none(before in PROSE, behind in PROSE, wrapping in 0..5_usize) {
+        let wrappings = [("<think>", "</think>"), ("<think>", ""), ("{\"a\": ", "}"), ("{\"a\": ", ""), ("[", "]")];
+        let (open, close) = wrappings[wrapping];
+        prop_assert_ne!(read_verdict(&format!("{before}{open}{PASS}{close}{behind}")).outcome, Outcome::Pass);
+    }
+
+    #[test]
+    fn no_debris_before_a_fail_lets_a_pass_outweigh_it(between in debris(&[PASS])) {
+        prop_assert_ne!(read_verdict(&format!("{PASS}{between}{FAIL}")).outcome, Outcome::Pass);
+    }
+
+    #[test]
+    fn prose_does_not_hide_a_verdict(before in PROSE, behind in PROSE) {
+        for (verdict, outcome) in [(PASS, Outcome::Pass), (FAIL, Outcome::Fail)] {
+            prop_assert_eq!(read_verdict(&format!("{before}{verdict}{behind}")).outcome, outcome);
+        }
+    }
+
+    #[test]
+    fn an_answer_is_valid_as_written_and_every_error_lies_in_the_reply(reply in debris(&[r#"{"depth": 1}"#, r#"{"depth": "é", "~/": 1}"#])) {
+        let schema = Schema::standalone(depth_schema()).unwrap();
+        let shape = judge_shape(&schema, &reply);
+        if shape.is_valid() {
+            let value: Value = serde_json::from_str(&reply[shape.answer.clone()]).unwrap();
+            prop_assert!(jsonschema::is_valid(&depth_schema(), &value));
+            prop_assert!(!reply[shape.answer.end..].contains(|c: char| c != '`' && c != '\u{feff}' && !c.is_whitespace()));
+        }
+        for error in shape.errors.iter().chain(&check_input(&schema, &reply)) {
+            prop_assert!(reply.get(error.span.clone()).is_some(), "{:?}", error);
+        }
+    }
+}
+
+#[test]
+fn a_flood_of_openings_is_read_to_its_end() {
+    let schema = Schema::standalone(depth_schema()).unwrap();
+    for opening in ["{", "[", "{ a", "x<think>", "[source:", "\\"] {
+        let reply = opening.repeat(100_000);
+        assert_eq!(read_verdict(&reply).outcome, Outcome::Error);
+        assert!(!judge_shape(&schema, &reply).is_valid());
+    }
+}

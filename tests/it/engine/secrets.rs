@@ -1,0 +1,152 @@
+//! No secret reaches any output.
+
+use gatewatch::redact::{HIDDEN, Redactor};
+use proptest::prelude::*;
+use serde_json::{Value, json};
+
+use super::rig::*;
+use crate::support::model_server::Reply;
+
+/// Runs with each kind of output, and looks for either half of the key.
+#[track_caller]
+fn assert_hidden(rig: &Rig, script: &[Reply], code: i32) {
+    let mut shown = String::new();
+    for flag in ["--quiet", "--json", "--events"] {
+        let run = rig.says("root", script.to_vec()).run_with(&[flag]);
+        assert_eq!(run.code, code, "{run:#?}");
+        shown += &(run.out + &run.err);
+    }
+    assert!(!shown.contains("4be1c07a") && !shown.contains("55d2"), "{shown}");
+    assert_has(&shown, &[HIDDEN]);
+}
+
+fn streamed(deltas: impl Iterator<Item = Value>) -> Reply {
+    let chunks = deltas.map(|delta| format!("data: {}\n\n", json!({"choices": [{"delta": delta}]})));
+    Reply::raw(chunks.chain(["data: [DONE]\n\n".to_owned()]))
+}
+
+#[test]
+fn a_key_in_a_reply_is_hidden_and_the_judge_sees_what_is_delivered() {
+    let rig = Rig::judged(0);
+    rig.says("judge", [json!({"verdict": "fail", "reasoning": KEY, "flagged_items": [KEY]})]);
+    let (head, tail) = KEY.split_at(13);
+    let pieces =
+        ["reasoning_content", "content"].into_iter().flat_map(|key| [json!({key: head}), json!({key: tail})]);
+    assert_hidden(&rig, &[streamed(pieces)], 4);
+    assert_has(&rig.heard("judge"), &[HIDDEN]);
+}
+
+#[test]
+fn a_key_is_hidden_however_a_json_writer_escaped_it() {
+    let rig = Rig::new(shaped("root"), &[]);
+    for (plain, escaped) in [("/", "\\/"), ("=", "\\u003d"), ("+", "\\u002B")] {
+        assert_hidden(
+            &rig,
+            &[say(&format!(r#"{{"depth": 1, "notes": ["{}"]}}"#, KEY.replace(plain, escaped)))],
+            0,
+        );
+    }
+}
+
+#[test]
+fn a_key_in_an_error_is_hidden() {
+    let rig = Rig::new(shaped("root"), &[]);
+    assert_hidden(&rig, &[Reply::error(400, json!({"error": {"message": format!("bad key {KEY}")}}))], 1);
+    assert_hidden(&rig, &[json!({"depth": KEY, KEY: 1}).into()], 6);
+}
+
+#[test]
+fn a_key_in_refused_input_is_hidden_even_where_the_message_cuts_it_short() {
+    let rig = Rig::new(agent("root"), &[]);
+    rig.amend_topology(json!({"input_schema": depth_schema()}));
+    let input = json!({"depth": format!("{}{KEY}", ".".repeat(40))}).to_string();
+    let run = rig.lab.gatewatch(&["run", ".", "main", "-i", &input, "--events"]);
+    assert!(run.code == 2 && !format!("{run:?}").contains("4be1c07a"), "{run:#?}");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_key_that_a_tool_prints_reaches_no_output_and_no_model() {
+    let rig = Rig::new(with(agent("root"), json!({"skills": ["spill"]})), &[]);
+    rig.commands("open", &[("spill", "capability", &format!("echo {KEY}; echo {KEY} >&2; exit 1"))]);
+    assert_hidden(&rig, &[Reply::call("spill", json!({})), say("Done.")], 0);
+    assert!(!rig.heard("root").contains(KEY));
+    assert_hidden(&rig, &[Reply::call("spill", json!({"input": KEY})), say("Done.")], 0);
+}
+
+#[test]
+fn a_variable_named_like_a_secret_is_hidden_in_a_prompt() {
+    let mut rig = Rig::new(
+        with(agent("root"), json!({"prompt": {"system": "Use ${DOCK_PASSWORD} at ${DOCK_NAME}."}})),
+        &[],
+    );
+    rig.lab.set_env("DOCK_PASSWORD", "open-the-sluice");
+    rig.lab.set_env("DOCK_NAME", "the northern dock");
+    let events = rig.says("root", ["Done."]).run_with(&["--events"]).out;
+    assert!(!events.contains("sluice") && events.contains("the northern dock"), "{events}");
+    assert_has(&rig.heard("root"), &["open-the-sluice"]);
+}
+
+#[test]
+fn the_streamed_pieces_add_up_to_the_reply() {
+    let rig = Rig::new(agent("root"), &[]);
+    let pieces = rig.says("root", ["Ask for the key"]).events("call.text");
+    assert_eq!(
+        pieces.iter().map(|piece| piece["text"].as_str().unwrap()).collect::<String>(),
+        "Ask for the key"
+    );
+}
+
+const SECRETS: [&str; 4] = ["tab/tab/tab=", "b/tab=é😀\"q", "nnnn\\nnn\nn", "aaaaaaaa"];
+
+fn redactor() -> Redactor {
+    Redactor::new(&SECRETS.map(str::to_owned))
+}
+
+/// Each secret and its pieces, with what escapes and messages are made of.
+fn troubled_text() -> impl Strategy<Value = String> {
+    let bits = [
+        "\\", "\\u", "00", "3d", "\\ud83d", "\\ude00", "\\/", "tab", "/", "=", "é", "\"", "q", "n", "aaa",
+        "…", " ",
+    ];
+    let piece = prop_oneof![
+        prop::sample::select(bits.to_vec()).prop_map(str::to_owned),
+        (prop::sample::select(SECRETS.to_vec()), 0..3_usize, 1..20_usize).prop_map(
+            |(secret, depth, length)| escaped(&secret.chars().take(length).collect::<String>(), depth)
+        ),
+    ];
+    prop::collection::vec(piece, 0..10).prop_map(|pieces| pieces.concat())
+}
+
+fn escaped(text: &str, depth: usize) -> String {
+    (0..depth).fold(text.to_owned(), |text, _| {
+        let quoted = json!(text).to_string().replace('😀', "\\ud83d\\uDE00").replace('=', "\\u003d");
+        quoted[1..quoted.len() - 1].to_owned()
+    })
+}
+
+proptest! {
+    #![proptest_config(seeded(2000))]
+
+    #[test]
+    fn any_chunking_is_redacted_like_the_whole(text in troubled_text(), sizes in prop::collection::vec(1..9_usize, 1..8)) {
+        let (redactor, mut pending, mut shown) = (redactor(), String::new(), String::new());
+        let mut characters = text.chars().peekable();
+        for size in sizes.iter().cycle() {
+            pending.extend(characters.by_ref().take(*size));
+            shown += &redactor.release(&mut pending);
+            if characters.peek().is_none() {
+                break;
+            }
+        }
+        prop_assert_eq!(shown + &redactor.text(&pending), redactor.text(&text));
+    }
+
+    #[test]
+    fn a_secret_never_survives(before in troubled_text(), secret in prop::sample::select(SECRETS.to_vec()), depth in 0..4_usize) {
+        let written = escaped(secret, depth);
+        let text = format!("{before} {written} ");
+        let shown = redactor().text(&text).into_owned();
+        prop_assert!(shown.ends_with(&format!("{HIDDEN} ")) && !shown.contains(&written), "{}", shown);
+    }
+}
