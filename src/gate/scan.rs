@@ -14,34 +14,44 @@ pub(super) fn bracketed(text: &str) -> Vec<&str> {
     let mut rest = text;
     while let Some(start) = rest.find(['{', '[', '<']) {
         rest = &rest[start..];
-        if rest.starts_with('<') {
-            match reasoning_block(rest) {
-                Some((_, Some(after))) => rest = after,
-                Some((_, None)) => {
-                    // Either prose that names the tag, or reasoning that was cut short.
-                    found.push(rest);
-                    strays += 1;
-                    rest = if strays > STRAY_BRACKETS { "" } else { &rest[1..] };
-                }
-                None => rest = &rest[1..],
+        match opening(rest) {
+            Opening::Skipped(length) => rest = &rest[length..],
+            Opening::Closed(length) => {
+                found.push(&rest[..length]);
+                rest = &rest[length..];
             }
-        } else if rest.starts_with("[source:") {
-            rest = &rest[rest.find([']', '\n']).unwrap_or(rest.len())..];
-        } else if rest.starts_with('[') && !opens_like_json(rest) {
-            rest = &rest[1..];
-        } else if let Some(length) = closed_length(rest) {
-            found.push(&rest[..length]);
-            rest = &rest[length..];
-        } else {
-            found.push(rest);
-            strays += 1;
-            if opens_like_json(rest) || strays > STRAY_BRACKETS {
-                break;
+            Opening::Stray(length) => {
+                found.push(rest);
+                strays += 1;
+                rest = if strays > STRAY_BRACKETS { "" } else { &rest[length..] };
             }
-            rest = &rest[1..];
         }
     }
     found
+}
+
+/// What a text opens with, and how many bytes to step over.
+enum Opening {
+    Skipped(usize),
+    Closed(usize),
+    /// Where it ends is anyone's guess.
+    Stray(usize),
+}
+
+fn opening(text: &str) -> Opening {
+    if let Some((_, after)) = reasoning_block(text) {
+        // Unclosed, it is either prose that names the tag or reasoning that was cut short.
+        return after.map_or(Opening::Stray(1), |after| Opening::Skipped(text.len() - after.len()));
+    }
+    if text.starts_with("[source:") {
+        let tag = &text[..text.find([']', '\n']).unwrap_or(text.len())];
+        return if tag.contains('{') { Opening::Stray(tag.len()) } else { Opening::Skipped(tag.len()) };
+    }
+    let is_json = opens_like_json(text);
+    if !is_json && !text.starts_with('{') {
+        return Opening::Skipped(1);
+    }
+    closed_length(text).map_or(Opening::Stray(if is_json { text.len() } else { 1 }), Opening::Closed)
 }
 
 pub(super) fn opens_like_json(stretch: &str) -> bool {

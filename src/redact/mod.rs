@@ -23,8 +23,11 @@ pub struct Redactor {
 
 impl Redactor {
     pub fn new(secrets: &[String]) -> Self {
-        let mut spellings: Vec<String> =
-            secrets.iter().flat_map(|secret| [secret.clone(), Unescaped::of(secret).text]).collect();
+        // After a backslash, as in a Windows path, a secret's first letter may read as an escape.
+        let readings = |secret: &String| {
+            [secret.clone(), Unescaped::of(secret).text, Unescaped::of(&format!("\\{secret}")).text]
+        };
+        let mut spellings: Vec<String> = secrets.iter().flat_map(readings).collect();
         spellings.retain(|spelling| is_long_enough(spelling));
         spellings.sort();
         spellings.dedup();

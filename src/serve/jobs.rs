@@ -118,7 +118,9 @@ impl Jobs {
         let summary = tokio::spawn(running)
             .await
             .unwrap_or_else(|fault| Summary::unanswered(Status::Interrupted, Some(fault.to_string())));
-        let is_stored = self.stored(&id).await.is_ok_and(|job| job.status() == Some(summary.status));
+        // A run that could not be written has a warning that says so.
+        let is_stored = summary.warnings.is_empty()
+            || self.stored(&id).await.is_ok_and(|job| job.status() == Some(summary.status));
         // Before anyone hears of the end, so that a client at the limit can start its next run.
         drop(seat);
         reporter.send_modify(|progress| {
@@ -184,7 +186,7 @@ impl Jobs {
         &self,
         read: impl FnOnce(&History) -> Result<T, store::Error> + Send + 'static,
     ) -> Result<T, Problem> {
-        let (history, _turn) = (self.session.history().clone(), self.readers.acquire().await);
+        let (history, _turn) = (self.session.history(), self.readers.acquire().await);
         tokio::task::spawn_blocking(move || read(&history))
             .await
             .map_err(Problem::internal)?

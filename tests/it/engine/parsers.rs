@@ -78,7 +78,7 @@ proptest! {
         if shape.is_valid() {
             let value: Value = serde_json::from_str(&reply[shape.answer.clone()]).unwrap();
             prop_assert!(jsonschema::is_valid(&depth_schema(), &value));
-            prop_assert!(!reply[shape.answer.end..].contains(|c: char| c != '`' && c != '\u{feff}' && !c.is_whitespace()));
+            prop_assert!(!reply[shape.answer.end..].contains(|c: char| c != '`' && c != '\u{feff}' && !c.is_whitespace()), "words follow the answer");
         }
         for error in shape.errors.iter().chain(&check_input(&schema, &reply)) {
             prop_assert!(reply.get(error.span.clone()).is_some(), "{:?}", error);

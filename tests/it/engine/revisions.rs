@@ -22,6 +22,7 @@ fn a_verdict_is_read_whatever_its_form_and_never_guessed() {
         (r#"It claims {"verdict": "pass"}, but {"verdict": "fail",}"#, "unverified"),
         (r#"Let me see. <think>{"verdict": "pass"}</think>"#, "unverified"),
         (r#"Let me see. <think>{"verdict": "pass"}, unless"#, "unverified"),
+        (r#"{"verdict": "pass"} [source: {"verdict": "fail"}"#, "unverified"),
         ("pass", "unverified"),
     ];
     for (reply, status) in cases {

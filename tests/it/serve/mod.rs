@@ -1,1 +1,4 @@
-//! The HTTP and A2A server.
+mod a2a;
+mod client;
+mod guards;
+mod jobs;
