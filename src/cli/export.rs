@@ -1,10 +1,95 @@
 //! `gatewatch export`.
 
+use std::fs::File;
+use std::io::{self, BufWriter, ErrorKind, IsTerminal, Write};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-#[derive(clap::Args)]
-pub struct Args {}
+use anyhow::Context;
+use url::Url;
 
-pub fn run(_args: Args) -> anyhow::Result<ExitCode> {
-    anyhow::bail!("not built yet")
+use super::{headless, output, stored};
+use crate::ops::Session;
+use crate::ops::export::{Export, markdown, post_trace, trace, write_cases};
+use crate::run::Origin;
+use crate::store::Filter;
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  gatewatch export . last --format jsonl -o run.jsonl
+  gatewatch export . 3fa9 --format markdown
+  gatewatch export . --format otlp --endpoint http://localhost:4318
+  gatewatch export . --format cases > cases.jsonl")]
+pub struct Args {
+    /// The workspace folder
+    workspace: PathBuf,
+    /// The start of a run's id, or `last`. Without it: the last run, or for `cases` every run
+    run: Option<String>,
+    #[arg(long, value_enum, default_value_t = Format::Jsonl)]
+    format: Format,
+    /// Write to this new file in place of standard output
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Post the `otlp` trace to this OTLP/HTTP collector
+    #[arg(long, value_name = "URL", conflicts_with = "output")]
+    endpoint: Option<Url>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Format {
+    /// The whole run, which `gatewatch FILE.jsonl` opens anywhere
+    Jsonl,
+    /// A report for an issue tracker
+    Markdown,
+    /// An OpenTelemetry trace, as OTLP JSON
+    Otlp,
+    /// One JSON line for each invalid or flagged attempt
+    Cases,
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    if args.endpoint.is_some() && args.format != Format::Otlp {
+        output::note("error: --endpoint needs --format otlp");
+        return Ok(headless::BAD_REQUEST.into());
+    }
+    let session = stored::open(&args.workspace)?;
+    let history = session.history();
+    let ids = match (&args.run, args.format) {
+        (None, Format::Cases) => {
+            let runs = history.list(&Filter::default(), usize::MAX)?.into_iter();
+            runs.filter(|run| !matches!(run.origin, Origin::Rejudge { .. })).map(|run| run.run_id).collect()
+        }
+        (name, _) => vec![history.find(name.as_deref().unwrap_or("last"))?],
+    };
+    let write = |out: &mut dyn Write| write_runs(&session, &ids, args.format, out);
+    if let Some(endpoint) = args.endpoint {
+        headless::block_on(post_trace(&trace(&Export::load(&session, &ids[0])?.into_run()), endpoint))?;
+        output::note(&format!("Posted the trace of run {}.", ids[0]));
+    } else if let Some(path) = &args.output {
+        let failure = || format!("cannot write {}", path.display());
+        let mut file = BufWriter::new(File::create_new(path).with_context(failure)?);
+        write(&mut file).inspect_err(|_| _ = std::fs::remove_file(path)).with_context(failure)?;
+    } else if io::stdout().is_terminal() {
+        let mut text = Vec::new();
+        write(&mut text)?;
+        output::line(&String::from_utf8(text)?)?;
+    } else {
+        let written = write(&mut BufWriter::new(io::stdout().lock()));
+        written.or_else(|error| if error.kind() == ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })?;
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn write_runs(session: &Session, ids: &[String], format: Format, out: &mut dyn Write) -> io::Result<()> {
+    for id in ids {
+        let export = Export::load(session, id).map_err(io::Error::other)?;
+        match format {
+            Format::Jsonl => export.write_jsonl(out),
+            Format::Markdown => out.write_all(markdown(&export.into_run()).as_bytes()),
+            Format::Otlp => writeln!(out, "{}", serde_json::to_string(&trace(&export.into_run()))?),
+            Format::Cases => write_cases(&export.into_run(), out),
+        }?;
+    }
+    out.flush()
 }

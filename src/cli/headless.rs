@@ -3,6 +3,8 @@
 use std::io;
 use std::process::ExitCode;
 
+use tokio_util::sync::CancellationToken;
+
 use super::output;
 use super::progress::Progress;
 use crate::engine::{Approvals, Overrides};
@@ -65,17 +67,36 @@ pub fn run(session: &Session, request: RunRequest, flags: &ReportFlags) -> anyho
             session.close().await;
             code
         }),
-        Err(refusal) => refuse(&refusal, &topology, flags),
+        Err(refusal) => block_on(async {
+            session.close().await;
+            refuse(&refusal, &topology, flags)
+        }),
     }
 }
 
-async fn follow(prepared: PreparedRun, flags: &ReportFlags) -> anyhow::Result<ExitCode> {
-    let (run_id, topology) = (prepared.id().to_owned(), prepared.topology().name.clone());
-    let (stop, cancel) = (termination()?, prepared.canceller());
+/// Does a batch of runs, which a signal cancels, and then closes the session.
+pub fn batch<T>(session: &Session, work: impl AsyncFnOnce(&CancellationToken) -> T) -> anyhow::Result<T> {
+    block_on(async {
+        let cancel = CancellationToken::new();
+        cancel_on_signal(cancel.clone())?;
+        let outcome = work(&cancel).await;
+        session.close().await;
+        Ok(outcome)
+    })
+}
+
+fn cancel_on_signal(cancel: CancellationToken) -> io::Result<()> {
+    let stop = termination()?;
     tokio::spawn(async move {
         stop.await;
         cancel.cancel();
     });
+    Ok(())
+}
+
+async fn follow(prepared: PreparedRun, flags: &ReportFlags) -> anyhow::Result<ExitCode> {
+    let (run_id, topology) = (prepared.id().to_owned(), prepared.topology().name.clone());
+    cancel_on_signal(prepared.canceller())?;
     let (sender, mut events) = tokio::sync::mpsc::unbounded_channel();
     let mut progress = Progress::new(flags.quiet);
     let (summary, printed) =

@@ -11,11 +11,13 @@ mod output;
 mod progress;
 mod prove;
 mod recheck;
+mod report;
 mod rerun;
 mod run;
 mod runs;
 mod serve;
 mod show;
+mod stored;
 mod validate;
 
 use std::process::ExitCode;

@@ -1,10 +1,34 @@
 //! `gatewatch prove`.
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-#[derive(clap::Args)]
-pub struct Args {}
+use super::headless::{self, ModelFlags};
+use super::{report, stored};
+use crate::ops::prove;
 
-pub fn run(_args: Args) -> anyhow::Result<ExitCode> {
-    anyhow::bail!("not built yet")
+#[derive(clap::Args)]
+#[command(after_help = "\
+Exits 1 if a canary gets another outcome than it expects, or if a required binding has no `expect: fail` canary.
+
+Example:
+  gatewatch prove --json")]
+pub struct Args {
+    /// The workspace folder
+    #[arg(default_value = ".")]
+    workspace: PathBuf,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    models: ModelFlags,
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let session = stored::open(&args.workspace)?;
+    let (overrides, approvals) = (args.models.overrides(), args.models.approvals());
+    let proof =
+        headless::batch(&session, async |cancel| prove(&session, overrides, approvals, cancel).await)?;
+    if args.json { report::print_json(&proof) } else { report::print(&proof.report()) }?;
+    Ok(report::exit_code(proof.passed))
 }

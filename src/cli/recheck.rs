@@ -1,10 +1,31 @@
 //! `gatewatch recheck`.
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-#[derive(clap::Args)]
-pub struct Args {}
+use tokio_util::sync::CancellationToken;
 
-pub fn run(_args: Args) -> anyhow::Result<ExitCode> {
-    anyhow::bail!("not built yet")
+use super::{report, stored};
+use crate::ops::recheck;
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+Exits 1 if an output newly fails, or if errors in a topology kept its outputs from being checked.
+
+Example:
+  gatewatch recheck --json")]
+pub struct Args {
+    /// The workspace folder
+    #[arg(default_value = ".")]
+    workspace: PathBuf,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let session = stored::open(&args.workspace)?;
+    let result = recheck(&session, &CancellationToken::new())?;
+    if args.json { report::print_json(&result) } else { report::print(&result.report()) }?;
+    Ok(report::exit_code(result.passed()))
 }

@@ -1,10 +1,37 @@
 //! `gatewatch rerun`.
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-#[derive(clap::Args)]
-pub struct Args {}
+use super::headless::{self, ModelFlags, ReportFlags};
+use super::stored;
+use crate::ops::rerun_request;
 
-pub fn run(_args: Args) -> anyhow::Result<ExitCode> {
-    anyhow::bail!("not built yet")
+#[derive(clap::Args)]
+#[command(after_help = "\
+Its output and exit codes are those of `gatewatch run`.
+
+Examples:
+  gatewatch rerun . last
+  gatewatch rerun . 3fa9 --offline --json")]
+pub struct Args {
+    /// The workspace folder
+    workspace: PathBuf,
+    /// The start of a run's id, or `last`
+    run: String,
+    /// Fail at the first model or tool call that the stored run cannot answer
+    #[arg(long)]
+    offline: bool,
+    #[command(flatten)]
+    models: ModelFlags,
+    #[command(flatten)]
+    report: ReportFlags,
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let session = stored::open(&args.workspace)?;
+    let mut request = rerun_request(&session.history().load(&args.run)?).map_err(anyhow::Error::msg)?;
+    (request.overrides, request.approvals) = (args.models.overrides(), args.models.approvals());
+    request.recording.offline = args.offline;
+    headless::run(&session, request, &args.report)
 }

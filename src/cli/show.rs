@@ -1,10 +1,26 @@
 //! `gatewatch show`.
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-#[derive(clap::Args)]
-pub struct Args {}
+use super::{report, stored};
+use crate::ops::export::Export;
+use crate::ops::show;
 
-pub fn run(_args: Args) -> anyhow::Result<ExitCode> {
-    anyhow::bail!("not built yet")
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  gatewatch show . last
+  gatewatch show . 3fa9")]
+pub struct Args {
+    /// The workspace folder
+    workspace: PathBuf,
+    /// The start of a run's id, or `last`
+    run: String,
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let session = stored::open(&args.workspace)?;
+    report::print(&show(&Export::load(&session, &args.run)?.into_run()))?;
+    Ok(ExitCode::SUCCESS)
 }

@@ -21,7 +21,7 @@ pub use export::read_export;
 pub use prove::{Proof, Trial, Unproven, prove, proven_bindings};
 pub use recheck::{Changed, Recheck, recheck};
 pub use replay::{fork_request, rejudge_request, rerun_request};
-pub use report::{Line, Report, Span, Tone};
+pub use report::{Line, Report, Span, Tone, short_id};
 pub use save::{save_canary, save_eval_case};
 pub use session::{PreparedRun, Refusal, RunRequest, Session};
 pub use show::{local_time, origin_label, show};

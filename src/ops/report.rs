@@ -123,6 +123,6 @@ impl fmt::Display for Report {
 }
 
 /// The start of an id, which is enough to name a run.
-pub(super) fn short_id(run_id: &str) -> &str {
+pub fn short_id(run_id: &str) -> &str {
     &run_id[..run_id.floor_char_boundary(8)]
 }

@@ -1,9 +1,17 @@
 //! A stored run in forms that leave the machine. All of them start from [`Export::load`], which redacts.
 
+mod cases;
+mod collector;
 mod jsonl;
+mod markdown;
+mod otlp;
 mod scrub;
 
+pub use cases::write_cases;
+pub use collector::post_trace;
 pub use jsonl::read_export;
+pub use markdown::markdown;
+pub use otlp::trace;
 
 use super::Session;
 use crate::run::{Event, Run};
