@@ -207,6 +207,7 @@ fn play(seed: u64) -> String {
     result["status"].as_str().unwrap().to_owned()
 }
 
+/// `SOUNDNESS_RUNS=2000` makes it a longer search.
 #[test]
 fn a_run_passes_only_if_every_check_passed_on_the_final_text() {
     let runs = std::env::var("SOUNDNESS_RUNS").map_or(80, |runs| runs.parse().unwrap());
