@@ -49,9 +49,9 @@ pub fn save_canary(
     let expect = if expect_pass { "pass" } else { "fail" };
     let mut canary = json!({"kind": "Canary", "topology": topology, "skill": skill, "trigger": bound.trigger, "agent": agent});
     if bound.trigger != Trigger::PreInput {
-        canary["request"] = literal(&request).into();
+        canary["request"] = request.into();
     }
-    (canary["content"], canary["expect"]) = (literal(&content).into(), expect.into());
+    (canary["content"], canary["expect"]) = (content.into(), expect.into());
     let text = yaml(workspace, canary)?;
     first_free(&workspace.root.join("canaries"), &format!("{topology}-{skill}-{expect}"), |path, _| {
         create(path, &text)
@@ -67,7 +67,7 @@ pub fn save_eval_case(workspace: &Workspace, run: &Run) -> Result<PathBuf, Strin
         Some(Status::Rejected) => json!({"status": Status::Rejected}),
         _ => json!({"not_empty": true}),
     };
-    let case = json!({"id": format!("run-{}", slug(short_id(&run.header.run_id))), "input": literal(&run.header.input), "expect": expect});
+    let case = json!({"id": format!("run-{}", slug(short_id(&run.header.run_id))), "input": run.header.input, "expect": expect});
     let entry: String =
         yaml(workspace, json!([case]))?.split_inclusive('\n').map(|line| format!("  {line}")).collect();
     first_free(&workspace.root.join("evals"), &format!("{topology}-saved"), |path, id| {
@@ -102,13 +102,6 @@ fn append_case(path: &Path, topology: &str, entry: &str) -> io::Result<bool> {
     let mut file = File::options().append(true).open(path)?;
     file.write_all(addition.as_bytes()).inspect_err(|_| _ = file.set_len(text.len() as u64))?;
     Ok(true)
-}
-
-/// Escapes each `${NAME}`, which the loader would fill from the environment.
-fn literal(text: &str) -> String {
-    let escaped =
-        |part: &str| if part.ends_with('}') { part.replacen("${", "$${", 1) } else { part.to_owned() };
-    text.split_inclusive('}').map(escaped).collect()
 }
 
 fn yaml(workspace: &Workspace, mut value: Value) -> Result<String, String> {

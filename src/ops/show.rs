@@ -100,6 +100,10 @@ pub(super) fn attempt_name(index: usize, attempt: &Attempt) -> String {
     format!("attempt {}{cause}", index + 1)
 }
 
+pub(super) fn model_name(call: &Call) -> String {
+    format!("{}/{}", call.start.provider, call.start.model).trim_matches('/').to_owned()
+}
+
 pub(super) fn shape_error(report: &mut Report, indent: usize, error: &ShapeError) {
     let rule = error.rule.as_ref().map(|rule| Tone::Dim.of(format!(" ({})", rule.location)));
     report.line(indent, [Tone::Plain.of(error.to_string())].into_iter().chain(rule));
@@ -147,7 +151,7 @@ fn show_call(report: &mut Report, run: &Run, call: &Call, attempt: &Attempt) {
         Source::Replayed => "replayed".to_owned(),
         Source::Typed => "given, not generated".to_owned(),
     };
-    report.line(4, [Tone::Dim.of(format!("{}/{} · {cost}", start.provider, start.model))]);
+    report.line(4, [Tone::Dim.of(format!("{} · {cost}", model_name(call)))]);
     report.quote(4, call.text());
     call.error.iter().for_each(|error| problem(report, 4, error));
     if let Some(shape) = attempt.shape.as_ref().filter(|_| attempt.answer == Some(start.call)) {

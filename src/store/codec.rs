@@ -7,6 +7,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use super::Fault;
+use super::patch::{self, Part};
 use crate::run::{CallId, Event, Kind, TaskId};
 
 #[derive(Serialize, Deserialize)]
@@ -16,12 +17,11 @@ struct Record {
     splice: Option<Splice>,
 }
 
-/// The bytes that a request body shares with the one before it in its conversation.
+/// A request body in terms of the one before it in its conversation.
 #[derive(Serialize, Deserialize)]
 struct Splice {
     conversation: usize,
-    prefix: usize,
-    suffix: usize,
+    parts: Vec<Part>,
 }
 
 #[derive(Default)]
@@ -78,21 +78,13 @@ impl Encoder {
         }
     }
 
-    /// Leaves in `body` only what lies between the shared ends.
+    /// Takes the body out of its event.
     fn splice(&mut self, call: CallId, body: &mut String) -> Option<Splice> {
         let conversation = *self.conversation_of.get(&call)?;
-        let before = &mut self.conversations[conversation];
-        let prefix = body.floor_char_boundary(shared(before.bytes(), body.bytes()));
-        let suffix = shared(before[prefix..].bytes().rev(), body[prefix..].bytes().rev());
-        let end = body.ceil_char_boundary(body.len() - suffix);
-        let (middle, suffix) = (body[prefix..end].to_owned(), body.len() - end);
-        *before = std::mem::replace(body, middle);
-        Some(Splice { conversation, prefix, suffix })
+        let parts = patch::between(&self.conversations[conversation], body);
+        self.conversations[conversation] = std::mem::take(body);
+        Some(Splice { conversation, parts })
     }
-}
-
-fn shared(one: impl Iterator<Item = u8>, other: impl Iterator<Item = u8>) -> usize {
-    one.zip(other).take_while(|(one, other)| one == other).count()
 }
 
 fn delta(event: &mut Event) -> Option<&mut String> {
@@ -118,10 +110,8 @@ impl Decoder {
             let Record { mut event, splice } = serde_json::from_str(line).map_err(Fault::damaged)?;
             if let (Kind::CallSent { request, .. }, Some(splice)) = (&mut event.kind, splice) {
                 let before = self.bodies.entry(splice.conversation).or_default();
-                let ends =
-                    before.get(..splice.prefix).zip(before.get(before.len().wrapping_sub(splice.suffix)..));
-                let (head, tail) = ends.ok_or_else(|| Fault::damaged("a request has lost its start"))?;
-                request.body = [head, &request.body, tail].concat();
+                request.body = patch::apply(before, &splice.parts)
+                    .ok_or_else(|| Fault::damaged("a request has lost its start"))?;
                 before.clone_from(&request.body);
             }
             take(event);

@@ -61,7 +61,7 @@ impl Folder {
     /// Marks a run as live until the claim is dropped or its process dies.
     pub fn claim(&self, run_id: &str) -> io::Result<Claim> {
         let path = self.live().join(run_id);
-        let file = private().open(&path)?;
+        let file = private().open(&path).or_else(|_| self.create().and_then(|()| private().open(&path)))?;
         file.lock()?;
         Ok(Claim { path, _locked: file })
     }

@@ -5,6 +5,7 @@ mod database;
 mod folder;
 mod journal;
 mod outputs;
+mod patch;
 mod read;
 mod upkeep;
 mod watch;

@@ -124,23 +124,32 @@ struct Desk {
     rejections: Vec<(i64, Event)>,
     ended: Vec<u64>,
     receipts: Vec<Receipt>,
+    has_opened: bool,
     closing: bool,
 }
 
 impl Desk {
     fn new(history: History) -> Self {
         let (journals, rejections, ended, receipts) = Default::default();
-        Self { history, database: None, journals, rejections, ended, receipts, closing: false }
+        Self {
+            history,
+            database: None,
+            journals,
+            rejections,
+            ended,
+            receipts,
+            has_opened: false,
+            closing: false,
+        }
     }
 
     fn serve(mut self, inbox: &Receiver<Order>) {
         while let Ok(first) = inbox.recv() {
             let deadline = Instant::now() + LINGER;
             self.take(first);
-            // Opening takes the longest, so it starts while the run waits for its first reply.
-            let is_first = self.database.is_none();
             while let Some(left) = deadline.checked_duration_since(Instant::now()) {
-                let is_awaited = is_first || !self.receipts.is_empty();
+                // Opening takes the longest, so it starts while the run waits for its first reply.
+                let is_awaited = !self.has_opened || !self.receipts.is_empty();
                 match inbox.recv_timeout(if is_awaited { Duration::ZERO } else { left }) {
                     Ok(order) => self.take(order),
                     Err(_) => break,
@@ -190,6 +199,7 @@ impl Desk {
         if due.is_empty() && self.rejections.is_empty() {
             return Ok(());
         }
+        self.has_opened = true;
         let (database, _) = match &mut self.database {
             Some(open) => open,
             closed => closed.insert((open_to_write(folder)?, folder.identity())),

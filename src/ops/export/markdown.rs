@@ -3,7 +3,7 @@
 
 use crate::gate::BindingMode;
 use crate::ops::Span;
-use crate::ops::show::{attempt_name, facts, task_name, task_state};
+use crate::ops::show::{attempt_name, facts, model_name, task_name, task_state};
 use crate::run::{Attempt, Check, Run, Step, Task};
 use crate::text::{one_line, visible};
 
@@ -36,9 +36,7 @@ fn add_task(blocks: &mut Vec<String>, run: &Run, task: &Task) {
         .filter(|check| check.start.owner.attempt.is_none());
     add_list(blocks, guards.flat_map(|check| verdict_items(run, check, 0)).collect());
     for (index, attempt) in task.attempts.iter().enumerate() {
-        let model = run
-            .latest_call(attempt)
-            .map(|call| code(&format!("{}/{}", call.start.provider, call.start.model)));
+        let model = run.latest_call(attempt).map(|call| code(&model_name(call)));
         let by = model.map(|model| format!(", by {model}")).unwrap_or_default();
         blocks.push(format!("### {}{by}", attempt_name(index, attempt)));
         blocks.extend(

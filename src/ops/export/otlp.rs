@@ -164,7 +164,7 @@ impl Tracer<'_> {
         parent: Option<Node>,
         time: Span,
     ) -> trace::Span {
-        let span = self.span(format!("{operation} {subject}"), node, parent, time);
+        let span = self.span(format!("{operation} {subject}").trim_end().to_owned(), node, parent, time);
         trace::Span { attributes: vec![text("gen_ai.operation.name", operation)], ..span }
     }
 

@@ -1,0 +1,58 @@
+//! One request body written in terms of the one before, which it mostly repeats.
+
+use std::collections::HashMap;
+
+use serde::{Deserialize, Serialize};
+
+/// A line break inside a JSON string.
+const LINE_BREAK: &str = "\\n";
+/// A shorter line costs less than a reference to it.
+const SHORTEST_COPY: usize = 16;
+
+#[derive(Serialize, Deserialize)]
+#[serde(untagged)]
+pub(super) enum Part {
+    /// From and to a byte offset in the earlier body.
+    Copy(usize, usize),
+    New(String),
+}
+
+/// An agent's requests share their two ends. A judge's share lines, between tags that differ.
+pub(super) fn between(old: &str, new: &str) -> Vec<Part> {
+    let prefix = new.floor_char_boundary(shared(old.bytes(), new.bytes()));
+    let suffix = shared(old[prefix..].bytes().rev(), new[prefix..].bytes().rev());
+    let new_end = new.ceil_char_boundary(new.len() - suffix);
+    let old_end = old.len() - (new.len() - new_end);
+
+    let (mut known, mut offset) = (HashMap::new(), prefix);
+    for line in old[prefix..old_end].split_inclusive(LINE_BREAK) {
+        if line.len() >= SHORTEST_COPY {
+            known.entry(line).or_insert(offset);
+        }
+        offset += line.len();
+    }
+    let mut parts = vec![Part::Copy(0, prefix)];
+    for line in new[prefix..new_end].split_inclusive(LINE_BREAK) {
+        match (parts.last_mut(), known.get(line)) {
+            (Some(Part::Copy(_, end)), _) if old[*end..].starts_with(line) => *end += line.len(),
+            (_, Some(&start)) => parts.push(Part::Copy(start, start + line.len())),
+            (Some(Part::New(text)), None) => text.push_str(line),
+            (_, None) => parts.push(Part::New(line.to_owned())),
+        }
+    }
+    parts.push(Part::Copy(old_end, old.len()));
+    parts
+}
+
+/// None if the parts were not made from `old`.
+pub(super) fn apply(old: &str, parts: &[Part]) -> Option<String> {
+    let texts = parts.iter().map(|part| match part {
+        Part::Copy(start, end) => old.get(*start..*end),
+        Part::New(text) => Some(text.as_str()),
+    });
+    texts.collect()
+}
+
+fn shared(one: impl Iterator<Item = u8>, other: impl Iterator<Item = u8>) -> usize {
+    one.zip(other).take_while(|(one, other)| one == other).count()
+}
