@@ -1,0 +1,5 @@
+//! Canaries, evals and exports.
+
+mod canaries;
+mod evals;
+mod exports;
