@@ -16,4 +16,5 @@ pub mod serve;
 pub mod store;
 pub mod text;
 pub mod tools;
+pub mod tui;
 pub mod workspace;

@@ -6,6 +6,7 @@ mod eval;
 mod export;
 mod headless;
 mod init;
+mod inspect;
 mod new;
 mod output;
 mod progress;
@@ -37,10 +38,14 @@ Examples:
 struct Cli {
     #[command(subcommand)]
     command: Option<Command>,
+    #[command(flatten)]
+    inspect: inspect::Args,
 }
 
 #[derive(Subcommand)]
 enum Command {
+    /// Open the inspector on a copy of the built-in demo; needs no key
+    Demo,
     /// Report every problem in a workspace
     Validate(validate::Args),
     /// Run a topology once; the exit code is its status
@@ -76,7 +81,8 @@ enum Command {
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
     let outcome = match cli.command {
-        None => Ok(ExitCode::SUCCESS),
+        None => inspect::run(cli.inspect),
+        Some(Command::Demo) => inspect::demo(),
         Some(Command::Validate(args)) => validate::run(args),
         Some(Command::Run(args)) => run::run(args),
         Some(Command::Runs(args)) => runs::run(args),

@@ -1,5 +1,6 @@
 //! What both the inspector and the command line do.
 
+pub mod demo;
 mod diff;
 mod eval;
 mod evidence;

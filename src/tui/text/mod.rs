@@ -1,0 +1,14 @@
+//! Text on screen at a cost that depends on the screen alone, however long the text is.
+
+mod doc;
+mod paint;
+mod pretty;
+mod styled;
+mod viewport;
+mod wrap;
+
+pub use doc::{Block, Doc, Home, Mark};
+pub use paint::{paint_line, paint_rows};
+pub use pretty::Pretty;
+pub use styled::{Styled, Tone};
+pub use viewport::{Scroll, Viewport};

@@ -1,0 +1,131 @@
+//! Lays JSON out as it streams in. It changes only whitespace, and takes broken JSON and the prose
+//! around it as they come, because those are the replies worth looking at.
+
+use std::ops::Range;
+use std::rc::Rc;
+
+use super::{Styled, Tone};
+
+/// Deeper levels are not indented further, so that the result stays in proportion to its source.
+const DEEPEST_INDENT: usize = 16;
+
+#[derive(Default)]
+pub struct Pretty {
+    styled: Rc<Styled>,
+    /// A source offset with its offset in the result, wherever the two shift apart.
+    shifts: Vec<(usize, usize)>,
+    fed: usize,
+    /// The opening bracket of each level.
+    open: Vec<u8>,
+    string: Option<Tone>,
+    escaped: bool,
+    /// The last byte outside a string that was not whitespace.
+    last: u8,
+    skipped_space: bool,
+}
+
+impl Pretty {
+    pub fn styled(&self) -> Rc<Styled> {
+        self.styled.clone()
+    }
+
+    /// Catches up with `source`, which has only grown since the last call.
+    pub fn feed(&mut self, source: &str) {
+        if !source.is_char_boundary(self.fed) {
+            *self = Self::default();
+        }
+        while self.fed < source.len() {
+            let rest = &source[self.fed..];
+            match self.string {
+                Some(tone) => self.take_string(rest, tone),
+                None if self.open.is_empty() && !rest.starts_with(['{', '[']) => {
+                    self.write(&rest[..rest.find(['{', '[']).unwrap_or(rest.len())], Tone::Plain);
+                    self.last = 0;
+                }
+                None => self.take_token(rest),
+            }
+        }
+    }
+
+    /// Where the bytes `source` of the source are in the result.
+    pub fn place(&self, source: Range<usize>) -> Range<usize> {
+        let text = self.styled.text();
+        let shown = |offset: usize| {
+            let before = self.shifts[..self.shifts.partition_point(|(from, _)| *from <= offset)].last();
+            before.map_or(offset, |(from, to)| to + offset - from)
+        };
+        let start = text.floor_char_boundary(shown(source.start));
+        let end = if source.is_empty() { start } else { text.ceil_char_boundary(shown(source.end - 1) + 1) };
+        start..end.max(start)
+    }
+
+    fn take_string(&mut self, rest: &str, tone: Tone) {
+        let closes = |byte: u8| {
+            !std::mem::replace(&mut self.escaped, false) && {
+                self.escaped = byte == b'\\';
+                byte == b'"'
+            }
+        };
+        let close = rest.bytes().position(closes);
+        self.string = self.string.filter(|_| close.is_none());
+        self.write(&rest[..close.map_or(rest.len(), |quote| quote + 1)], tone);
+    }
+
+    fn take_token(&mut self, rest: &str) {
+        let is_bare = |byte: u8| !byte.is_ascii_whitespace() && !b"{}[],:\"".contains(&byte);
+        let byte = rest.as_bytes()[0];
+        if byte.is_ascii_whitespace() {
+            (self.fed, self.skipped_space) = (self.fed + 1, true);
+            return;
+        }
+        let closes = matches!(byte, b'}' | b']');
+        if closes {
+            self.open.pop();
+        }
+        match self.last {
+            _ if self.open.is_empty() && !closes => {}
+            b'{' | b'[' if closes => {}
+            b'{' | b'[' | b',' => self.break_line(),
+            _ if closes => self.break_line(),
+            b':' => self.insert(" "),
+            _ if self.skipped_space && !matches!(byte, b',' | b':') => self.insert(" "),
+            _ => {}
+        }
+        let is_key = self.open.last() == Some(&b'{') && self.last != b':';
+        (self.last, self.skipped_space) = (byte, false);
+        match byte {
+            b'"' => {
+                let tone = if is_key { Tone::Key } else { Tone::Plain };
+                self.string = Some(tone);
+                self.write("\"", tone);
+            }
+            _ if is_bare(byte) => self.write(
+                &rest[..rest.bytes().position(|byte| !is_bare(byte)).unwrap_or(rest.len())],
+                Tone::Literal,
+            ),
+            _ => {
+                self.open.extend(matches!(byte, b'{' | b'[').then_some(byte));
+                self.write(&rest[..1], Tone::Dim);
+            }
+        }
+    }
+
+    fn break_line(&mut self) {
+        const LINE: &str = "\n                                ";
+        self.insert(&LINE[..1 + 2 * self.open.len().min(DEEPEST_INDENT)]);
+    }
+
+    fn insert(&mut self, whitespace: &str) {
+        Rc::make_mut(&mut self.styled).push(whitespace, Tone::Dim);
+    }
+
+    /// Copies the next bytes of the source.
+    fn write(&mut self, text: &str, tone: Tone) {
+        let at = self.styled.text().len();
+        if self.shifts.last().map_or(self.fed, |(from, to)| to + self.fed - from) != at {
+            self.shifts.push((self.fed, at));
+        }
+        Rc::make_mut(&mut self.styled).push(text, tone);
+        self.fed += text.len();
+    }
+}

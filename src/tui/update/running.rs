@@ -1,0 +1,138 @@
+//! Starting, following and stopping this process's own runs.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use super::{Attempted, watching};
+use crate::engine::{ApprovalRequest, Approvals};
+use crate::ops::{Refusal, RunRequest, fork_request, rejudge_request, rerun_request};
+use crate::run::{Event, Kind, TaskId};
+use crate::tui::jobs::{Jobs, Message};
+use crate::tui::keys::{Action, key_of};
+use crate::tui::state::{App, Effect, Feed, OwnRun, Pane, Shown};
+use crate::tui::text::Scroll;
+
+pub fn run_now(app: &mut App, jobs: &mut Jobs, topology: String, input: String) -> Attempted {
+    start(app, jobs, RunRequest { topology, input, ..RunRequest::default() })
+}
+
+pub fn rerun(app: &mut App, jobs: &mut Jobs) -> Attempted {
+    finished(app)?;
+    start(app, jobs, rerun_request(&app.shown.run)?)
+}
+
+pub fn fork(app: &mut App, jobs: &mut Jobs) -> Attempted {
+    fork_from(app, jobs, forkable(app)?, None)
+}
+
+pub fn fork_from(
+    app: &mut App,
+    jobs: &mut Jobs,
+    (task, attempt): (TaskId, usize),
+    typed: Option<String>,
+) -> Attempted {
+    start(app, jobs, fork_request(&app.shown.run, task, attempt, typed)?)
+}
+
+pub fn rejudge(app: &mut App, jobs: &mut Jobs) -> Attempted {
+    let (task, attempt) = forkable(app)?;
+    start(app, jobs, rejudge_request(&app.project()?.workspace, &app.shown.run, task, attempt)?)
+}
+
+/// The selected attempt of a run that has ended.
+pub fn forkable(app: &App) -> Result<(TaskId, usize), String> {
+    finished(app)?;
+    let (task, attempt) = app.shown.attempt().ok_or("This agent has made no attempt.")?;
+    Ok((task.start.task, attempt))
+}
+
+pub fn finished(app: &App) -> Attempted {
+    app.project()?;
+    match app.shown.feed {
+        Feed::Preview => Err(format!("There is no run on screen; {} starts one.", key_of(Action::Run))),
+        _ if app.shown.is_live() => Err("This run has not ended yet.".to_owned()),
+        _ => Ok(()),
+    }
+}
+
+/// Approvals that are asked for on screen.
+pub fn approvals(jobs: &Jobs) -> Approvals {
+    let mailer = jobs.mailer.clone();
+    let ask = move |request: ApprovalRequest| mailer.then(|app, _| app.approvals.push_back(request));
+    Approvals { allowed: Vec::new(), ask: Some(Arc::new(ask)) }
+}
+
+fn start(app: &mut App, jobs: &mut Jobs, request: RunRequest) -> Attempted {
+    if app.own.is_some() {
+        return Err(format!("A run is under way; {} cancels it.", key_of(Action::Interrupt)));
+    }
+    let project = app.project()?;
+    let request = RunRequest { overrides: project.overrides(), approvals: approvals(jobs), ..request };
+    let prepared = match project.session.prepare(request) {
+        Ok(prepared) => prepared,
+        Err(Refusal::Broken(_)) => {
+            app.screen.raise(Pane::Problems);
+            return Err("This topology cannot run until its errors are mended.".to_owned());
+        }
+        Err(refusal) => return Err(crate::text::one_line(&refusal.to_string())),
+    };
+    let mut run = watching::outlined(project, &prepared.topology().name);
+    (run.header.run_id, run.header.started_ms) =
+        (prepared.id().to_owned(), jiff::Timestamp::now().as_millisecond());
+    let own = OwnRun { id: prepared.id().to_owned(), cancel: prepared.canceller(), parked: None };
+    watching::display(app, jobs, Shown::new(run, Feed::Own));
+    app.own = Some(own);
+    app.screen.cursor_mut(Pane::Runs).selected = 0;
+    if app.screen.tab == Pane::Problems {
+        app.screen.raise(Pane::Final);
+    }
+    let mailer = jobs.mailer.clone();
+    jobs.spawn(
+        async move { _ = prepared.run(Box::new(move |event| mailer.send(Message::Event(event)))).await },
+    );
+    Ok(())
+}
+
+/// An event of this process's own run, wherever that is being kept.
+pub fn take_event(app: &mut App, event: Event) {
+    let ends = matches!(event.kind, Kind::RunEnded(_));
+    match app.own.as_mut().and_then(|own| own.parked.as_mut()) {
+        Some(parked) => _ = parked.apply(event),
+        None => apply_to_shown(app, event),
+    }
+    if ends {
+        (app.own, app.own_ended) = (None, Some(Instant::now()));
+    }
+}
+
+pub fn apply_to_shown(app: &mut App, event: Event) {
+    let place = |shown: &Shown| (shown.node(), shown.attempt().map(|(_, attempt)| attempt));
+    let before = place(&app.shown);
+    if app.shown.apply(event) {
+        watching::judge_again(app);
+    }
+    if place(&app.shown) != before {
+        app.screen.output_scroll = Scroll::Home;
+    }
+}
+
+pub fn follow(app: &mut App, jobs: &mut Jobs) {
+    if let Some(parked) = app.own.as_mut().and_then(|own| own.parked.take()) {
+        watching::display(app, jobs, parked);
+    }
+    app.shown.follow();
+    (app.screen.output_scroll, app.screen.gates_held) = (Scroll::Home, false);
+}
+
+/// Cancels whatever is under way, or else quits.
+pub fn interrupt(app: &mut App) {
+    let background = app.project.iter().flat_map(|project| {
+        project.proving.iter().chain(project.eval.as_ref().and_then(|grid| grid.cancel.as_ref()))
+    });
+    let under_way =
+        app.own.iter().map(|own| &own.cancel).chain(background).find(|cancel| !cancel.is_cancelled());
+    match under_way {
+        Some(cancel) => cancel.cancel(),
+        None => app.effect = Some(Effect::Quit),
+    }
+}
