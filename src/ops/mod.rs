@@ -2,6 +2,7 @@
 
 pub mod demo;
 mod diff;
+mod edits;
 mod eval;
 mod evidence;
 pub mod export;
@@ -17,6 +18,7 @@ mod signals;
 mod word_diff;
 
 pub use diff::diff_runs;
+pub use edits::edited_since;
 pub use eval::{CaseResult, EvalOptions, EvalResults, eval, eval_set};
 pub use export::read_export;
 pub use prove::{Proof, Trial, Unproven, prove, proven_bindings};

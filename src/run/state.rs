@@ -162,16 +162,21 @@ impl Run {
         self.summary.as_ref().map(|summary| summary.status)
     }
 
+    /// It judged one given text, and ran no agent.
+    pub fn is_probe(&self) -> bool {
+        matches!(self.header.origin, Origin::Rejudge { .. } | Origin::Canary { .. })
+    }
+
     /// What a reader must know about where its words came from.
     pub fn labels(&self) -> Vec<String> {
         let count = |source| self.calls.iter().filter(|call| call.start.source == source).count();
         let agents = self.header.outline.agents.iter().map(|agent| &agent.provider);
-        let is_scripted = agents
-            .chain(self.calls.iter().map(|call| &call.start.provider))
-            .any(|provider| provider == SCRIPTED);
+        let providers = agents.chain(self.calls.iter().map(|call| &call.start.provider));
+        let (scripted, real): (Vec<_>, Vec<_>) = providers.partition(|provider| *provider == SCRIPTED);
         let replayed = Some(count(Source::Replayed)).filter(|replayed| *replayed > 0);
         let labels = [
-            is_scripted.then(|| SCRIPTED.to_owned()),
+            (!scripted.is_empty())
+                .then(|| if real.is_empty() { SCRIPTED } else { "partly scripted" }.to_owned()),
             replayed.map(|replayed| format!("{replayed} replayed")),
             matches!(self.header.origin, Origin::Fork { edited: true, .. }).then(|| "edited".to_owned()),
         ];

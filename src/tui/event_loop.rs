@@ -19,8 +19,6 @@ use crate::text::counted;
 const FRAME: Duration = Duration::from_millis(16);
 /// How often spinners and clocks move.
 const TICK: Duration = Duration::from_millis(100);
-/// After this many messages, keys get their turn.
-const BATCH: usize = 2000;
 
 pub fn run(subject: Subject, colour: bool) -> anyhow::Result<()> {
     // Runs have a thread of their own, so that judging a large reply never holds up a key.
@@ -57,9 +55,7 @@ async fn interact(inspector: &mut Inspector, stop: impl Future<Output = ()>) -> 
             }
             Some(message) = inspector.inbox.recv() => {
                 inspector.take_message(message);
-                for _ in 0..inspector.inbox.len().min(BATCH) {
-                    inspector.inbox.try_recv().into_iter().for_each(|message| inspector.take_message(message));
-                }
+                inspector.take_messages();
                 due = due.into_iter().chain([drawn + FRAME]).min();
             }
             () = sleep_until(due.unwrap_or(drawn)), if due.is_some() => {}
@@ -68,6 +64,7 @@ async fn interact(inspector: &mut Inspector, stop: impl Future<Output = ()>) -> 
         match app.effect.take() {
             None => {}
             Some(Effect::Quit) => return Ok(()),
+            Some(Effect::Redraw) => *canvas = terminal.canvas()?,
             Some(Effect::Copy(text)) => {
                 terminal.copy(&text)?;
                 app.notify(

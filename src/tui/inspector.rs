@@ -16,6 +16,8 @@ use crate::model::Pace;
 use crate::ops::Session;
 use crate::run::Run;
 
+const BATCH: usize = 2000;
+
 /// What the inspector opens on.
 pub enum Subject {
     Workspace {
@@ -77,6 +79,13 @@ impl Inspector {
     /// An event of the run on screen.
     pub fn take_event(&mut self, event: crate::run::Event) {
         update::take_event(&mut self.app, event);
+    }
+
+    /// Takes in what background work has sent, but not so much that a key would have to wait.
+    pub fn take_messages(&mut self) {
+        for _ in 0..self.inbox.len().min(BATCH) {
+            self.inbox.try_recv().into_iter().for_each(|message| self.take_message(message));
+        }
     }
 
     pub(super) fn take_message(&mut self, message: Message) {

@@ -24,6 +24,7 @@ pub enum Lane {
     Open,
     Recheck,
     Proven,
+    Edits,
     Report,
     Eval,
 }

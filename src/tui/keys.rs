@@ -36,6 +36,7 @@ pub enum Action {
     SaveCanary,
     SaveCase,
     Help,
+    Redraw,
     Interrupt,
     Quit,
 }
@@ -95,6 +96,8 @@ pub const KEYS: &[(&str, &[Key])] = &[
         key(&[("n", Next(1)), ("N", Next(-1))], "Next or previous failure; while searching, match"),
         key(&[(".", Follow)], "Follow the active agent again"),
         key(&[("z", Zoom)], "Zoom the pane"),
+        key(&[("Ctrl-L", Redraw)], "Draw the screen afresh"),
+        key(&[("?", Help)], "This help"),
     ]),
     ("Look at an attempt", &[
         key(&[("v", Show(View::Raw))], "The raw reply"),
@@ -119,7 +122,6 @@ pub const KEYS: &[(&str, &[Key])] = &[
         key(&[("P", Prove)], "Hand every canary to its check"),
         key(&[("C", SaveCanary)], "Save this attempt as a canary"),
         key(&[("S", SaveCase)], "Save this run as an eval case"),
-        key(&[("?", Help)], "This help"),
     ]),
 ];
 

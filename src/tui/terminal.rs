@@ -11,7 +11,9 @@ use crossterm::event::{
     DisableBracketedPaste, DisableMouseCapture, EnableBracketedPaste, EnableMouseCapture,
 };
 use crossterm::execute;
-use crossterm::terminal::{EnterAlternateScreen, LeaveAlternateScreen, disable_raw_mode, enable_raw_mode};
+use crossterm::terminal::{
+    Clear, ClearType, EnterAlternateScreen, LeaveAlternateScreen, disable_raw_mode, enable_raw_mode,
+};
 use ratatui::backend::CrosstermBackend;
 
 use crate::location::Location;
@@ -33,8 +35,9 @@ impl Takeover {
         enter().map(|()| Self)
     }
 
-    /// A canvas that takes the screen to be blank. A frame goes out in one write.
+    /// Blanks the screen, and gives a canvas on it whose frames each go out in one write.
     pub fn canvas(&self) -> io::Result<Canvas> {
+        execute!(io::stdout(), Clear(ClearType::All))?;
         Canvas::new(CrosstermBackend::new(BufWriter::with_capacity(1 << 16, io::stdout())))
     }
 
@@ -71,13 +74,7 @@ impl Drop for Takeover {
 
 fn enter() -> io::Result<()> {
     enable_raw_mode()?;
-    execute!(
-        io::stdout(),
-        EnterAlternateScreen,
-        EnableMouseCapture,
-        EnableBracketedPaste,
-        crossterm::terminal::Clear(crossterm::terminal::ClearType::All)
-    )
+    execute!(io::stdout(), EnterAlternateScreen, EnableMouseCapture, EnableBracketedPaste)
 }
 
 /// The terminal may be gone, and then there is nothing to restore.

@@ -63,7 +63,7 @@ pub fn list(app: &App) -> List<'_> {
     List {
         length: tree.len(),
         row: Box::new(move |index| row(app, &tree[index])),
-        empty: "No topology resolves.",
+        empty: "It does not resolve.",
     }
 }
 
@@ -134,14 +134,11 @@ fn progress(app: &App, task: &Task) -> Styled {
     let note = delivered.and_then(|attempt| {
         app.shown.memo.notes.get(attempt.answer?, || point_of_note(run.answer(attempt)?))
     });
-    let breaks_today = task
-        .delivered
-        .and_then(|attempt| app.shown.today(&task.attempts[attempt]))
-        .is_some_and(|shape| !shape.is_valid());
+
     match (task.state, retrying, note) {
         (TaskState::Waiting, ..) => Styled::new(waiting_for(run, task), Tone::Dim),
         (TaskState::Skipped, ..) => Styled::new("skipped", Tone::Dim),
-        _ if breaks_today => Styled::new("✗ now", Tone::Bad),
+        _ if app.shown.breaks_today(task) => Styled::new("✗ now", Tone::Bad),
         (_, Some(retry), _) => Styled::new(
             format!("retry in {}s", retry.due_us.saturating_sub(app.now_us()).div_ceil(1_000_000)),
             Tone::Warn,
@@ -176,5 +173,5 @@ fn spent(task: &Task) -> String {
             _ => {}
         }
     }
-    shape.into_iter().chain(revise).collect::<Vec<_>>().join(" ")
+    revise.into_iter().chain(shape).collect::<Vec<_>>().join(" ")
 }

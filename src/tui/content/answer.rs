@@ -101,6 +101,9 @@ fn add_reply<'a>(doc: &mut Doc<'a>, app: &'a App, (task, index): (&Task, usize),
             Tone::Dim,
         );
     }
+    if call.redacted {
+        doc.say("↳ a secret was taken out, so a rerun asks the model again", Tone::Dim);
+    }
     let mut notes = notes(app, task, index);
     for note in &mut notes {
         note.mark.range =

@@ -2,64 +2,80 @@
 
 use super::{ListRow, compact, exchange, outcome, runs};
 use crate::run::{Origin, Status};
-use crate::text::{counted, duration};
+use crate::text::{counted, duration, shorten};
 use crate::tui::keys::{Action, key_of};
 use crate::tui::state::{App, Feed, Pane, View};
 use crate::tui::text::{Styled, Tone};
 
-/// The header, with as many of its facts as fit in `width`.
+/// The header, with as much as fits in `width`. The run's status is the last thing to go.
 pub fn header(app: &App, width: usize) -> ListRow {
-    let run = &app.shown.run;
-    let mut left = Styled::new(if width < 100 { "" } else { "gatewatch  " }, Tone::Accent);
-    match &app.project {
+    let place = |is_wordy: bool| match &app.project {
         Some(project) => {
-            left.push(crate::text::shorten(&project.workspace.name, width / 5), Tone::Plain);
+            let name = Styled::new(shorten(&project.workspace.name, width / 5), Tone::Plain);
             match project.error_count() {
-                0 => left.push(" ✓ watching", Tone::Good),
-                errors => left.push(format!(" ✗ {}", counted(errors, "error")), Tone::Bad),
+                0 => name.with(if is_wordy { " ✓ watching  " } else { "  " }, Tone::Good),
+                errors => name.with(format!(" ✗ {}  ", counted(errors, "error")), Tone::Bad),
             }
         }
-        None => left.push("exported run", Tone::Dim),
-    }
-    let left = left.with(format!("  {}  ", run.header.topology), Tone::Strong).then(&status(app));
-    let mut facts = facts(app);
-    while facts.len() > 1 && left.width() + 2 + facts.join(" · ").chars().count() > width {
-        facts.pop();
-    }
+        None => Styled::new("exported run  ", Tone::Dim),
+    };
+    let named = Styled::new(format!("{}  ", app.shown.run.header.topology), Tone::Strong).then(&status(app));
+    let (mut facts, needed) = facts(app);
+    let fits =
+        |left: &Styled, facts: &[String]| left.width() + 2 + facts.join(" · ").chars().count() <= width;
+    let brand = Styled::new(if width < 100 { "" } else { "gatewatch  " }, Tone::Accent);
+    let lefts = [brand.then(&place(true)).then(&named), place(false).then(&named), named];
+    let left = lefts
+        .iter()
+        .find(|left| fits(left, &facts[..needed]))
+        .or(lefts.last().filter(|left| left.width() <= width));
+    let left = left.cloned().unwrap_or_else(|| status(app));
+    while !fits(&left, &facts) && facts.pop().is_some() {}
     ListRow { left, right: Styled::new(facts.join(" · "), Tone::Dim) }
 }
 
-fn status(app: &App) -> Styled {
+pub fn status(app: &App) -> Styled {
     let run = &app.shown.run;
-    let status = match run.status() {
+    let mut status = match run.status() {
         Some(Status::Passed) if outcome::is_unchecked(app) => Styled::new("• PASSED, unchecked", Tone::Plain),
         Some(status) => Styled::new(format!("{} {}", status.mark(), status.name().to_uppercase()), status),
         None if app.shown.feed == Feed::Preview => Styled::default(),
         None => Styled::new(format!("{} RUNNING", app.spinner()), Tone::Accent),
     };
     let is_stale = app.project.as_ref().is_some_and(|project| project.is_stale(&run.header.topology));
-    let gap = if status.text().is_empty() { "" } else { " " };
-    status.with(if is_stale { format!("{gap}stale") } else { String::new() }, Tone::Bad)
+    let qualifiers = [
+        run.tasks
+            .first()
+            .filter(|_| run.is_probe())
+            .map(|task| (format!("({} only)", task.start.agent), Tone::Plain)),
+        is_stale.then(|| ("stale".to_owned(), Tone::Bad)),
+        (!is_stale && run.tasks.iter().any(|task| app.shown.breaks_today(task)))
+            .then(|| ("✗ now".to_owned(), Tone::Bad)),
+    ];
+    for (words, tone) in qualifiers.into_iter().flatten() {
+        status.push(if status.text().is_empty() { words } else { format!(" {words}") }, tone);
+    }
+    status
 }
 
-/// Most needed first.
-fn facts(app: &App) -> Vec<String> {
+/// Most needed first, and how many of them must be shown: what was paid for, and what was not live.
+fn facts(app: &App) -> (Vec<String>, usize) {
     let run = &app.shown.run;
     let mut facts = run.labels();
-    if app.shown.feed != Feed::Preview {
-        if !matches!(run.header.origin, Origin::Direct | Origin::Fork { edited: true, .. }) {
-            facts.push(runs::origin_name(&run.header.origin).to_owned());
-        }
-        facts.extend([
-            counted(run.usage.model_calls, "call"),
-            duration(app.now_us()),
-            format!("{} tokens", compact(run.usage.tokens())),
-        ]);
-        facts.extend(run.usage.cost_usd.map(|cost| format!("${cost:.4}")));
-        let root = run.header.outline.agents.first().filter(|root| root.provider != crate::model::SCRIPTED);
-        facts.extend(root.map(|root| exchange::model_name(&root.provider, &root.model)));
+    if app.shown.feed == Feed::Preview {
+        return (facts, 0);
     }
-    facts
+    facts.push(counted(run.usage.model_calls, "call"));
+    let needed = facts.len();
+    if !matches!(run.header.origin, Origin::Direct | Origin::Fork { edited: true, .. }) {
+        facts.push(runs::origin_name(&run.header.origin).to_owned());
+    }
+    facts.push(duration(app.now_us()));
+    facts.extend((run.usage.tokens() > 0).then(|| format!("{} tokens", compact(run.usage.tokens()))));
+    facts.extend(run.usage.cost_usd.map(|cost| format!("${cost:.4}")));
+    let root = run.header.outline.agents.first().filter(|root| root.provider != crate::model::SCRIPTED);
+    facts.extend(root.map(|root| exchange::model_name(&root.provider, &root.model)));
+    (facts, needed)
 }
 
 /// Lines that stay under the header while what they say holds.
@@ -91,6 +107,20 @@ pub fn banners(app: &App) -> Vec<Styled> {
                 .with(format!(" {next}"), Tone::Dim),
         );
     }
+    if let [first, rest @ ..] = app.shown.edited_files.as_slice()
+        && project.recheck.is_none()
+        && project.error_count() == 0
+    {
+        let more = if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };
+        let keys = hint_line(&[(key_of(Action::Rerun), "reruns")]);
+        banners.push(
+            Styled::new(format!("Edited since this run: {first}{more}"), Tone::Warn)
+                .with(" · ", Tone::Dim)
+                .then(&keys),
+        );
+    }
+    let approval = (app.is_typing() && !app.approvals.waiting.is_empty())
+        .then(|| "a tool call waits for your approval".to_owned());
     let model = project
         .model
         .as_ref()
@@ -102,7 +132,7 @@ pub fn banners(app: &App) -> Vec<Styled> {
         .then(|| format!("your run goes on; {} goes back to it", key_of(Action::Follow)));
     let proving = project.proving.as_ref().map(|_| "trying the canaries".to_owned());
     let modes: Vec<String> =
-        [model, proving, project.rerun_on_save.then(|| "every save reruns".to_owned()), away]
+        [approval, model, proving, project.rerun_on_save.then(|| "every save reruns".to_owned()), away]
             .into_iter()
             .flatten()
             .collect();
@@ -179,6 +209,11 @@ pub fn footer(app: &App, width: usize) -> ListRow {
             hint(Action::Fork, "fork"),
             hint(Action::Zoom, "zoom"),
         ]);
+    }
+    if app.project.is_none() {
+        hints.retain(|(key, _)| {
+            ![Action::Edit, Action::Prove, Action::Fork, Action::PickTopology].map(key_of).contains(key)
+        });
     }
     while hints.len() > 1 && hint_line(&hints).width() + 2 + right.width() > width {
         hints.pop();

@@ -31,19 +31,18 @@ pub fn call_state(app: &App, call: &Call) -> Option<Styled> {
 }
 
 pub fn add_call<'a>(doc: &mut Doc<'a>, app: &'a App, call: &'a Call) {
-    let (id, usage) = (call.start.call, call.reply.usage);
+    let usage = call.reply.usage;
     doc.heading(format!("{} → {}", call.start.speaker, model_name(&call.start.provider, &call.start.model)));
     let cached =
         if usage.cached_tokens > 0 { format!(" ({} cached)", usage.cached_tokens) } else { String::new() };
-    doc.say(
-        format!(
-            "{} · {} tokens in{cached}, {} out",
-            took(app, call.span),
-            usage.input_tokens,
-            usage.output_tokens
-        ),
-        Tone::Dim,
-    );
+    let tokens = match (usage.input_tokens, usage.output_tokens) {
+        (0, 0) => "no token count reported".to_owned(),
+        (input, output) => format!("{input} tokens in{cached}, {output} out"),
+    };
+    doc.say(format!("{} · {tokens}", took(app, call.span)), Tone::Dim);
+    if call.redacted {
+        doc.say("A secret was taken out of the reply, so a rerun cannot replay it.", Tone::Warn);
+    }
     match call.start.source {
         Source::Live => {}
         Source::Replayed => {
@@ -51,6 +50,18 @@ pub fn add_call<'a>(doc: &mut Doc<'a>, app: &'a App, call: &'a Call) {
         }
         Source::Typed => doc.say("This reply was given, not generated. Nothing was sent.", Tone::Dim),
     }
+    // A verdict is short and its request long, so for a judge the reply comes first.
+    if call.start.owner.for_check.is_some() {
+        add_reply(doc, app, call);
+        add_exchanges(doc, app, call);
+    } else {
+        add_exchanges(doc, app, call);
+        add_reply(doc, app, call);
+    }
+}
+
+fn add_exchanges<'a>(doc: &mut Doc<'a>, app: &'a App, call: &'a Call) {
+    let id = call.start.call;
     for (index, exchange) in call.exchanges.iter().enumerate() {
         let request = &exchange.request;
         doc.gap();
@@ -73,6 +84,9 @@ pub fn add_call<'a>(doc: &mut Doc<'a>, app: &'a App, call: &'a Call) {
             .iter()
             .for_each(|retry| doc.item(0, Styled::new(format!("↻ {}", retry.reason), Tone::Warn)));
     }
+}
+
+fn add_reply<'a>(doc: &mut Doc<'a>, app: &'a App, call: &'a Call) {
     doc.gap();
     doc.say("Reply", Tone::Accent);
     doc.text(&call.reply.text, Tone::Plain);

@@ -95,7 +95,14 @@ pub fn gates(app: &App) -> Vec<Gate<'_>> {
             }
         }
         let bound = || outline.bindings.iter().enumerate().filter(|(_, binding)| binding.trigger == trigger);
-        gates.push(Gate::Heading(trigger.name(), bound().next().is_none().then_some("unbound")));
+        gates.push(Gate::Heading(
+            trigger.name(),
+            bound().next().is_none().then_some(if run.is_probe() && trigger != Trigger::PostOutput {
+                "not tried"
+            } else {
+                "unbound"
+            }),
+        ));
         for (index, binding) in bound() {
             add_binding(&mut gates, run, index);
             gates.extend(origin(&binding.location));

@@ -45,6 +45,7 @@ pub fn reviews_of<'a>(run: &'a Run, task: &'a Task) -> impl Iterator<Item = &'a 
     })
 }
 
+/// Schema errors come first.
 pub fn notes(app: &App, task: &Task, index: usize) -> Vec<Note> {
     let (run, attempt): (_, &Attempt) = (&app.shown.run, &task.attempts[index]);
     let Some(call) = attempt.answer else { return Vec::new() };
@@ -89,8 +90,9 @@ fn places(app: &App, call: CallId, check: &Check, items: &[Item]) -> std::rc::Rc
     app.shown.memo.items.get((call, check.start.check), || items.iter().take(MOST_ITEMS).map(place).collect())
 }
 
-/// Adds `block` with its notes, whose marks index its text, and brings the first into view.
+/// Adds `block` with its notes, whose marks index its text, and brings the first note into view.
 pub fn add_marked<'a>(doc: &mut Doc<'a>, mut block: Block<'a>, mut notes: Vec<Note>) {
+    let first = notes.first().map(|note| note.mark.range.clone());
     notes.sort_by_key(|note| note.mark.range.end);
     block.marks = notes.iter().map(|note| note.mark.clone()).collect();
     let text = block.text();
@@ -112,7 +114,7 @@ pub fn add_marked<'a>(doc: &mut Doc<'a>, mut block: Block<'a>, mut notes: Vec<No
             done = line_end + usize::from(text[line_end..].starts_with('\n'));
         }
         note.lines.into_iter().for_each(|line| doc.item(indent, line));
-        if matches!(doc.home, Home::Top) {
+        if first == Some(note.mark.range) {
             doc.home = Home::Block(doc.blocks.len() - 1);
         }
     }

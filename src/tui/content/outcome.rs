@@ -57,6 +57,9 @@ fn add_summary<'a>(doc: &mut Doc<'a>, app: &'a App, summary: &'a Summary) {
     let status = summary.status;
     let meaning = match status {
         Status::Passed if is_unchecked(app) => "nothing was checked",
+        Status::Passed if app.shown.run.is_probe() => {
+            "this one reply passes today's checks; nothing else ran"
+        }
         Status::Passed => "every required check passed",
         Status::Failed => "the run could not finish",
         Status::Rejected => "a pre_input check refused the input",
@@ -68,7 +71,7 @@ fn add_summary<'a>(doc: &mut Doc<'a>, app: &'a App, summary: &'a Summary) {
     };
     doc.item(
         0,
-        Styled::new(format!("{} {status}", status.mark()), status)
+        super::chrome::status(app)
             .with(if meaning.is_empty() { "" } else { ": " }, Tone::Dim)
             .with(meaning, Tone::Dim),
     );

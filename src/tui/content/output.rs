@@ -48,7 +48,7 @@ pub fn doc(app: &App, node: Node, attempt: Option<usize>) -> Doc<'_> {
         (View::Request, Some(index)) => {
             run.latest_call(&task.attempts[index]).into_iter().for_each(|call| add_call(&mut doc, app, call));
         }
-        (View::Tools, Some(index)) => add_tools(&mut doc, app, &task.attempts[index]),
+        (View::Tools, Some(index)) => add_tools(&mut doc, app, &task.attempts[..=index]),
         (View::Reasoning, Some(index)) => add_reasoning(&mut doc, app, &task.attempts[index]),
     }
     doc
@@ -67,14 +67,15 @@ fn add_unstarted<'a>(doc: &mut Doc<'a>, app: &'a App, task: &'a Task) {
     }
 }
 
-fn add_tools<'a>(doc: &mut Doc<'a>, app: &'a App, attempt: &'a Attempt) {
-    for step in &attempt.steps {
+/// An attempt goes on from those before it, so their calls are its too.
+fn add_tools<'a>(doc: &mut Doc<'a>, app: &'a App, attempts: &'a [Attempt]) {
+    for step in attempts.iter().flat_map(|attempt| &attempt.steps) {
         if let Step::Tool(tool) = step {
             add_tool(doc, app, &app.shown.run.tools[*tool]);
         }
     }
     if doc.blocks.is_empty() {
-        doc.text("This attempt called no tool.", Tone::Dim);
+        doc.text("It had called no tool by this attempt.", Tone::Dim);
     }
 }
 

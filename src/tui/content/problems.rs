@@ -46,10 +46,13 @@ pub fn tone(problem: &Diagnostic) -> Tone {
 
 pub fn add_problem(doc: &mut Doc<'_>, problem: &Diagnostic, is_selected: bool) {
     let (at, tone) = (&problem.location, tone(problem));
+    // The list of a schema's users can be long, and the source line matters more.
+    let (message, users) =
+        problem.message.split_at(problem.message.rfind(" (used by ").unwrap_or(problem.message.len()));
     doc.gap();
     let title = Styled::new(if is_selected { "▸ " } else { "" }, Tone::Accent)
         .with(format!("{}: ", problem.severity.name()), tone);
-    doc.item(0, title.with(&problem.message, Tone::Strong));
+    doc.item(0, title.with(message, Tone::Strong));
     doc.item(
         2,
         Styled::new(format!("{at}:{}", at.column), Tone::Key).with(format!("  {}", problem.code), Tone::Dim),
@@ -73,4 +76,7 @@ pub fn add_problem(doc: &mut Doc<'_>, problem: &Diagnostic, is_selected: bool) {
         .suggestion
         .iter()
         .for_each(|help| doc.item(2, Styled::new("help: ", Tone::Good).with(help, Tone::Plain)));
+    if !users.is_empty() {
+        doc.item(2, Styled::new(users.trim_start(), Tone::Dim));
+    }
 }

@@ -75,7 +75,9 @@ fn add_help(doc: &mut Doc<'_>) {
         (Styled::new(agents::UNCHECKED, Tone::Dim), "An answer that no gate looked at"),
         (Styled::new("↩ ■ –", Tone::Dim), "Sent back, cut short, skipped"),
         (Styled::new("✓→✗", Tone::Dim), "As it ran, and with the schema as it is now"),
-        (Styled::new("◆", Tone::Literal), "Proven: the check has caught a canary"),
+        (Styled::new("shape 1/2", Tone::Dim), "Corrections spent on meeting the schema, of those allowed"),
+        (Styled::new("revise 1/4", Tone::Dim), "Revisions spent on a check's objection, of those allowed"),
+        (Styled::new("◆", Tone::Literal), "Proven: the check caught its canaries when they were last tried"),
     ];
     for (index, (mark, meaning)) in marks.into_iter().enumerate() {
         entry((index == 0).then_some("Marks"), mark, meaning);

@@ -7,7 +7,7 @@ use crate::tui::state::App;
 use crate::tui::text::{Styled, Tone};
 
 /// The columns of the time and the tokens together.
-const FIGURES: usize = 17;
+const FIGURES: usize = 18;
 
 /// Calls and tool calls, in the order in which they began.
 pub fn steps(run: &Run) -> Vec<Step> {
@@ -47,8 +47,10 @@ fn row(app: &App, step: Step, width: usize) -> ListRow {
         Step::Call(call) => {
             let call = &run.calls[call];
             let tokens = match call.start.source {
+                Source::Live if call.reply.usage.input_tokens == 0 => String::new(),
                 Source::Live => {
                     compact(call.reply.usage.input_tokens.saturating_add(call.reply.usage.output_tokens))
+                        + " tok"
                 }
                 Source::Replayed => "replayed".to_owned(),
                 Source::Typed => "given".to_owned(),
@@ -77,7 +79,7 @@ fn row(app: &App, step: Step, width: usize) -> ListRow {
     left.push(if failed { " !" } else { "" }, Tone::Bad);
     let columns = width.saturating_sub(FIGURES + (width / 3).clamp(21, 32));
     let right = bar(app, span, columns, if is_retry(run, owner) { Tone::Warn } else { tone });
-    ListRow { left, right: right.with(format!("{:>8}{tokens:>9}", took(app, span)), Tone::Dim) }
+    ListRow { left, right: right.with(format!("{:>8}{tokens:>10}", took(app, span)), Tone::Dim) }
 }
 
 fn bar(app: &App, span: Span, columns: usize, tone: Tone) -> Styled {

@@ -54,6 +54,7 @@ pub fn caption(app: &App, pane: Pane) -> Styled {
         }
         (Pane::Runs, Some(project)) if project.runs().len() > 1 => place(project.runs().len()),
         (Pane::Problems, _) if problems::all(app).len() > 1 => place(problems::all(app).len()),
+        (Pane::Final, _) if app.shown.run.summary.is_some() => return super::chrome::status(app),
         (Pane::Timeline, _) if !app.shown.run.calls.is_empty() => timeline::retry_share(app),
         _ => String::new(),
     };

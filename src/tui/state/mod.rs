@@ -1,14 +1,15 @@
 //! Everything that the inspector knows. `update` changes it; `content` and `view` only read it.
 
+mod approvals;
 mod memo;
 mod overlay;
 mod project;
 mod screen;
 mod shown;
 
-use std::collections::VecDeque;
 use std::time::Instant;
 
+use approvals::Approvals;
 pub use memo::JsonText;
 pub use overlay::{Choice, Editor, EditorUse, Overlay, Picker, PickerUse, Prompt, PromptUse, Reader, Topic};
 pub use project::{EvalGrid, Project};
@@ -34,7 +35,7 @@ pub struct App {
     pub own_ended: Option<Instant>,
     pub screen: Screen,
     pub overlay: Option<Overlay>,
-    pub approvals: VecDeque<ApprovalRequest>,
+    pub approvals: Approvals,
     pub search: Option<Regex>,
     /// Takes the hints' place until the next key.
     pub notice: Option<Styled>,
@@ -54,6 +55,7 @@ pub struct OwnRun {
 pub enum Effect {
     Edit(Location),
     Copy(String),
+    Redraw,
     Quit,
 }
 
@@ -83,7 +85,7 @@ impl App {
 
     /// The approval to ask for now. It never takes keys that are being typed into a text.
     pub fn pending_approval(&self) -> Option<&ApprovalRequest> {
-        self.approvals.front().filter(|_| !self.is_typing())
+        self.approvals.waiting.front().filter(|_| !self.is_typing())
     }
 
     pub fn is_typing(&self) -> bool {

@@ -18,6 +18,13 @@ pub enum Overlay {
     Evals,
 }
 
+impl Overlay {
+    /// It covers the panes, as a lone prompt does not.
+    pub fn is_a_box(&self) -> bool {
+        !matches!(self, Self::Prompt(prompt) if prompt.under.is_none())
+    }
+}
+
 /// A text to scroll through.
 pub struct Reader {
     pub topic: Topic,

@@ -64,7 +64,6 @@ pub struct Screen {
     pub view: View,
     pub output_scroll: Scroll,
     pub final_scroll: Scroll,
-    pub approval_scroll: Scroll,
     /// The user has moved in Gates, so it no longer follows the latest verdict.
     pub gates_held: bool,
     cursors: [Cursor; 7],
@@ -81,7 +80,6 @@ impl Default for Screen {
             view: View::Answer,
             output_scroll: Scroll::Home,
             final_scroll: Scroll::Home,
-            approval_scroll: Scroll::Home,
             gates_held: false,
             cursors: Default::default(),
         }

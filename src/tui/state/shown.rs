@@ -14,6 +14,8 @@ pub struct Shown {
     pub run: Run,
     pub feed: Feed,
     pub memo: Memo,
+    /// The files that have changed since the run was made.
+    pub edited_files: Vec<String>,
     /// The user's choice. Without one, the selection follows the run.
     picked: Option<(Node, Option<usize>)>,
     followed: TaskId,
@@ -119,6 +121,13 @@ impl Shown {
     /// What today's schema makes of an attempt, if that is another schema than the run's.
     pub fn today(&self, attempt: &Attempt) -> Option<&Shape> {
         self.today.get(&attempt.answer?)
+    }
+
+    /// The answer that it gave does not meet today's schema.
+    pub fn breaks_today(&self, task: &Task) -> bool {
+        task.delivered
+            .and_then(|attempt| self.today(&task.attempts[attempt]))
+            .is_some_and(|shape| !shape.is_valid())
     }
 
     /// The shape to mark in the text: today's if there is one, else as recorded.

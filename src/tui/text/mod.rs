@@ -4,6 +4,8 @@ mod doc;
 mod paint;
 mod pretty;
 mod styled;
+#[cfg(test)]
+mod tests;
 mod viewport;
 mod wrap;
 

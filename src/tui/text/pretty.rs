@@ -59,16 +59,23 @@ impl Pretty {
         start..end.max(start)
     }
 
+    /// Prompts are mostly lines in strings, so an escaped line break is followed by a real one.
     fn take_string(&mut self, rest: &str, tone: Tone) {
-        let closes = |byte: u8| {
-            !std::mem::replace(&mut self.escaped, false) && {
-                self.escaped = byte == b'\\';
-                byte == b'"'
-            }
+        let stops = |byte: u8| {
+            let was_escaped = self.escaped;
+            self.escaped = !was_escaped && byte == b'\\';
+            byte == if was_escaped { b'n' } else { b'"' }
         };
-        let close = rest.bytes().position(closes);
-        self.string = self.string.filter(|_| close.is_none());
-        self.write(&rest[..close.map_or(rest.len(), |quote| quote + 1)], tone);
+        let stop = rest.bytes().position(stops);
+        self.write(&rest[..stop.map_or(rest.len(), |last| last + 1)], tone);
+        match stop.map(|last| rest.as_bytes()[last]) {
+            Some(b'"') => self.string = None,
+            Some(_) => {
+                self.break_line();
+                self.insert("  ");
+            }
+            None => {}
+        }
     }
 
     fn take_token(&mut self, rest: &str) {

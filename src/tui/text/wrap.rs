@@ -21,7 +21,17 @@ pub(super) fn printable(text: &str) -> Cow<'_, str> {
         return Cow::Borrowed(text);
     }
     let shown = text.replace('\t', "    ").replace('\n', " ");
-    shown.chars().map(|character| stand_in(character).unwrap_or(character)).collect()
+    shown
+        .chars()
+        .filter(|character| !reshapes_an_emoji(*character))
+        .map(|character| stand_in(character).unwrap_or(character))
+        .collect()
+}
+
+/// Terminals disagree about how wide an emoji is once it is joined, recoloured or restyled, and one
+/// wrong guess shifts the rest of the row. Without these characters, they all agree.
+fn reshapes_an_emoji(character: char) -> bool {
+    matches!(character, '\u{200d}' | '\u{fe0e}' | '\u{fe0f}' | '\u{1f3fb}'..='\u{1f3ff}' | '\u{e0020}'..='\u{e007f}')
 }
 
 pub(super) fn width(text: &str) -> usize {

@@ -2,7 +2,7 @@
 
 use crossterm::event::{KeyCode, KeyEvent};
 use ratatui::layout::{Margin, Position};
-use ratatui::style::Style;
+use ratatui::style::{Modifier, Style};
 use ratatui_textarea::{CursorMove, TextArea};
 
 use super::{Attempted, act, editing, history, launch, proof, search};
@@ -16,6 +16,7 @@ use crate::tui::text::{Scroll, Tone};
 pub fn text_area(text: &str) -> TextArea<'static> {
     let mut area = TextArea::from(text.split('\n'));
     area.set_cursor_line_style(Style::new());
+    area.set_selection_style(Style::new().add_modifier(Modifier::REVERSED));
     area.set_placeholder_style(Tone::Dim.style());
     area.move_cursor(CursorMove::Bottom);
     area.move_cursor(CursorMove::End);
@@ -35,15 +36,12 @@ pub fn open_picker(app: &mut App, purpose: PickerUse, choices: Vec<Choice>, sele
 }
 
 pub fn answer_approval(app: &mut App, key: KeyEvent) {
-    let answer = match (key.code, action_of(key)) {
-        (KeyCode::Char('y'), _) if key.modifiers.is_empty() => true,
-        (KeyCode::Char('n') | KeyCode::Esc, _) => false,
-        (_, Some(Action::Move(motion))) => return move_in(app, motion),
-        _ => return,
-    };
-    // The run may have ended meanwhile, and then needs no answer.
-    app.approvals.pop_front().into_iter().for_each(|request| _ = request.answer.send(answer));
-    app.screen.approval_scroll = Scroll::Home;
+    match (key.code, action_of(key)) {
+        (KeyCode::Char('y'), _) if key.modifiers.is_empty() => app.approvals.answer(key.code, true),
+        (KeyCode::Char('n') | KeyCode::Esc, _) => app.approvals.answer(key.code, false),
+        (_, Some(Action::Move(motion))) => move_in(app, motion),
+        _ => {}
+    }
 }
 
 pub fn take_key(app: &mut App, jobs: &mut Jobs, key: KeyEvent) -> Attempted {
@@ -93,11 +91,11 @@ fn act_in_front(app: &mut App, jobs: &mut Jobs, action: Action) -> Attempted {
 pub fn move_in(app: &mut App, motion: Motion) {
     if let Some(request) = app.pending_approval() {
         let scroll = motion.scroll(
-            app.screen.approval_scroll,
+            app.approvals.scroll,
             &dialogs::approval(app, request),
             layout::inside(layout::approval(app)),
         );
-        app.screen.approval_scroll = scroll;
+        app.approvals.scroll = scroll;
         return;
     }
     match &app.overlay {

@@ -1,11 +1,11 @@
 //! The editor for a run's input or a typed reply, which checks its text as it changes.
 
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
-use ratatui::style::{Modifier, Style};
 use ratatui_textarea::{TextArea, WrapMode};
 
 use super::{Attempted, dialogs, launch, running};
 use crate::gate::{ShapeError, judge_shape};
+use crate::text::stand_in;
 use crate::tui::jobs::Jobs;
 use crate::tui::state::{App, Editor, EditorUse, Overlay};
 use crate::tui::text::{Styled, Tone};
@@ -14,7 +14,6 @@ use crate::tui::text::{Styled, Tone};
 pub fn open(app: &mut App, purpose: EditorUse, text: &str, selected: bool) {
     let mut area = dialogs::text_area(text);
     area.set_wrap_mode(WrapMode::WordOrGlyph);
-    area.set_selection_style(Style::new().add_modifier(Modifier::REVERSED));
     area.set_placeholder_text("Type or paste here");
     if selected && !text.is_empty() {
         area.select_all();
@@ -42,6 +41,8 @@ pub fn take_key(app: &mut App, jobs: &mut Jobs, key: KeyEvent) -> Attempted {
             edit(app, TextArea::insert_newline)
         }
         (KeyCode::Char('a'), KeyModifiers::CONTROL) => edit(app, TextArea::select_all),
+        (KeyCode::Char('u'), KeyModifiers::CONTROL) => edit(app, |area| _ = area.delete_line_by_head()),
+        (KeyCode::Char('z'), KeyModifiers::CONTROL) => edit(app, |area| _ = area.undo()),
         (KeyCode::Tab, _) if is_input => launch::step_topology(app, 1)?,
         (KeyCode::BackTab, _) if is_input => launch::step_topology(app, -1)?,
         // What the user typed is never lost to an arrow key: there, the arrows move the cursor.
@@ -63,7 +64,7 @@ pub fn edit(app: &mut App, change: impl FnOnce(&mut TextArea<'static>)) {
 pub fn remark(app: &mut App) {
     let (Some(Overlay::Editor(editor)), Some(project)) = (&app.overlay, &app.project) else { return };
     let text = editor.text();
-    let remarks = match &editor.purpose {
+    let mut remarks = match &editor.purpose {
         EditorUse::Input { topology, .. } => launch::remarks(project, topology, &text),
         EditorUse::Reply { task, .. } => {
             let run = &app.shown.run;
@@ -85,6 +86,10 @@ pub fn remark(app: &mut App) {
             remarks
         }
     };
+    if text.contains(|character| stand_in(character).is_some()) {
+        remarks
+            .push(Styled::new("! The text holds control characters, which are not drawn here.", Tone::Warn));
+    }
     let redactor = project.session.redactor();
     let hidden = |remark: Styled| {
         if redactor.finds(remark.text()) {

@@ -102,7 +102,7 @@ pub fn remarks(project: &Project, name: &str, input: &str) -> Vec<Styled> {
     let labelled = |label, text: &str| Styled::new(label, Tone::Dim).with(text, Tone::Plain);
     remarks.extend(reach.models.iter().map(|(user, model)| {
         match project.workspace.providers.host(&model.provider) {
-            _ if model.provider == SCRIPTED => labelled("plays ", "scripted replies; no model is called"),
+            _ if model.provider == SCRIPTED => labelled("plays ", "scripted replies"),
             Some(host) => labelled("calls ", &host)
                 .with(format!(" for {}", model_name(&model.provider, &model.name)), Tone::Dim),
             None => bad(&format!("`{user}` has no known provider")),
@@ -158,12 +158,16 @@ pub fn choose_provider(app: &mut App, provider: Option<String>) -> Attempted {
     let project = app.project_mut()?;
     match provider {
         Some(provider) if provider != SCRIPTED => {
-            let earlier = project
-                .model
-                .as_ref()
-                .filter(|(chosen, _)| *chosen == provider)
-                .map_or("", |(_, model)| model);
-            let mut area = dialogs::text_area(earlier);
+            let chosen =
+                project.model.as_ref().filter(|(chosen, _)| *chosen == provider).map(|(_, model)| model);
+            let topologies =
+                project.workspace.topologies.iter().filter_map(|entry| entry.resolved.as_ref().ok());
+            let mut declared = topologies
+                .flat_map(|topology| topology.root.walk())
+                .filter(|agent| agent.model.provider.as_ref() == Some(&provider));
+            let offered = chosen.or_else(|| declared.find_map(|agent| agent.model.name.as_ref()));
+            let mut area = dialogs::text_area(offered.map_or("", String::as_str));
+            area.select_all();
             area.set_placeholder_text("its name; empty keeps each agent's own");
             app.overlay = Some(Overlay::Prompt(Box::new(Prompt {
                 purpose: PromptUse::Model { provider },

@@ -50,10 +50,13 @@ fn report(app: &mut App, outcome: Attempted) {
 
 fn take_key(app: &mut App, jobs: &mut Jobs, key: KeyEvent) -> Attempted {
     match action_of(key) {
-        Some(Action::Interrupt) => running::interrupt(app),
+        Some(action @ (Action::Interrupt | Action::Redraw)) => return act(app, jobs, action),
         _ if app.pending_approval().is_some() => dialogs::answer_approval(app, key),
         _ if app.overlay.is_some() => return dialogs::take_key(app, jobs, key),
-        Some(action) => return act(app, jobs, action),
+        Some(action) => {
+            app.approvals.note_key(key.code);
+            return act(app, jobs, action);
+        }
         None => {}
     }
     Ok(())
@@ -95,6 +98,7 @@ fn act(app: &mut App, jobs: &mut Jobs, action: Action) -> Attempted {
         Action::SaveCase => proof::save_case(app)?,
         Action::Help => app.overlay = Some(Topic::Help.into()),
         Action::Interrupt => running::interrupt(app),
+        Action::Redraw => app.effect = Some(Effect::Redraw),
         Action::Quit => app.effect = Some(Effect::Quit),
     }
     Ok(())

@@ -7,29 +7,36 @@ use crate::tui::content::gates::{self, Gate};
 use crate::tui::content::{self, Content, agents, output, problems, timeline};
 use crate::tui::keys::Motion;
 use crate::tui::layout::{self, Areas};
-use crate::tui::state::{App, Feed, Node, Overlay, Pane, Shown, Topic, View};
+use crate::tui::state::{App, Cursor, Feed, Node, Overlay, Pane, Shown, Topic, View};
 use crate::tui::text::{Doc, Scroll, Tone, Viewport};
 
 /// Brings every cursor in line with the state. It runs once before each frame.
 pub fn settle(app: &mut App) {
-    app.approvals.retain(|request| !request.answer.is_closed());
+    app.approvals.waiting.retain(|request| !request.answer.is_closed());
+    app.approvals.is_seen = app.pending_approval().is_some();
     let node = app.shown.node();
     let row = agents::tree(&app.shown.run).iter().position(|branch| branch.node == node);
     app.screen.cursor_mut(Pane::Agents).selected = row.unwrap_or(0);
-    if app.shown.is_following() && app.screen.focus != Pane::Gates && !app.screen.gates_held {
-        let latest = app.shown.run.checks.len().checked_sub(1);
-        let row = gates::gates(app)
-            .iter()
-            .rposition(|gate| gate.checks().last().is_some_and(|check| Some(*check) == latest));
-        app.screen.cursor_mut(Pane::Gates).selected = row.unwrap_or(0);
-    }
     let areas = Areas::of(app);
+    if app.shown.is_following() && app.screen.focus != Pane::Gates && !app.screen.gates_held {
+        follow_verdicts(app, areas.content(Pane::Gates).height.into());
+    }
     for pane in [Pane::Agents, Pane::Gates, Pane::Runs, Pane::Timeline, Pane::Problems] {
         if areas.panes.iter().any(|(shown, _)| *shown == pane) {
             let length = length(app, pane);
             app.screen.cursor_mut(pane).settle(length, areas.content(pane).height.into());
         }
     }
+}
+
+/// Selects the binding that fired last, with the rows under it in view.
+fn follow_verdicts(app: &mut App, height: usize) {
+    let gates = gates::gates(app);
+    let latest = app.shown.run.checks.last().map(|check| check.start.binding);
+    let is_of_latest = |gate: &Gate<'_>| latest.is_some() && gate.binding() == latest;
+    let (first, last) = (gates.iter().position(is_of_latest), gates.iter().rposition(is_of_latest));
+    let top = last.map_or(0, |last| (last + 1).saturating_sub(height));
+    *app.screen.cursor_mut(Pane::Gates) = Cursor { selected: first.unwrap_or(0), top };
 }
 
 pub fn length(app: &App, pane: Pane) -> usize {

@@ -58,7 +58,7 @@ pub fn finished(app: &App) -> Attempted {
 /// Approvals that are asked for on screen.
 pub fn approvals(jobs: &Jobs) -> Approvals {
     let mailer = jobs.mailer.clone();
-    let ask = move |request: ApprovalRequest| mailer.then(|app, _| app.approvals.push_back(request));
+    let ask = move |request: ApprovalRequest| mailer.then(|app, _| app.approvals.waiting.push_back(request));
     Approvals { allowed: Vec::new(), ask: Some(Arc::new(ask)) }
 }
 

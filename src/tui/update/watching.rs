@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::{editing, history, proof, report, running};
 use crate::engine::outline;
-use crate::ops::recheck;
+use crate::ops::{edited_since, recheck};
 use crate::run::{Event, Header, Kind, Run};
 use crate::store::HistoryWatch;
 use crate::tui::jobs::{Jobs, Lane};
@@ -70,9 +70,19 @@ fn refresh(app: &mut App, jobs: &mut Jobs) {
             app.shown.pick(node, None);
         }
     }
-    judge_again(app);
     editing::remark(app);
+    hold_to_today(app, jobs);
+}
+
+/// Finds out how the shown run stands against the files as they are now.
+fn hold_to_today(app: &mut App, jobs: &mut Jobs) {
+    judge_again(app);
     proof::look_up_proven(app, jobs);
+    let Some(project) = &app.project else { return };
+    let (session, run_id) = (project.session.clone(), app.shown.run.header.run_id.clone());
+    let topology = project.topology(&app.shown.run.header.topology).filter(|_| !run_id.is_empty()).cloned();
+    let compare = move |_: &_| topology.and_then(|topology| edited_since(&session, &run_id, &topology).ok());
+    jobs.compute(Lane::Edits, compare, |app, _, edited| app.shown.edited_files = edited.unwrap_or_default());
 }
 
 fn start_recheck(project: &Project, jobs: &mut Jobs) {
@@ -146,6 +156,5 @@ pub fn replace_shown(app: &mut App, jobs: &mut Jobs, shown: Shown) {
         _ => false,
     });
     app.screen.rewind();
-    judge_again(app);
-    proof::look_up_proven(app, jobs);
+    hold_to_today(app, jobs);
 }

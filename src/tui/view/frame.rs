@@ -24,18 +24,18 @@ pub fn paint_border(buffer: &mut Buffer, area: Rect, is_focused: bool, title: &S
     }
 }
 
-/// Paints `text` against the right edge, and gives the room that is left of it.
-fn paint_right(buffer: &mut Buffer, line: Rect, text: &Styled) -> Rect {
+/// Paints `text` against the right edge, and gives the columns that it took.
+fn paint_right(buffer: &mut Buffer, line: Rect, text: &Styled) -> u16 {
     let width = u16::try_from(text.width()).unwrap_or(u16::MAX).min(line.width);
     paint_line(buffer, Rect { x: line.right() - width, width, ..line }, text);
-    Rect { width: (line.width - width).saturating_sub(u16::from(width > 0)), ..line }
+    width
 }
 
 pub fn paint_row(buffer: &mut Buffer, line: Rect, row: &ListRow) {
-    let kept_for_left = row.left.width().min(usize::from(line.width) * 2 / 5).min(20) as u16;
+    let kept_for_left = (row.left.width() + 1).min(usize::from(line.width) / 2).min(20) as u16;
     let right_room = Rect { x: line.x + kept_for_left, width: line.width - kept_for_left, ..line };
-    let left_over = paint_right(buffer, right_room, &row.right);
-    paint_line(buffer, Rect { width: kept_for_left + left_over.width, ..line }, &row.left);
+    let taken = paint_right(buffer, right_room, &row.right);
+    paint_line(buffer, Rect { width: (line.width - taken).saturating_sub(taken.min(1)), ..line }, &row.left);
 }
 
 pub fn highlight(buffer: &mut Buffer, line: Rect) {
@@ -77,6 +77,6 @@ pub fn paint_doc(app: &App, buffer: &mut Buffer, area: Rect, doc: &Doc<'_>, scro
 fn paint_thumb(buffer: &mut Buffer, area: Rect, position: Option<f64>) {
     if let Some(position) = position.filter(|_| area.height > 1 && area.width > 0) {
         let y = area.y + (position.clamp(0.0, 1.0) * f64::from(area.height - 1)).round() as u16;
-        paint_line(buffer, Rect::new(area.right() + 1, y, 1, 1), &Styled::new("█", Tone::Dim));
+        paint_line(buffer, Rect::new(area.right() + 1, y, 1, 1), &Styled::new("▐", Tone::Dim));
     }
 }

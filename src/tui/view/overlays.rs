@@ -69,10 +69,13 @@ fn draw_prompt(app: &App, buffer: &mut Buffer, footer: Rect, prompt: &Prompt) {
 
 fn draw_approval(app: &App, buffer: &mut Buffer, request: &ApprovalRequest) {
     let area = layout::approval(app);
-    let waiting =
-        if app.approvals.len() > 1 { format!("1 of {}", app.approvals.len()) } else { String::new() };
+    let waiting = if app.approvals.waiting.len() > 1 {
+        format!("1 of {}", app.approvals.waiting.len())
+    } else {
+        String::new()
+    };
     open_box(buffer, area, "Approve this call?", &Styled::new(waiting, Tone::Dim));
-    paint_doc(app, buffer, area, &dialogs::approval(app, request), app.screen.approval_scroll);
+    paint_doc(app, buffer, area, &dialogs::approval(app, request), app.approvals.scroll);
 }
 
 fn draw_evals(app: &App, buffer: &mut Buffer, grid: &EvalGrid) {

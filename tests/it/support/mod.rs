@@ -2,3 +2,4 @@
 
 pub mod lab;
 pub mod model_server;
+pub mod terminal;

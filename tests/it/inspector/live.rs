@@ -1,0 +1,100 @@
+//! A run in flight: streaming, retries, approvals, cancelling and signals.
+
+use serde_json::json;
+
+use super::{LARGE, SMALL, served_lab};
+use crate::support::model_server::Reply;
+use crate::support::terminal::{CTRL_C, ENTER, Terminal};
+
+const RUN: &[&str] = &["--run", "main", "--input", "Go"];
+
+#[test]
+fn text_shows_as_it_streams_and_cancelling_closes_the_connection() {
+    let (lab, server) = served_lab("");
+    server.says("writer", [Reply::from("The first words of a long answer").stalled()]);
+    let mut terminal = Terminal::open(&lab, RUN, SMALL);
+    terminal.sees("The first").sees("RUNNING").press(CTRL_C).sees("CANCELLED");
+    server.wait_for_hang_up();
+    assert_eq!(terminal.press(CTRL_C).exit_code(), 0);
+}
+
+#[test]
+fn a_transport_retry_counts_down() {
+    let (lab, server) = served_lab("");
+    server.says(
+        "writer",
+        [Reply::error(429, json!({"error": {"message": "Slow down."}})).header("retry-after", "100")],
+    );
+    Terminal::open(&lab, RUN, LARGE).sees("try 2 in 9").sees("retry in 9");
+}
+
+#[test]
+fn an_answer_that_nothing_checked_gets_no_tick() {
+    let (lab, server) = served_lab("");
+    server.says("writer", ["Trust me."]);
+    let screen =
+        Terminal::open(&lab, RUN, LARGE).sees("PASSED, unchecked").sees("nothing was checked").settled();
+    assert!(screen.contains("• writer") && !screen.contains("✓ writer"), "{screen}");
+}
+
+#[test]
+fn the_picker_switches_runs_to_another_model() {
+    let (lab, server) = served_lab("");
+    server.says("other", ["From the other model."]);
+    let mut terminal = Terminal::open(&lab, &[], LARGE);
+    terminal
+        .sees("No run yet")
+        .press("mlab")
+        .press(ENTER)
+        .press("other")
+        .press(ENTER)
+        .sees("runs use lab/other");
+    terminal.press("rGo").sees("calls 127.0.0.1").press(ENTER).sees("From the other model.");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_strict_tool_runs_only_once_it_is_approved() {
+    let (lab, server) = served_lab("  skills: [pack-stamp]");
+    lab.write(
+        "workspace.yaml",
+        "command_packs: [{id: pack, permission: strict, commands: [{id: stamp, argv: [touch, '{file}']}]}]",
+    );
+    let stamp = |file| Reply::call("pack-stamp", json!({"file": file}));
+    server.says("writer", [stamp("refused"), stamp("approved"), "Done.".into()]);
+    let mut terminal = Terminal::open(&lab, RUN, SMALL);
+    terminal
+        .sees("writer wants to call pack-stamp")
+        .sees("\"refused\"")
+        .press("n")
+        .sees("\"approved\"")
+        .press("y")
+        .sees("Done.");
+    assert_eq!((lab.root.join("refused").exists(), lab.root.join("approved").exists()), (false, true));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_signal_restores_the_terminal_and_stores_the_run_as_cancelled() {
+    use nix::sys::signal::{Signal, kill};
+    for signal in [Signal::SIGTERM, Signal::SIGINT, Signal::SIGHUP] {
+        let (lab, server) = served_lab("");
+        server.says("writer", [Reply::from("The first words of a long answer").stalled()]);
+        let mut terminal = Terminal::open(&lab, RUN, SMALL);
+        kill(nix::unistd::Pid::from_raw(terminal.sees("The first").process_id().cast_signed()), signal)
+            .unwrap();
+        assert_eq!(terminal.exit_code(), 0);
+        assert_eq!(lab.gatewatch(&["runs", "--json"]).rows()[0]["status"], "cancelled");
+    }
+}
+
+#[test]
+fn a_headless_run_shows_its_progress_on_a_terminal() {
+    let (lab, server) = served_lab("  output_schema: {type: array}");
+    server.says("writer", ["{}", "[]"]);
+    let mut terminal = Terminal::open(&lab, &["run", ".", "main", "-i", "Go"], LARGE);
+    assert_eq!(
+        terminal.sees("✗ writer · output_schema: wrong type").sees("✓ passed · 2 model calls").exit_code(),
+        0
+    );
+}
