@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use super::{report, stored};
 use crate::ops::diff_runs;
-use crate::ops::export::Export;
+use crate::ops::export::redacted_run;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -24,7 +24,9 @@ pub struct Args {
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let session = stored::open(&args.workspace)?;
-    let load = |name| Export::load(&session, name).map(Export::into_run);
-    report::print(&diff_runs(&session.history(), &load(&args.first)?, &load(&args.second)?))?;
+    let load = |name| redacted_run(&session, name);
+    let diff = diff_runs(&session.history(), &load(&args.first)?, &load(&args.second)?);
+    // A key that has since moved out of a file is still in the stored copy.
+    report::print(&diff.redacted(&session.redactor()))?;
     Ok(ExitCode::SUCCESS)
 }

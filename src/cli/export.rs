@@ -10,7 +10,7 @@ use url::Url;
 
 use super::{headless, output, stored};
 use crate::ops::Session;
-use crate::ops::export::{Export, markdown, post_trace, trace, write_cases};
+use crate::ops::export::{Export, markdown, post_trace, redacted_run, trace, write_cases};
 use crate::run::Origin;
 use crate::store::Filter;
 
@@ -64,7 +64,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     };
     let write = |out: &mut dyn Write| write_runs(&session, &ids, args.format, out);
     if let Some(endpoint) = args.endpoint {
-        headless::block_on(post_trace(&trace(&Export::load(&session, &ids[0])?.into_run()), endpoint))?;
+        headless::block_on(post_trace(&trace(&redacted_run(&session, &ids[0])?), endpoint))?;
         output::note(&format!("Posted the trace of run {}.", ids[0]));
     } else if let Some(path) = &args.output {
         let failure = || format!("cannot write {}", path.display());
@@ -83,12 +83,12 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
 
 fn write_runs(session: &Session, ids: &[String], format: Format, out: &mut dyn Write) -> io::Result<()> {
     for id in ids {
-        let export = Export::load(session, id).map_err(io::Error::other)?;
+        let run = || redacted_run(session, id).map_err(io::Error::other);
         match format {
-            Format::Jsonl => export.write_jsonl(out),
-            Format::Markdown => out.write_all(markdown(&export.into_run()).as_bytes()),
-            Format::Otlp => writeln!(out, "{}", serde_json::to_string(&trace(&export.into_run()))?),
-            Format::Cases => write_cases(&export.into_run(), out),
+            Format::Jsonl => Export::load(session, id).map_err(io::Error::other)?.write_jsonl(out),
+            Format::Markdown => out.write_all(markdown(&run()?).as_bytes()),
+            Format::Otlp => writeln!(out, "{}", serde_json::to_string(&trace(&run()?))?),
+            Format::Cases => write_cases(&run()?, out),
         }?;
     }
     out.flush()

@@ -4,8 +4,9 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use super::headless::{self, ModelFlags, ReportFlags};
-use super::stored;
+use super::{output, stored};
 use crate::ops::rerun_request;
+use crate::redact::HIDDEN;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -30,7 +31,13 @@ pub struct Args {
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let session = stored::open(&args.workspace)?;
-    let mut request = rerun_request(&session.history().load(&args.run)?).map_err(anyhow::Error::msg)?;
+    let mut request =
+        rerun_request(&session.history().load_without_bodies(&args.run)?).map_err(anyhow::Error::msg)?;
+    if request.input.contains(HIDDEN) {
+        output::note(&format!(
+            "warning: secrets are not stored, so this input has {HIDDEN} where it had one"
+        ));
+    }
     (request.overrides, request.approvals) = (args.models.overrides(), args.models.approvals());
     request.recording.offline = args.offline;
     headless::run(&session, request, &args.report)

@@ -55,14 +55,20 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let (history, redactor) = (session.history(), session.redactor());
     let filter =
         Filter { topology: args.topology, status: args.status, words: args.search.unwrap_or_default() };
+    let hide = |text: &mut String| *text = redactor.text(text).into_owned();
     let limit = args.limit.unwrap_or(usize::MAX);
     if let Some(keep) = args.prune {
         output::line(&format!("Deleted {}.", counted(history.prune(keep)?, "run")))?;
     } else if args.rejected {
-        print(&history.rejections(&filter, limit)?, args.json, "refused inputs", rejection_line)?;
+        let mut rows = history.rejections(&filter, limit)?;
+        for row in &mut rows {
+            hide(&mut row.input);
+            row.errors.iter_mut().flat_map(|error| [&mut error.pointer, &mut error.message]).for_each(hide);
+        }
+        print(&rows, args.json, "refused inputs", rejection_line)?;
     } else {
         let mut rows = history.list(&filter, limit)?;
-        rows.iter_mut().for_each(|row| row.input = redactor.text(&row.input).into_owned());
+        rows.iter_mut().for_each(|row| hide(&mut row.input));
         print(&rows, args.json, "stored runs", run_line)?;
     }
     Ok(ExitCode::SUCCESS)

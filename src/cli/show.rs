@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use super::{report, stored};
-use crate::ops::export::Export;
+use crate::ops::export::redacted_run;
 use crate::ops::show;
 
 #[derive(clap::Args)]
@@ -21,6 +21,6 @@ pub struct Args {
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let session = stored::open(&args.workspace)?;
-    report::print(&show(&Export::load(&session, &args.run)?.into_run()))?;
+    report::print(&show(&redacted_run(&session, &args.run)?))?;
     Ok(ExitCode::SUCCESS)
 }

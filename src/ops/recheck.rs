@@ -12,7 +12,7 @@ use super::Session;
 use super::report::{Report, Span, Tone, short_id};
 use crate::gate::{Schema, ShapeError, judge_shape};
 use crate::redact::Redactor;
-use crate::run::{Kind, TaskId};
+use crate::run::TaskId;
 use crate::store::{self, Output, OutputGroup};
 use crate::text::counted;
 
@@ -92,12 +92,13 @@ fn judge(
         return None;
     }
     let Output { order, run_id, task, attempt, .. } = output;
-    let mut answered = Kind::AttemptAnswered { task, attempt, call: 0, shape };
-    answered.redact(redactor);
-    let errors = match answered {
-        Kind::AttemptAnswered { shape: Some(shape), .. } => shape.errors,
-        _ => Vec::new(),
-    };
+    let mut errors = shape.map(|shape| shape.errors).unwrap_or_default();
+    for error in &mut errors {
+        // These quote the schema, into which a secret may have been filled.
+        for text in error.rule.iter_mut().map(|rule| &mut rule.text).chain([&mut error.message]) {
+            *text = redactor.text(text).into_owned();
+        }
+    }
     let (topology, agent) = (group.topology.clone(), group.agent.clone());
     Some((order, Changed { run_id, topology, agent, task, attempt, errors }))
 }

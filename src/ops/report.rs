@@ -6,6 +6,7 @@ use std::fmt;
 use unicode_width::UnicodeWidthStr;
 
 use crate::gate::Outcome;
+use crate::redact::Redactor;
 use crate::run::Status;
 use crate::text::visible;
 
@@ -78,6 +79,13 @@ impl Report {
     pub fn line(&mut self, indent: usize, spans: impl IntoIterator<Item = Span>) {
         let margin = (indent > 0).then(|| Tone::Plain.of(" ".repeat(indent)));
         self.lines.push(margin.into_iter().chain(spans).collect());
+    }
+
+    pub fn redacted(mut self, redactor: &Redactor) -> Self {
+        for span in self.lines.iter_mut().flatten().filter(|span| redactor.finds(&span.text)) {
+            span.text = redactor.text(&span.text).into_owned();
+        }
+        self
     }
 
     /// An empty line, unless there is one already or nothing has been said.

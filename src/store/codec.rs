@@ -102,13 +102,16 @@ fn write(lines: &mut Vec<u8>, record: &Record) {
 #[derive(Debug, Clone, Default)]
 pub(super) struct Decoder {
     bodies: HashMap<usize, String>,
+    pub skips_bodies: bool,
 }
 
 impl Decoder {
     pub fn decode(&mut self, chunk: &[u8], mut take: impl FnMut(Event)) -> Result<(), Fault> {
         for line in decompress(chunk)?.lines() {
             let Record { mut event, splice } = serde_json::from_str(line).map_err(Fault::damaged)?;
-            if let (Kind::CallSent { request, .. }, Some(splice)) = (&mut event.kind, splice) {
+            if let (Kind::CallSent { request, .. }, Some(splice)) = (&mut event.kind, splice)
+                && !self.skips_bodies
+            {
                 let before = self.bodies.entry(splice.conversation).or_default();
                 request.body = patch::apply(before, &splice.parts)
                     .ok_or_else(|| Fault::damaged("a request has lost its start"))?;

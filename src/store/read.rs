@@ -57,6 +57,15 @@ pub struct Cursor {
     decoder: Decoder,
 }
 
+impl Cursor {
+    /// The start, for a reader with no use for request bodies, which grow with the square of a conversation.
+    pub fn without_bodies() -> Self {
+        let mut cursor = Self::default();
+        cursor.decoder.skips_bodies = true;
+        cursor
+    }
+}
+
 #[derive(Debug, Default)]
 pub struct Tail {
     pub events: Vec<Event>,
@@ -106,8 +115,17 @@ impl History {
 
     /// The run that an id, the start of one, or `last` names. One that is live has no summary.
     pub fn load(&self, name: &str) -> Result<Run, Error> {
+        self.fold(name, Cursor::default())
+    }
+
+    /// As [`Self::load`], with every request's body empty.
+    pub fn load_without_bodies(&self, name: &str) -> Result<Run, Error> {
+        self.fold(name, Cursor::without_bodies())
+    }
+
+    fn fold(&self, name: &str, mut cursor: Cursor) -> Result<Run, Error> {
         let mut run = Run::default();
-        if !self.follow(&self.find(name)?, &mut Cursor::default(), |event| run.apply(event))? {
+        if !self.follow(&self.find(name)?, &mut cursor, |event| run.apply(event))? {
             run.interrupt();
         }
         Ok(run)

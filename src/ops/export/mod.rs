@@ -1,4 +1,4 @@
-//! A stored run in forms that leave the machine. All of them start from [`Export::load`], which redacts.
+//! A stored run in forms that leave the machine. All of them hide today's secrets too.
 
 mod cases;
 mod collector;
@@ -15,26 +15,32 @@ pub use otlp::trace;
 
 use super::Session;
 use crate::run::{Event, Run};
-use crate::store::{self, Cursor};
+use crate::store::{self, Cursor, Tail};
 
+/// A whole run, as its events.
 pub struct Export {
     events: Vec<Event>,
-    live: bool,
 }
 
 impl Export {
-    /// The run that an id, the start of one, or `last` names, with today's secrets hidden too.
+    /// The run that an id, the start of one, or `last` names.
     pub fn load(session: &Session, name: &str) -> Result<Self, store::Error> {
-        let history = session.history();
-        let tail = history.tail(&history.find(name)?, Cursor::default())?;
-        Ok(Self { events: scrub::scrub(tail.events, &session.redactor()), live: tail.live })
+        Ok(Self { events: scrubbed(session, name, Cursor::default())?.events })
     }
+}
 
-    pub fn into_run(self) -> Run {
-        let mut run: Run = self.events.into_iter().collect();
-        if !self.live {
-            run.interrupt();
-        }
-        run
+/// The run that a name selects, for a report: redacted, and without its requests' bodies.
+pub fn redacted_run(session: &Session, name: &str) -> Result<Run, store::Error> {
+    let Tail { events, live, .. } = scrubbed(session, name, Cursor::without_bodies())?;
+    let mut run: Run = events.into_iter().collect();
+    if !live {
+        run.interrupt();
     }
+    Ok(run)
+}
+
+fn scrubbed(session: &Session, name: &str, start: Cursor) -> Result<Tail, store::Error> {
+    let history = session.history();
+    let tail = history.tail(&history.find(name)?, start)?;
+    Ok(Tail { events: scrub::scrub(tail.events, &session.redactor()), ..tail })
 }

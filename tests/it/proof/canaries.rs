@@ -85,7 +85,7 @@ async fn saved_samples_read_back_exactly_and_overwrite_nothing() {
         "{\"n\": 1.50}",
         "a\r\nb \u{1b}[0m \u{85}\u{2028}\u{7f}\u{feff} é",
         "trailing \n  \nlines",
-        &"long words ".repeat(40).trim().to_owned(),
+        "long words ".repeat(40).trim(),
     ]
     .map(str::to_owned);
     let bench = Bench::new();

@@ -29,7 +29,8 @@ fn a_value_that_became_a_secret_is_in_no_export() {
         .models
         .says("root", [format!("It is {secret}"), format!("<think>{secret}</think>{{\"score\": 1}}")]);
     bench.models.says("check", [verdict("fail", secret)]);
-    bench.run(secret);
+    bench.write("workspace.yaml", bench.read("workspace.yaml") + &format!("# {secret}\n"));
+    let first = bench.run(secret)["run_id"].clone();
     assert!(export(&bench, "jsonl").contains("lantern"));
     bench.lab.set_env("DOOR_KEY", secret);
     let shown = [&["show", ".", "last"][..], &["runs"]].map(|command| bench.gatewatch(command).out);
@@ -41,8 +42,9 @@ fn a_value_that_became_a_secret_is_in_no_export() {
     let run = read_export(&bench.write("run.jsonl", export(&bench, "jsonl"))).unwrap();
     assert_eq!(run.answer(&run.tasks[0].attempts[1]), Some("{\"score\": 1}"));
 
-    bench.write("workspace.yaml", bench.read("workspace.yaml") + &format!("# {secret}\n"));
     let id = bench.run("Why?")["run_id"].clone();
+    let diff = bench.gatewatch(&["diff", ".", first.as_str().unwrap(), "last"]).out;
+    assert!(diff.contains("- # [redacted]") && !diff.contains("lantern"), "{diff}");
     assert!(bench.history().files(id.as_str().unwrap()).unwrap()["workspace.yaml"].contains("# [redacted]"));
 }
 
