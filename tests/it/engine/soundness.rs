@@ -45,9 +45,10 @@ struct World {
 
 fn grow(id: String, depth: usize, rng: &mut Rng, members: &mut Vec<Member>) -> Value {
     let is_shaped = rng.u8(..3) == 0;
-    let ids: Vec<String> = (0..rng.usize(..=[3, 2, 0][depth])).map(|index| format!("{id}-{index}")).collect();
+    let ids: Vec<String> =
+        (0..rng.usize([1..=3, 0..=2, 0..=0][depth].clone())).map(|index| format!("{id}-{index}")).collect();
     let mut children: Vec<Value> = ids.iter().map(|id| grow(id.clone(), depth + 1, rng, members)).collect();
-    if children.len() > 1 && rng.bool() {
+    if children.len() > 1 && rng.u8(..3) == 0 {
         children[1]["depends_on"] = json!([ids[0]]);
     }
     let node = with(if is_shaped { shaped(&id) } else { agent(&id) }, json!({"children": children}));
@@ -71,7 +72,7 @@ fn results_given(member: &Member, request: &Recorded) -> Vec<String> {
 fn act(member: &Member, request: &Recorded, rng: &mut Rng) -> (Reply, Said) {
     let is_first = request.body["messages"].as_array().unwrap().len() == 2;
     if let Some(tool) = request.body["tools"][0]["function"]["name"].as_str()
-        && (is_first || rng.u8(..4) == 0)
+        && (is_first || rng.u8(..5) < 2)
     {
         let child = rng.choice(&member.children).unwrap();
         let chained = |(index, id): (usize, &String)| {
@@ -102,7 +103,7 @@ fn act(member: &Member, request: &Recorded, rng: &mut Rng) -> (Reply, Said) {
 }
 
 fn judge(rng: &mut Rng) -> (Reply, Said) {
-    let (reply, passed) = match rng.u8(..24) {
+    let (reply, passed) = match rng.u8(..48) {
         0..4 => (say(FAIL), false),
         4 => (say(r#"{"valid": true}"#), false),
         5 => (say("pass"), false),
@@ -176,7 +177,7 @@ fn play(seed: u64) -> String {
     let (mut rng, mut members) = (Rng::with_seed(seed), Vec::new());
     let root = grow("root".to_owned(), 0, &mut rng, &mut members);
     let members: Vec<Arc<Member>> = members.into_iter().map(Arc::new).collect();
-    let bindings: Vec<Value> = (0..rng.u8(1..4))
+    let bindings: Vec<Value> = (0..rng.u8(2..6))
         .map(|index| {
             let scope = if rng.bool() { "*" } else { &rng.choice(&members).unwrap().id };
             bind(&format!("judge-{index}"), rng.choice(TRIGGERS).unwrap(), scope, rng.u32(..3))
