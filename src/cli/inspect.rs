@@ -49,12 +49,12 @@ pub fn demo() -> anyhow::Result<ExitCode> {
             is_demo: true,
         })
     });
-    copy.iter().for_each(|root| {
+    if let Some(root) = &copy {
         output::note(&format!(
             "Your copy of the demo is kept. To open it again: gatewatch {}",
             root.display()
-        ))
-    });
+        ));
+    }
     code
 }
 

@@ -7,6 +7,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use super::output;
 use crate::gate::{BindingMode, Outcome};
+use crate::ops::Span;
 use crate::run::{Event, Kind, Run, Status, Summary, TaskState};
 use crate::text::{counted, duration, one_line, shorten, visible};
 
@@ -74,7 +75,7 @@ impl Progress {
             }
             let (status, usage) = (summary.status, summary.usage);
             let mut facts = vec![
-                format!("{} {status}", status.mark()),
+                Span::status(Some(status), summary.checked).text,
                 counted(usage.model_calls, "model call"),
                 format!("{} tokens", usage.tokens()),
                 duration(summary.duration_ms * 1000),

@@ -94,7 +94,7 @@ fn run_line(run: &RunRow) -> Line {
     vec![
         Tone::Dim.of(short_id(&run.run_id)),
         Tone::Dim.of(local_time(run.started_ms)),
-        Span::status(run.status),
+        Span::status(run.status, run.checked),
         Tone::Plain.of(&run.topology),
         Tone::Dim.of(duration(run.duration_ms.saturating_mul(1000))),
         Tone::Dim.of(format!("{} tokens", run.usage.tokens())),

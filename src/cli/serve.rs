@@ -91,7 +91,12 @@ fn report_errors(workspace: &Workspace) {
 
 fn report_end(job: &Job) {
     let Some(summary) = &job.summary else { return };
-    let (status, took) = (summary.status, duration(summary.duration_ms * 1000));
-    output::note(&format!("{} {status} · {} · {took} · run {}", status.mark(), job.topology, job.id));
-    summary.error.iter().for_each(|error| output::note(&format!("  {error}")));
+    let (status, took) = (
+        crate::ops::Span::status(Some(summary.status), summary.checked).text,
+        duration(summary.duration_ms * 1000),
+    );
+    output::note(&format!("{status} · {} · {took} · run {}", job.topology, job.id));
+    if let Some(error) = &summary.error {
+        output::note(&format!("  {error}"));
+    }
 }

@@ -235,7 +235,9 @@ impl<'a> Worker<'a> {
                 self.tool_results.push(result);
             }
         }
-        feedback.into_iter().for_each(|feedback| self.conversation.tell(feedback));
+        if let Some(feedback) = feedback {
+            self.conversation.tell(feedback);
+        }
         Ok(())
     }
 
@@ -302,7 +304,9 @@ impl<'a> Worker<'a> {
     fn begin(&mut self, cause: Cause, feedback: Option<String>) {
         let attempt = self.place.attempt.map_or(0, |last| last + 1);
         self.place.attempt = Some(attempt);
-        feedback.iter().for_each(|feedback| self.conversation.tell(feedback.clone()));
+        if let Some(feedback) = &feedback {
+            self.conversation.tell(feedback.clone());
+        }
         self.context.recorder.emit(Kind::AttemptStarted {
             task: self.place.assignment.task,
             attempt,

@@ -174,6 +174,7 @@ impl<'a> Context<'a> {
             }
         }
         (summary.warnings, summary.usage) = (ledger.warnings.clone(), ledger.usage);
+        summary.checked = ledger.checked;
         summary.duration_ms = self.recorder.elapsed_us() / 1000;
         summary.redact(&self.recorder.redactor);
     }

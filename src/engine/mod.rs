@@ -31,4 +31,4 @@ pub use models::Overrides;
 pub use outline::{Reach, outline, reach};
 pub use probe::Probe;
 pub use recording::Recording;
-pub use subject::Evidence;
+pub use subject::{Evidence, results_json, task_input};

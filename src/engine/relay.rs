@@ -50,7 +50,9 @@ impl<'a> Relay<'a> {
                 None
             }
         };
-        event.into_iter().for_each(|event| self.recorder.emit(event));
+        if let Some(event) = event {
+            self.recorder.emit(event);
+        }
     }
 
     fn release(&self, piece: &str, channel: fn(&mut Held) -> &mut String) -> Option<String> {

@@ -2,14 +2,12 @@
 
 use std::collections::HashSet;
 
-use serde_json::Value;
-
 use super::check::Retries;
 use super::context::{Context, Site};
 use super::plan::Plan;
-use super::subject::{Evidence, Subject};
+use super::subject::{Evidence, Subject, results_json};
 use super::task::Assignment;
-use crate::gate::{Flag, Trigger, json};
+use crate::gate::{Flag, Trigger};
 
 pub(super) struct Reviews<'a> {
     context: &'a Context<'a>,
@@ -102,14 +100,8 @@ impl<'a> Reviews<'a> {
     }
 }
 
-/// Every current result, whole, as JSON that a tool can take apart. One that is JSON goes in as written.
+/// Every current result, whole.
 fn results_as_json(plan: &Plan<'_>) -> String {
     let current = plan.results().filter(|(_, entry, _)| !entry.is_pending);
-    let rows = current.map(|(name, entry, result)| {
-        let raw = result.raw();
-        let result = if json::parse(&raw).is_ok() { raw } else { Value::from(raw).to_string() };
-        let (task, agent) = (Value::from(name), Value::from(entry.agent.id.as_str()));
-        format!("{{\"task\": {task}, \"agent\": {agent}, \"result\": {result}}}")
-    });
-    format!("{{\"results\": [\n{}\n]}}", rows.collect::<Vec<_>>().join(",\n"))
+    results_json(current.map(|(name, entry, result)| (name, entry.agent.id.as_str(), result.raw())))
 }

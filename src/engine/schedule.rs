@@ -5,10 +5,10 @@ use futures::stream::FuturesUnordered;
 
 use super::context::{Context, Site};
 use super::plan::Plan;
-use super::subject::Evidence;
+use super::subject::task_input;
 use super::task::{Assignment, Role, TaskError, TaskResult};
 use crate::gate::{Flag, Trigger};
-use crate::run::Kind;
+use crate::run::{Kind, TaskId};
 
 impl<'a> Context<'a> {
     /// Runs every pending task, or with `one_batch` only those that can start now.
@@ -18,19 +18,26 @@ impl<'a> Context<'a> {
         loop {
             self.skip_doomed(plan);
             for name in plan.ready().into_iter().filter(|_| may_start) {
-                let work = self.run_task(assign(site, plan, &name));
-                running.push(async move { (name, work.await) });
+                let assignment = assign(site, plan, &name);
+                let (task, work) = (assignment.task, self.run_task(assignment));
+                running.push(async move { (task, name, work.await) });
             }
             may_start = !one_batch;
-            let Some((name, mut result)) = running.next().await else { return };
+            let Some((task, name, mut result)) = running.next().await else { return };
             if let Err(error) = &result.answer {
                 // The task's own flag says it all; the verdict that refused its input would repeat it.
                 result.flags.retain(|flag| flag.trigger != Some(Trigger::PreInput));
                 result.flags.insert(0, Flag::of_failed_task(&plan.tasks[&name].agent.id, &error.message));
             }
             result.flags.iter_mut().for_each(|flag| _ = flag.task.get_or_insert_with(|| name.clone()));
-            plan.finish(&name, result);
+            self.report(plan, task, &name, result);
         }
+    }
+
+    fn report(&self, plan: &mut Plan<'_>, task: TaskId, name: &str, result: TaskResult) {
+        let failure = result.answer.is_err().then(|| result.raw());
+        self.recorder.emit(Kind::TaskReported { task, failure, flags: result.flags.clone() });
+        plan.finish(name, result);
     }
 
     /// Skips each task that depends on one with no answer.
@@ -46,11 +53,15 @@ impl<'a> Context<'a> {
         while let Some((cause, name)) = doomed(plan) {
             let reason = format!("skipped, because `{cause}` gave no answer");
             let entry = &mut plan.tasks[&name];
-            if let Some(task) = entry.announced.take() {
-                self.recorder.emit(Kind::TaskSkipped { task, reason: reason.clone() });
-            }
+            let task = entry.announced.take().expect("a ready task has been announced");
+            self.recorder.emit(Kind::TaskSkipped { task, reason: reason.clone() });
             let flags = entry.result.take().map(|earlier| earlier.flags).unwrap_or_default();
-            plan.finish(&name, TaskResult { answer: Err(TaskError::new("skipped", reason)), flags });
+            self.report(
+                plan,
+                task,
+                &name,
+                TaskResult { answer: Err(TaskError::new("skipped", reason)), flags },
+            );
         }
     }
 }
@@ -59,14 +70,7 @@ fn assign<'a>(site: Site<'_>, plan: &mut Plan<'a>, name: &str) -> Assignment<'a>
     let task = plan.tasks[name].announced.take().expect("a ready task has been announced");
     let entry = &plan.tasks[name];
     let results = plan.evidence(|earlier, _| entry.depends_on.iter().any(|needed| needed == earlier));
-    let input = match results.is_empty() {
-        true => entry.instruction.clone(),
-        false => format!(
-            "{}\n\nThe results that this task builds on:\n\n{}",
-            entry.instruction,
-            Evidence::sections(&results)
-        ),
-    };
+    let input = task_input(&entry.instruction, &results);
     let role = if entry.agent.id == site.agent.id { Role::Own } else { Role::Delegated };
     Assignment { task, agent: entry.agent, path: format!("{}/{name}", site.path), input, role }
 }

@@ -45,6 +45,31 @@ impl Evidence {
     }
 }
 
+/// What a task is given: its instruction, and the results that it waited for.
+pub fn task_input(instruction: &str, results: &[Evidence]) -> String {
+    match results {
+        [] => instruction.to_owned(),
+        _ => format!(
+            "{instruction}\n\nThe results that this task builds on:\n\n{}",
+            Evidence::sections(results)
+        ),
+    }
+}
+
+/// Tasks, each with its agent and its result, as JSON that a tool can take apart. A result that is
+/// JSON goes in as written.
+pub fn results_json<'a>(results: impl Iterator<Item = (&'a str, &'a str, String)>) -> String {
+    let rows = results.map(|(task, agent, raw)| {
+        let result = if json::parse(&raw).is_ok() { raw } else { Value::from(raw).to_string() };
+        format!(
+            "{{\"task\": {}, \"agent\": {}, \"result\": {result}}}",
+            Value::from(task),
+            Value::from(agent)
+        )
+    });
+    format!("{{\"results\": [\n{}\n]}}", rows.collect::<Vec<_>>().join(",\n"))
+}
+
 #[derive(Clone, Copy)]
 pub(super) struct Subject<'a> {
     /// None where an agent calls a composed skill as a tool.

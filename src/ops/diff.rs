@@ -95,7 +95,7 @@ fn stages<'a>(run: &'a Run, task: &'a Task) -> Vec<Stage<'a>> {
     let guards =
         checks.filter(|check| check.start.owner.attempt.is_none()).map(|check| verdict_line(run, check));
     let input = Stage { text: &task.start.instruction, findings: guards.collect() };
-    let of_attempt = |attempt: &Attempt| {
+    let of_attempt = |attempt: &'a Attempt| {
         let errors = attempt.shape.iter().flat_map(|shape| &shape.errors).map(|error| format!("✗ {error}"));
         let steps = attempt.steps.iter().filter_map(|step| match *step {
             Step::Call(call) => run.calls[call].error.as_ref().map(|error| format!("! {error}")),
@@ -143,7 +143,7 @@ fn cost_row(name: &str, sides: [Option<(&Run, &Task)>; 2]) -> Line {
         let tokens = billed.flat_map(|call| [call.reply.usage.input_tokens, call.reply.usage.output_tokens]);
         let time = task.span.until(run.elapsed_us);
         [
-            task_state(task).text,
+            task_state(run, task).text,
             task.attempts.iter().filter(is_retry).count().to_string(),
             tokens.fold(0, u64::saturating_add).to_string(),
             duration(time.end - time.start),

@@ -6,7 +6,6 @@ use futures::StreamExt;
 use serde::Serialize;
 use tokio_util::sync::CancellationToken;
 
-use super::replay::copy_binding;
 use super::report::{Report, Span, Tone};
 use super::{RunRequest, Session};
 use crate::engine::{Approvals, Overrides, Probe};
@@ -184,7 +183,7 @@ impl Pairing<'_> {
             origin: Origin::Canary { file: canary.location.file.clone() },
             overrides: overrides.clone(),
             approvals: approvals.clone(),
-            probe: Some(probe(&agent.id, &canary.content, copy_binding(binding))),
+            probe: Some(probe(&agent.id, &canary.content, binding.clone())),
             ..RunRequest::default()
         };
         let (run_id, verdict) = match binding.mode.is_evaluated() {

@@ -1,12 +1,12 @@
 //! Requests that start from a stored run: rerun, fork and re-judge.
 
 use super::RunRequest;
-use super::evidence::{evidence, scope};
+use super::evidence::evidence;
 use super::session::runnable;
 use crate::engine::{Overrides, Probe, Recording};
 use crate::gate::Trigger;
 use crate::model::Finish;
-use crate::run::{Attempt, Origin, Run, Source, Task, TaskId};
+use crate::run::{Attempt, Origin, Run, Task, TaskId};
 use crate::workspace::{Binding, Workspace};
 
 /// The same input on today's files, with each unchanged call answered from `run`.
@@ -48,7 +48,7 @@ pub fn rejudge_request(
     let agent = topology.root.walk().into_iter().find(|agent| agent.id == *id);
     let agent = agent.ok_or_else(|| format!("`{}` no longer has the agent `{id}`", topology.name))?;
     let applies = |binding: &&Binding| binding.trigger == Trigger::PostOutput && binding.covers(id);
-    let bindings: Vec<Binding> = topology.bindings.iter().filter(applies).map(copy_binding).collect();
+    let bindings: Vec<Binding> = topology.bindings.iter().filter(applies).cloned().collect();
     if agent.output_schema.is_none() && !bindings.iter().any(|binding| binding.mode.is_evaluated()) {
         return Err(format!("`{id}` has no output_schema and no post_output check to judge it"));
     }
@@ -60,20 +60,10 @@ pub fn rejudge_request(
         bindings,
         shape: true,
         evidence: evidence(run, judged, attempt, answered_us),
-        scope: scope(run, answered_us),
+        scope: run.scope(answered_us).and_then(|scope| serde_json::from_str(scope).ok()),
     };
     let origin = Origin::Rejudge { of: run.header.run_id.clone() };
     Ok(RunRequest { probe: Some(probe), ..request(run, &super::evidence::request(run, judged), origin) })
-}
-
-pub(super) fn copy_binding(binding: &Binding) -> Binding {
-    Binding {
-        skill: binding.skill.clone(),
-        scope: binding.scope.clone(),
-        config: binding.config.clone(),
-        location: binding.location.clone(),
-        ..*binding
-    }
 }
 
 pub(super) fn attempt_of(run: &Run, task: TaskId, attempt: usize) -> Result<(&Task, &Attempt), String> {
@@ -81,15 +71,10 @@ pub(super) fn attempt_of(run: &Run, task: TaskId, attempt: usize) -> Result<(&Ta
     found.ok_or_else(|| "the run has no such attempt".to_owned())
 }
 
-/// It handed a text to checks, and called no agent.
-pub(super) fn is_probe(run: &Run) -> bool {
-    run.calls.first().is_some_and(|call| call.start.source == Source::Typed && call.start.slot.is_empty())
-}
-
 pub(super) fn ensure_whole(run: &Run) -> Result<(), String> {
     match &run.header.origin {
         Origin::Rejudge { of } => Err(format!("this run only judged a reply again; use the run {of}")),
-        _ if is_probe(run) => Err("this run only handed a text to a check, and called no agent".to_owned()),
+        _ if run.is_probe() => Err("this run only handed a text to a check, and called no agent".to_owned()),
         _ => Ok(()),
     }
 }

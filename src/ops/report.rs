@@ -64,9 +64,10 @@ impl From<Outcome> for Tone {
 
 impl Span {
     /// None stands for a run that is live.
-    pub fn status(status: Option<Status>) -> Self {
+    pub fn status(status: Option<Status>, checked: bool) -> Self {
         status.map_or(Tone::Plain.of("… running"), |status| {
-            Tone::from(status).of(format!("{} {status}", status.mark()))
+            let (mark, name) = status.label(checked);
+            if mark == status.mark() { Tone::from(status) } else { Tone::Plain }.of(format!("{mark} {name}"))
         })
     }
 

@@ -17,12 +17,12 @@ pub fn show(run: &Run) -> Report {
     for task in &run.tasks {
         show_task(&mut report, run, task);
     }
-    if let Some(scope) = &run.scope {
+    if let Some(scope) = run.scope(u64::MAX) {
         report.heading("Scope");
         report.quote(2, scope);
     }
     report.gap();
-    report.line(0, [Tone::Heading.of("Result  "), Span::status(run.status())]);
+    report.line(0, [Tone::Heading.of("Result  "), Span::status(run.status(), !run.is_unchecked())]);
     let summary = run.summary.as_ref();
     summary.and_then(|end| end.annotated()).iter().for_each(|answer| report.quote(2, answer));
     summary.iter().flat_map(|end| &end.error).for_each(|error| problem(&mut report, 2, error));
@@ -37,7 +37,11 @@ pub fn show(run: &Run) -> Report {
 
 pub(super) fn title(run: &Run) -> Line {
     let id = Tone::Dim.of(format!("  run {}", run.header.run_id));
-    vec![Tone::Heading.of(format!("{}  ", run.header.topology)), Span::status(run.status()), id]
+    vec![
+        Tone::Heading.of(format!("{}  ", run.header.topology)),
+        Span::status(run.status(), !run.is_unchecked()),
+        id,
+    ]
 }
 
 /// When it ran, what it cost, and where its words came from.
@@ -80,12 +84,12 @@ pub(super) fn task_name(run: &Run, task: &Task) -> String {
     }
 }
 
-pub(super) fn task_state(task: &Task) -> Span {
+pub(super) fn task_state(run: &Run, task: &Task) -> Span {
     match task.state {
         TaskState::Waiting => Tone::Dim.of("waiting"),
-        TaskState::Running => Span::status(None),
+        TaskState::Running => Span::status(None, false),
         TaskState::Skipped => Tone::Warn.of("skipped"),
-        TaskState::Ended(status) => Span::status(Some(status)),
+        TaskState::Ended(status) => Span::status(Some(status), run.checked(task)),
     }
 }
 
@@ -115,7 +119,7 @@ fn problem(report: &mut Report, indent: usize, error: &str) {
 
 fn show_task(report: &mut Report, run: &Run, task: &Task) {
     report.gap();
-    report.line(0, [Tone::Heading.of(format!("{}  ", task_name(run, task))), task_state(task)]);
+    report.line(0, [Tone::Heading.of(format!("{}  ", task_name(run, task))), task_state(run, task)]);
     if task.start.parent.is_some() {
         report.quote(2, &task.start.instruction);
     }
@@ -201,9 +205,7 @@ fn show_check(report: &mut Report, indent: usize, run: &Run, check: &Check) {
             }
         }
     }
-    for step in &check.steps {
-        if let Step::Check(part) = step {
-            show_check(report, indent + 2, run, &run.checks[*part]);
-        }
+    for part in run.checks_in(&check.steps) {
+        show_check(report, indent + 2, run, part);
     }
 }

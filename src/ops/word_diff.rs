@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
-use similar::{Algorithm, DiffTag, capture_diff_slices_deadline};
+use similar::{Algorithm, DiffOp, DiffTag, capture_diff_slices_deadline};
 
 /// After this, whatever has not been compared counts as replaced.
 const BUDGET: Duration = Duration::from_millis(100);
@@ -61,13 +61,19 @@ fn stretches<'a>(
         |tokens: &[&str], range: Range<usize>| tokens[range].iter().map(|token| token.len()).sum::<usize>();
     let changes = capture_diff_slices_deadline(Algorithm::Myers, &old_tokens, &new_tokens, Some(deadline));
     let (mut old, mut new) = (old, new);
-    let alike = changes.chunk_by(|one, next| (one.tag() == DiffTag::Equal) == (next.tag() == DiffTag::Equal));
-    let cut = |changes: &[similar::DiffOp]| {
+    // A lone space between two changes joins them, or a new sentence would read as a row of swaps.
+    let is_kept = |(index, change): (usize, &DiffOp)| {
+        let joins = (1..changes.len() - 1).contains(&index) && old_tokens[change.old_range()] == [" "];
+        (change.tag() == DiffTag::Equal && !joins, *change)
+    };
+    let changes: Vec<_> = changes.iter().enumerate().map(is_kept).collect();
+    let alike = changes.chunk_by(|(one, _), (next, _)| one == next);
+    let cut = |changes: &[(bool, DiffOp)]| {
         let (from_old, from_new);
         (from_old, old) =
-            old.split_at(changes.iter().map(|change| length(&old_tokens, change.old_range())).sum());
+            old.split_at(changes.iter().map(|(_, change)| length(&old_tokens, change.old_range())).sum());
         (from_new, new) =
-            new.split_at(changes.iter().map(|change| length(&new_tokens, change.new_range())).sum());
+            new.split_at(changes.iter().map(|(_, change)| length(&new_tokens, change.new_range())).sum());
         (from_old, from_new)
     };
     alike.map(cut).collect()

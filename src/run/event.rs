@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Outline, Status, Summary};
-use crate::gate::{Shape, ShapeError, Verdict};
+use crate::gate::{Flag, Shape, ShapeError, Verdict};
 use crate::model::{Reply, Sent};
 
 // Each kind of id counts from 0 within its run, in the order of the events that introduce them.
@@ -46,6 +46,10 @@ pub enum Kind {
     /// `attempt` is the one whose answer the task gave, if it gave one.
     #[serde(rename = "task.ended")]
     TaskEnded { task: TaskId, status: Status, attempt: Option<usize>, error: Option<String> },
+
+    /// A delegated task's result went to its coordinator. With no answer, it is the JSON `failure`.
+    #[serde(rename = "task.reported")]
+    TaskReported { task: TaskId, failure: Option<String>, flags: Vec<Flag> },
 
     #[serde(rename = "attempt.started")]
     AttemptStarted { task: TaskId, attempt: usize, cause: Cause, feedback: Option<String> },

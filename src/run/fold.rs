@@ -3,7 +3,7 @@
 
 use super::{
     Attempt, Call, CallId, CallStart, Check, CheckStart, Event, Exchange, Kind, Owner, Retry, Run, Source,
-    Span, Status, Step, Summary, Task, TaskId, TaskStart, TaskState, ToolStart, ToolUse,
+    Span, Status, Step, Summary, Task, TaskId, TaskReport, TaskStart, TaskState, ToolStart, ToolUse,
 };
 use crate::model::Reply;
 
@@ -46,7 +46,7 @@ impl Run {
             }
             Kind::Warning { message } => self.warnings.push(message),
             Kind::InputValidated => self.input_validated = true,
-            Kind::ScopeWritten { scope } => self.scope = Some(scope),
+            Kind::ScopeWritten { scope } => self.scopes.push((now, scope)),
 
             Kind::TaskPlanned(start) => self.plan_task(start)?,
             Kind::TaskStarted { task } => {
@@ -61,6 +61,10 @@ impl Run {
                 let ended = self.tasks.get_mut(task)?;
                 ended.delivered = attempt.filter(|attempt| *attempt < ended.attempts.len());
                 self.close(task, status, error);
+            }
+
+            Kind::TaskReported { task, failure, flags } => {
+                self.tasks.get_mut(task)?.report = Some(TaskReport { at_us: now, failure, flags });
             }
 
             Kind::AttemptStarted { task, attempt, cause, feedback } => {
@@ -134,6 +138,7 @@ impl Run {
             error: None,
             checks: Vec::new(),
             children: Vec::new(),
+            report: None,
         });
         Some(())
     }

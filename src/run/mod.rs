@@ -14,5 +14,7 @@ pub use event::{
     TaskId, TaskStart, ToolEnd, ToolId, ToolStart,
 };
 pub use outline::{AgentOutline, BindingOutline, Outline, SchemaOutline};
-pub use state::{Attempt, Call, Check, Exchange, Retry, Run, Span, Step, Task, TaskState, ToolUse};
+pub use state::{
+    Attempt, Call, Check, Exchange, Retry, Run, Span, Step, Task, TaskReport, TaskState, ToolUse,
+};
 pub use summary::{RunUsage, Status, Summary};

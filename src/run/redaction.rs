@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::{CallEnd, Kind, Summary, ToolEnd};
-use crate::gate::{ShapeError, Verdict};
+use crate::gate::{Flag, ShapeError, Verdict};
 use crate::redact::Redactor;
 
 impl Kind {
@@ -36,6 +36,7 @@ impl Kind {
             Self::TaskEnded { error: text, .. } | Self::AttemptStarted { feedback: text, .. } => {
                 hide.all(text)
             }
+            Self::TaskReported { failure, flags, .. } => hide.all(failure) | hide.flags(flags),
             Self::AttemptAnswered { shape, .. } => {
                 shape.as_mut().is_some_and(|shape| hide.errors(&mut shape.errors))
             }
@@ -117,11 +118,16 @@ impl Hide<'_> {
         self.all([&mut end.log].into_iter().chain(&mut end.error))
     }
 
+    fn flags(&self, flags: &mut [Flag]) -> bool {
+        self.all(
+            flags
+                .iter_mut()
+                .flat_map(|flag| flag.items.iter_mut().chain([&mut flag.reasoning]).chain(&mut flag.task)),
+        )
+    }
+
     fn summary(&self, summary: &mut Summary) -> bool {
-        let flags = summary
-            .flags
-            .iter_mut()
-            .flat_map(|flag| flag.items.iter_mut().chain([&mut flag.reasoning]).chain(&mut flag.task));
-        self.all(flags.chain(&mut summary.output).chain(&mut summary.error).chain(&mut summary.warnings))
+        self.flags(&mut summary.flags)
+            | self.all(summary.output.iter_mut().chain(&mut summary.error).chain(&mut summary.warnings))
     }
 }

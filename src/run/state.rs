@@ -6,7 +6,7 @@ use super::{
     BindingOutline, CallId, CallStart, Cause, CheckId, CheckStart, Header, Origin, RunUsage, Source, Status,
     Summary, TaskId, TaskStart, ToolEnd, ToolId, ToolStart,
 };
-use crate::gate::{BindingMode, Outcome, Shape, Trigger, Verdict, split_reasoning};
+use crate::gate::{BindingMode, Flag, Outcome, Shape, Trigger, Verdict, split_reasoning};
 use crate::model::{Reply, SCRIPTED, Sent};
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -17,8 +17,8 @@ pub struct Run {
     pub calls: Vec<Call>,
     pub tools: Vec<ToolUse>,
     pub checks: Vec<Check>,
-    /// `scope.json`.
-    pub scope: Option<String>,
+    /// Each version of `scope.json`, with when it was written.
+    pub scopes: Vec<(u64, String)>,
     pub warnings: Vec<String>,
     pub usage: RunUsage,
     /// The time of the latest event.
@@ -57,6 +57,16 @@ pub struct Task {
     /// Its bindings' evaluations on every trigger, without their parts.
     pub checks: Vec<CheckId>,
     pub children: Vec<TaskId>,
+    pub report: Option<TaskReport>,
+}
+
+/// A task's result as its coordinator got it.
+#[derive(Debug, Clone, PartialEq)]
+pub struct TaskReport {
+    pub at_us: u64,
+    /// The JSON that stood in for an answer.
+    pub failure: Option<String>,
+    pub flags: Vec<Flag>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -162,9 +172,28 @@ impl Run {
         self.summary.as_ref().map(|summary| summary.status)
     }
 
-    /// It judged one given text, and ran no agent.
+    /// The scope as it stood at a time.
+    pub fn scope(&self, at_us: u64) -> Option<&str> {
+        self.scopes.iter().rfind(|(written_us, _)| *written_us <= at_us).map(|(_, scope)| scope.as_str())
+    }
+
+    /// It handed one given text to checks, and called no agent.
     pub fn is_probe(&self) -> bool {
-        matches!(self.header.origin, Origin::Rejudge { .. } | Origin::Canary { .. })
+        self.calls
+            .first()
+            .is_some_and(|call| call.start.source == Source::Typed && call.start.slot.is_empty())
+    }
+
+    /// It passed, but nothing in it was checked.
+    pub fn is_unchecked(&self) -> bool {
+        self.summary.as_ref().is_some_and(|summary| summary.status == Status::Passed && !summary.checked)
+    }
+
+    /// A schema or a required check judged the answer that the task gave.
+    pub fn checked(&self, task: &Task) -> bool {
+        let is_required = |check: &Check| self.binding_of(check).mode == BindingMode::Required;
+        let answer = task.delivered.map(|attempt| &task.attempts[attempt]);
+        answer.is_some_and(|attempt| attempt.shape.is_some() || self.verdicts_on(attempt).any(is_required))
     }
 
     /// What a reader must know about where its words came from.
@@ -187,16 +216,23 @@ impl Run {
         &self.header.outline.bindings[check.start.binding]
     }
 
+    pub fn calls_in<'a>(&'a self, steps: &'a [Step]) -> impl DoubleEndedIterator<Item = &'a Call> {
+        steps.iter().filter_map(|step| if let Step::Call(id) = step { Some(&self.calls[*id]) } else { None })
+    }
+
+    pub fn tools_in<'a>(&'a self, steps: &'a [Step]) -> impl Iterator<Item = &'a ToolUse> {
+        steps.iter().filter_map(|step| if let Step::Tool(id) = step { Some(&self.tools[*id]) } else { None })
+    }
+
+    pub fn checks_in<'a>(&'a self, steps: &'a [Step]) -> impl Iterator<Item = &'a Check> {
+        steps
+            .iter()
+            .filter_map(|step| if let Step::Check(id) = step { Some(&self.checks[*id]) } else { None })
+    }
+
     /// An attempt's latest call by its own agent: its answer, once it has one.
-    pub fn latest_call(&self, attempt: &Attempt) -> Option<&Call> {
-        let latest = || {
-            attempt
-                .steps
-                .iter()
-                .rev()
-                .find_map(|step| if let Step::Call(call) = step { Some(*call) } else { None })
-        };
-        Some(&self.calls[attempt.answer.or_else(latest)?])
+    pub fn latest_call<'a>(&'a self, attempt: &'a Attempt) -> Option<&'a Call> {
+        attempt.answer.map(|call| &self.calls[call]).or_else(|| self.calls_in(&attempt.steps).next_back())
     }
 
     /// An attempt's reply exactly as the model gave it. Error spans index this.
@@ -218,11 +254,7 @@ impl Run {
 
     /// The `post_output` evaluations of an attempt's answer.
     pub fn verdicts_on<'a>(&'a self, attempt: &'a Attempt) -> impl Iterator<Item = &'a Check> {
-        let checks = attempt
-            .steps
-            .iter()
-            .filter_map(|step| if let Step::Check(check) = step { Some(&self.checks[*check]) } else { None });
-        checks.filter(|check| self.binding_of(check).trigger == Trigger::PostOutput)
+        self.checks_in(&attempt.steps).filter(|check| self.binding_of(check).trigger == Trigger::PostOutput)
     }
 
     /// What its own gates made of an attempt. None until all that apply have spoken, and for an

@@ -80,6 +80,15 @@ impl Status {
             Self::Cancelled | Self::Interrupted => "■",
         }
     }
+
+    /// Its mark and its name, but a pass that nothing `checked` has not earned a tick.
+    pub fn label(self, checked: bool) -> (&'static str, &'static str) {
+        if self == Self::Passed && !checked {
+            ("•", "passed, unchecked")
+        } else {
+            (self.mark(), self.name())
+        }
+    }
 }
 
 impl fmt::Display for Status {
@@ -117,6 +126,8 @@ pub struct Summary {
     pub output: Option<String>,
     /// The output is JSON that met the root's schema.
     pub shaped: bool,
+    /// A schema or a required check judged something in the run.
+    pub checked: bool,
     pub flags: Vec<Flag>,
     pub warnings: Vec<String>,
     /// The skills of required bindings that had nothing to judge.
@@ -133,6 +144,7 @@ impl Summary {
             status,
             output: None,
             shaped: false,
+            checked: false,
             flags: Vec::new(),
             warnings: Vec::new(),
             never_fired: Vec::new(),

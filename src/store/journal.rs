@@ -94,9 +94,12 @@ impl Journal {
             .as_ref()
             .map_or((run.elapsed_us / 1000, run.usage), |end| (end.duration_ms, end.usage));
         database
-            .prepare_cached("UPDATE runs SET status = ?, duration_ms = ?, usage = ? WHERE id = ?")?
+            .prepare_cached(
+                "UPDATE runs SET status = ?, checked = ?, duration_ms = ?, usage = ? WHERE id = ?",
+            )?
             .execute(params![
                 run.status().map(|status| status.name()),
+                !run.is_unchecked(),
                 duration_ms as i64,
                 json(&usage),
                 row

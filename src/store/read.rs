@@ -27,6 +27,9 @@ pub struct RunRow {
     pub topology: String,
     /// None while it is live.
     pub status: Option<Status>,
+    /// False for a pass in which nothing was checked.
+    #[serde(skip)]
+    pub checked: bool,
     pub started_ms: i64,
     pub origin: Origin,
     /// The start of the input, on one line.
@@ -82,7 +85,7 @@ impl History {
             let interrupted = self.interrupted(database)?;
             let mut input_of = database.prepare("SELECT text FROM inputs WHERE run = ?")?;
             let mut query = database.prepare(
-                "SELECT run_id, topology, status, started_ms, origin, preview, duration_ms, usage, id FROM runs
+                "SELECT run_id, topology, status, started_ms, origin, preview, duration_ms, usage, id, checked FROM runs
                  WHERE listed AND (?1 IS NULL OR topology = ?1) ORDER BY id DESC",
             )?;
             let (mut rows, mut found) = (query.query([&filter.topology])?, Vec::new());
@@ -91,7 +94,7 @@ impl History {
                 if filter.status.is_some_and(|wanted| run.status != Some(wanted)) {
                     continue;
                 }
-                let facts = [&run.topology, run.status_name(), &run.run_id].join(" ").to_lowercase();
+                let facts = [&*run.topology, run.status.map_or("running", |status| status.label(run.checked).1), &run.run_id].join(" ").to_lowercase();
                 let mut elsewhere = words.split_whitespace().filter(|word| !facts.contains(word)).peekable();
                 if elsewhere.peek().is_some() {
                     let input: String = input_of.query_row([row.get::<_, i64>(8)?], |row| row.get(0))?;
@@ -252,6 +255,7 @@ fn run_row(row: &Row<'_>, interrupted: &HashSet<String>) -> Result<RunRow, Fault
         input: row.get(5)?,
         duration_ms: row.get::<_, i64>(6)?.unsigned_abs(),
         usage: parsed(row, 7)?,
+        checked: row.get(9)?,
     })
 }
 

@@ -104,7 +104,9 @@ impl Inspector {
 
     /// Cancels what is under way, waits until it is stored, and ends the MCP servers.
     pub async fn close(self) {
-        self.app.own.iter().for_each(|own| own.cancel.cancel());
+        if let Some(own) = &self.app.own {
+            own.cancel.cancel();
+        }
         self.jobs.stop().await;
         if let Some(project) = &self.app.project {
             project.session.close().await;

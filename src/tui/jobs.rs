@@ -11,11 +11,13 @@ use tokio_util::task::TaskTracker;
 use super::state::App;
 use crate::run::Event;
 
+type Step = Box<dyn FnOnce(&mut App, &mut Jobs) + Send>;
+
 pub enum Message {
     /// From this process's own run.
     Event(Event),
     /// Background work's last step, to be taken on the state.
-    Then(Box<dyn FnOnce(&mut App, &mut Jobs) + Send>),
+    Then(Step),
 }
 
 /// Kinds of job of which only the latest matters.

@@ -97,7 +97,7 @@ pub struct Limits {
     pub task_timeout: Option<Duration>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Binding {
     pub skill: Arc<Skill>,
     pub trigger: Trigger,

@@ -9,7 +9,7 @@ use crate::text::{one_line, visible};
 
 pub fn markdown(run: &Run) -> String {
     let mut blocks = vec![
-        format!("# {}: {}", code(&run.header.topology), Span::status(run.status()).text),
+        format!("# {}: {}", code(&run.header.topology), Span::status(run.status(), !run.is_unchecked()).text),
         format!("Run {}: {}", code(&run.header.run_id), code(&facts(run).join(" · "))),
         "## Input".to_owned(),
         fenced(&run.header.input),
@@ -27,7 +27,7 @@ pub fn markdown(run: &Run) -> String {
 }
 
 fn add_task(blocks: &mut Vec<String>, run: &Run, task: &Task) {
-    blocks.push(format!("## {}: {}", code(&task_name(run, task)), task_state(task).text));
+    blocks.push(format!("## {}: {}", code(&task_name(run, task)), task_state(run, task).text));
     blocks.extend(task.start.parent.map(|_| fenced(&task.start.instruction)));
     let guards = task
         .checks
@@ -90,10 +90,8 @@ fn verdict_items(run: &Run, check: &Check, depth: usize) -> Vec<String> {
             .flat_map(|verdict| &verdict.items)
             .map(|item| format!("{indent}  - {}", code(&item.text))),
     );
-    for step in &check.steps {
-        if let Step::Check(part) = step {
-            items.extend(verdict_items(run, &run.checks[*part], depth + 1));
-        }
+    for part in run.checks_in(&check.steps) {
+        items.extend(verdict_items(run, part, depth + 1));
     }
     items
 }

@@ -1,7 +1,7 @@
 //! The Agents pane: the tree, with each task's state and what it has spent.
 
 use super::{List, ListRow};
-use crate::gate::{BindingMode, point_of_note};
+use crate::gate::point_of_note;
 use crate::run::{Cause, Run, Status, Task, TaskState};
 use crate::tui::state::{App, Feed, Node};
 use crate::tui::text::{Styled, Tone};
@@ -110,20 +110,13 @@ pub fn mark(app: &App, task: &Task) -> Styled {
         TaskState::Waiting => Styled::new("○", Tone::Dim),
         TaskState::Running => Styled::new(app.spinner(), Tone::Accent),
         TaskState::Skipped => Styled::new("–", Tone::Dim),
-        TaskState::Ended(Status::Passed) if is_unchecked(&app.shown.run, task) => {
-            Styled::new(UNCHECKED, Tone::Dim)
-        }
-        TaskState::Ended(status) => Styled::new(status.mark(), status),
+        TaskState::Ended(status) => status_mark(status, app.shown.run.checked(task)),
     }
 }
 
-/// The mark of an answer that no gate looked at. It has not earned a tick.
-pub const UNCHECKED: &str = "•";
-
-pub fn is_unchecked(run: &Run, task: &Task) -> bool {
-    let Some(attempt) = task.delivered.map(|attempt| &task.attempts[attempt]) else { return false };
-    attempt.shape.is_none()
-        && !run.verdicts_on(attempt).any(|check| run.binding_of(check).mode == BindingMode::Required)
+pub fn status_mark(status: Status, checked: bool) -> Styled {
+    let (mark, _) = status.label(checked);
+    Styled::new(mark, if mark == status.mark() { status.into() } else { Tone::Dim })
 }
 
 fn progress(app: &App, task: &Task) -> Styled {

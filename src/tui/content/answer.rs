@@ -4,7 +4,7 @@ use super::marks::{add_marked, leaves, notes, reviews_of};
 use super::verdicts::add_verdict_line;
 use super::{brief, exchange, opens_as_json};
 use crate::gate::Trigger;
-use crate::run::{Attempt, Call, Cause, Source, Step, Task};
+use crate::run::{Attempt, Call, Cause, Source, Task};
 use crate::text::counted;
 use crate::tui::keys::{Action, key_of};
 use crate::tui::state::{App, JsonText, View};
@@ -23,10 +23,7 @@ pub fn doc<'a>(app: &'a App, task: &'a Task, index: usize, raw: bool) -> Doc<'a>
     }
     doc.gap();
     add_shape(&mut doc, app, attempt);
-    let own = attempt
-        .steps
-        .iter()
-        .filter_map(|step| if let Step::Check(check) = step { Some(&run.checks[*check]) } else { None });
+    let own = run.checks_in(&attempt.steps);
     for check in own.chain(reviews_of(run, task).filter(|_| task.delivered == Some(index))) {
         let is_on_this_text = run.binding_of(check).trigger == Trigger::PostOutput;
         if is_on_this_text || check.outcome() != Some(crate::gate::Outcome::Pass) {
@@ -64,11 +61,7 @@ fn add_cause(doc: &mut Doc<'_>, attempt: &Attempt) {
 }
 
 fn add_tools(doc: &mut Doc<'_>, app: &App, attempt: &Attempt) {
-    let tools: Vec<_> = attempt
-        .steps
-        .iter()
-        .filter_map(|step| if let Step::Tool(tool) = step { Some(&app.shown.run.tools[*tool]) } else { None })
-        .collect();
+    let tools: Vec<_> = app.shown.run.tools_in(&attempt.steps).collect();
     let hidden = tools.len().saturating_sub(RECENT_TOOLS);
     if hidden > 0 {
         doc.say(

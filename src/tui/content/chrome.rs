@@ -1,6 +1,6 @@
 //! The lines around the panes: the header, the banners under it, and the hints.
 
-use super::{ListRow, compact, exchange, outcome, runs};
+use super::{ListRow, compact, exchange, runs};
 use crate::run::{Origin, Status};
 use crate::text::{counted, duration, shorten};
 use crate::tui::keys::{Action, key_of};
@@ -37,7 +37,7 @@ pub fn header(app: &App, width: usize) -> ListRow {
 pub fn status(app: &App) -> Styled {
     let run = &app.shown.run;
     let mut status = match run.status() {
-        Some(Status::Passed) if outcome::is_unchecked(app) => Styled::new("• PASSED, unchecked", Tone::Plain),
+        Some(Status::Passed) if run.is_unchecked() => Styled::new("• PASSED, unchecked", Tone::Plain),
         Some(status) => Styled::new(format!("{} {}", status.mark(), status.name().to_uppercase()), status),
         None if app.shown.feed == Feed::Preview => Styled::default(),
         None => Styled::new(format!("{} RUNNING", app.spinner()), Tone::Accent),

@@ -130,6 +130,8 @@ pub fn eval_details(grid: &EvalGrid) -> Doc<'_> {
             .for_each(|reason| doc.item(0, Styled::new(format!("✗ {reason}"), Tone::Bad)));
     }
     doc.gap();
-    grid.report.iter().for_each(|report| doc.push(Block::from(report.clone()).hanging(2)));
+    if let Some(report) = &grid.report {
+        doc.push(Block::from(report.clone()).hanging(2));
+    }
     doc
 }

@@ -1,7 +1,7 @@
 //! Model calls and tool calls, exactly as they went out and came back.
 
 use super::{brief, json_or_text};
-use crate::run::{Call, Source, Span, Step, ToolUse};
+use crate::run::{Call, Source, Span, ToolUse};
 use crate::text::duration;
 use crate::tui::state::{App, JsonText};
 use crate::tui::text::{Block, Doc, Styled, Tone};
@@ -79,10 +79,9 @@ fn add_exchanges<'a>(doc: &mut Doc<'a>, app: &'a App, call: &'a Call) {
             doc.item(0, Styled::new("Received ", Tone::Accent).with(format!("HTTP {status}"), Tone::Plain));
             doc.text(body, Tone::Dim);
         }
-        exchange
-            .retry
-            .iter()
-            .for_each(|retry| doc.item(0, Styled::new(format!("↻ {}", retry.reason), Tone::Warn)));
+        if let Some(retry) = &exchange.retry {
+            doc.item(0, Styled::new(format!("↻ {}", retry.reason), Tone::Warn));
+        }
     }
 }
 
@@ -94,8 +93,12 @@ fn add_reply<'a>(doc: &mut Doc<'a>, app: &'a App, call: &'a Call) {
         doc.say(format!("→ {}", tool_call.name), Tone::Key);
         doc.push(Block::new(&tool_call.arguments, Tone::Plain).indented(2));
     }
-    call.error.iter().for_each(|error| doc.text(error, Tone::Bad));
-    call_state(app, call).into_iter().for_each(|state| doc.item(0, state));
+    if let Some(error) = &call.error {
+        doc.text(error, Tone::Bad);
+    }
+    if let Some(state) = call_state(app, call) {
+        doc.item(0, state);
+    }
 }
 
 pub fn tool_title(app: &App, tool: &ToolUse) -> Styled {
@@ -125,9 +128,7 @@ pub fn add_tool<'a>(doc: &mut Doc<'a>, app: &'a App, tool: &'a ToolUse) {
         part("result", json_or_text(app, JsonText::Result(id), &end.result));
         part("log", Block::new(&end.log, Tone::Dim));
     }
-    for step in &tool.steps {
-        if let Step::Tool(part) = step {
-            add_tool(doc, app, &app.shown.run.tools[*part]);
-        }
+    for part in app.shown.run.tools_in(&tool.steps) {
+        add_tool(doc, app, part);
     }
 }

@@ -6,7 +6,7 @@ use super::verdicts::check_mark;
 use super::{List, ListRow, agents};
 use crate::gate::{BindingMode, Shape, Trigger};
 use crate::location::Location;
-use crate::run::{BindingOutline, CheckId, Run, SchemaOutline, Step, Task, TaskId};
+use crate::run::{BindingOutline, CheckId, Run, SchemaOutline, Task, TaskId};
 use crate::tui::state::{App, Feed};
 use crate::tui::text::{Styled, Tone};
 
@@ -126,11 +126,8 @@ fn add_binding(gates: &mut Vec<Gate<'_>>, run: &Run, index: usize) {
 }
 
 fn add_parts(gates: &mut Vec<Gate<'_>>, run: &Run, index: usize, of: &[CheckId], depth: usize) {
-    let steps = of.iter().flat_map(|check| &run.checks[*check].steps);
-    let parts = steps.filter_map(|step| {
-        if let Step::Check(part) = step { Some((&run.checks[*part].start.skill, *part)) } else { None }
-    });
-    for (_, checks) in grouped(parts) {
+    let parts = of.iter().flat_map(|check| run.checks_in(&run.checks[*check].steps));
+    for (_, checks) in grouped(parts.map(|part| (&part.start.skill, part.start.check))) {
         gates.push(Gate::Part { index, depth, checks: checks.clone() });
         add_parts(gates, run, index, &checks, depth + 1);
     }

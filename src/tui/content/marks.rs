@@ -1,10 +1,8 @@
 //! Marks schema errors and flagged claims in the text of a reply, each with a note under its line.
 
-use std::ops::Range;
-
 use crate::gate::{BindingMode, Item, ShapeError, Trigger};
-use crate::run::{Attempt, CallId, Check, Run, Step, Task};
-use crate::tui::state::App;
+use crate::run::{Attempt, CallId, Check, Run, Task};
+use crate::tui::state::{App, Places};
 use crate::tui::text::{Block, Doc, Home, Mark, Styled, Tone};
 
 /// A note goes after the end of its line, unless that is further off than this.
@@ -19,10 +17,7 @@ pub struct Note {
 
 /// The checks that did the judging: a composed skill's parts, or else the check itself.
 pub fn leaves<'a>(run: &'a Run, check: &'a Check) -> Vec<&'a Check> {
-    let parts = check
-        .steps
-        .iter()
-        .filter_map(|step| if let Step::Check(part) = step { Some(&run.checks[*part]) } else { None });
+    let parts = run.checks_in(&check.steps);
     let leaves: Vec<&Check> = parts.flat_map(|part| leaves(run, part)).collect();
     if leaves.is_empty() { vec![check] } else { leaves }
 }
@@ -79,7 +74,7 @@ fn error_note(error: &ShapeError) -> Note {
     Note { mark: Mark { range: error.span.clone(), tone: Tone::Bad }, lines }
 }
 
-fn places(app: &App, call: CallId, check: &Check, items: &[Item]) -> std::rc::Rc<[Option<Range<usize>>]> {
+fn places(app: &App, call: CallId, check: &Check, items: &[Item]) -> Places {
     let reply = &app.shown.run.calls[call];
     let (text, start) = (reply.text(), reply.reply.text.len() - reply.text().len());
     let find = |words: &str| text.find(words).map(|at| start + at..start + at + words.len());

@@ -81,7 +81,7 @@ fn brief(text: &str) -> String {
 fn compact(count: u64) -> String {
     match count {
         ..1000 => count.to_string(),
-        ..1_000_000 => format!("{}.{}k", count / 1000, count % 1000 / 100),
+        1000..1_000_000 => format!("{}.{}k", count / 1000, count % 1000 / 100),
         _ => format!("{}.{}M", count / 1_000_000, count % 1_000_000 / 100_000),
     }
 }

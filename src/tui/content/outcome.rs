@@ -56,7 +56,7 @@ fn add_welcome(doc: &mut Doc<'_>, app: &App) {
 fn add_summary<'a>(doc: &mut Doc<'a>, app: &'a App, summary: &'a Summary) {
     let status = summary.status;
     let meaning = match status {
-        Status::Passed if is_unchecked(app) => "nothing was checked",
+        Status::Passed if !summary.checked => "nothing was checked",
         Status::Passed if app.shown.run.is_probe() => {
             "this one reply passes today's checks; nothing else ran"
         }
@@ -75,8 +75,12 @@ fn add_summary<'a>(doc: &mut Doc<'a>, app: &'a App, summary: &'a Summary) {
             .with(if meaning.is_empty() { "" } else { ": " }, Tone::Dim)
             .with(meaning, Tone::Dim),
     );
-    summary.output.iter().for_each(|output| doc.text(output, Tone::Plain));
-    summary.error.iter().for_each(|error| doc.text(error, Tone::Bad));
+    if let Some(output) = &summary.output {
+        doc.text(output, Tone::Plain);
+    }
+    if let Some(error) = &summary.error {
+        doc.text(error, Tone::Bad);
+    }
     let flags = annotation(&summary.flags).filter(|_| status != Status::Rejected);
     if let Some(flags) = &flags {
         doc.text("---", Tone::Dim);
@@ -106,12 +110,4 @@ fn add_warnings(doc: &mut Doc<'_>, warnings: &[String]) {
             doc.home = Home::Block(doc.blocks.len() - 1);
         }
     }
-}
-
-/// No schema and no required check judged anything in the run.
-pub fn is_unchecked(app: &App) -> bool {
-    let run = &app.shown.run;
-    let has_shape = run.tasks.iter().flat_map(|task| &task.attempts).any(|attempt| attempt.shape.is_some());
-    !has_shape
-        && !run.checks.iter().any(|check| run.binding_of(check).mode == crate::gate::BindingMode::Required)
 }

@@ -7,7 +7,7 @@ use super::resolved::{add_agent, add_scope};
 use super::verdicts::add_verdict_line;
 use super::{agents, answer, gates, json_or_text, opens_as_json};
 use crate::ops::{Piece, Tag, word_diff};
-use crate::run::{Attempt, CallId, Status, Step, Task, TaskState};
+use crate::run::{Attempt, CallId, Status, Task, TaskState};
 use crate::tui::state::{App, JsonText, Node, Shown, View};
 use crate::tui::text::{Block, Doc, Home, Styled, Tone};
 
@@ -20,12 +20,9 @@ pub fn doc(app: &App, node: Node, attempt: Option<usize>) -> Doc<'_> {
     let task = match node {
         Node::Task(task) => &run.tasks[task],
         Node::Agent(index) => {
-            run.header
-                .outline
-                .agents
-                .get(index)
-                .into_iter()
-                .for_each(|agent| add_agent(&mut doc, app, agent));
+            if let Some(agent) = run.header.outline.agents.get(index) {
+                add_agent(&mut doc, app, agent);
+            }
             return doc;
         }
     };
@@ -35,18 +32,18 @@ pub fn doc(app: &App, node: Node, attempt: Option<usize>) -> Doc<'_> {
             doc.push(json_or_text(app, JsonText::Instruction(task.start.task), &task.start.instruction));
             add_scope(&mut doc, app);
             doc.heading("Agent");
-            run.header
-                .outline
-                .agent(&task.start.agent)
-                .into_iter()
-                .for_each(|agent| add_agent(&mut doc, app, agent));
+            if let Some(agent) = run.header.outline.agent(&task.start.agent) {
+                add_agent(&mut doc, app, agent);
+            }
         }
         (_, None) => add_unstarted(&mut doc, app, task),
         (View::Answer, Some(index)) => doc = answer::doc(app, task, index, false),
         (View::Raw, Some(index)) => doc = answer::doc(app, task, index, true),
         (View::Diff, Some(index)) => add_diff(&mut doc, app, task, index),
         (View::Request, Some(index)) => {
-            run.latest_call(&task.attempts[index]).into_iter().for_each(|call| add_call(&mut doc, app, call));
+            if let Some(call) = run.latest_call(&task.attempts[index]) {
+                add_call(&mut doc, app, call);
+            }
         }
         (View::Tools, Some(index)) => add_tools(&mut doc, app, &task.attempts[..=index]),
         (View::Reasoning, Some(index)) => add_reasoning(&mut doc, app, &task.attempts[index]),
@@ -69,10 +66,8 @@ fn add_unstarted<'a>(doc: &mut Doc<'a>, app: &'a App, task: &'a Task) {
 
 /// An attempt goes on from those before it, so their calls are its too.
 fn add_tools<'a>(doc: &mut Doc<'a>, app: &'a App, attempts: &'a [Attempt]) {
-    for step in attempts.iter().flat_map(|attempt| &attempt.steps) {
-        if let Step::Tool(tool) = step {
-            add_tool(doc, app, &app.shown.run.tools[*tool]);
-        }
+    for tool in attempts.iter().flat_map(|attempt| app.shown.run.tools_in(&attempt.steps)) {
+        add_tool(doc, app, tool);
     }
     if doc.blocks.is_empty() {
         doc.text("It had called no tool by this attempt.", Tone::Dim);
@@ -80,9 +75,7 @@ fn add_tools<'a>(doc: &mut Doc<'a>, app: &'a App, attempts: &'a [Attempt]) {
 }
 
 fn add_reasoning<'a>(doc: &mut Doc<'a>, app: &'a App, attempt: &'a Attempt) {
-    let calls = attempt.steps.iter().filter_map(|step| {
-        if let Step::Call(call) = step { Some(&app.shown.run.calls[*call]) } else { None }
-    });
+    let calls = app.shown.run.calls_in(&attempt.steps);
     for call in calls {
         for reasoning in call.reasoning() {
             doc.gap();
@@ -176,10 +169,7 @@ pub fn title(app: &App, node: Node, selected: Option<usize>) -> super::titles::T
 fn attempt_mark(app: &App, task: &Task, index: usize) -> Styled {
     let (run, attempt) = (&app.shown.run, &task.attempts[index]);
     let recorded = match (run.attempt_status(task, index), task.state) {
-        (Some(Status::Passed), _) if agents::is_unchecked(run, task) => {
-            Styled::new(agents::UNCHECKED, Tone::Dim)
-        }
-        (Some(status), _) => Styled::new(status.mark(), status),
+        (Some(status), _) => agents::status_mark(status, run.checked(task)),
         (None, _) if index + 1 < task.attempts.len() => Styled::new("↩", Tone::Dim),
         (None, TaskState::Ended(status)) if task.delivered.is_none() => Styled::new(status.mark(), status),
         (None, TaskState::Ended(_)) => Styled::new("!", Tone::Bad),

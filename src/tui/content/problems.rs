@@ -72,10 +72,9 @@ pub fn add_problem(doc: &mut Doc<'_>, problem: &Diagnostic, is_selected: bool) {
         block.marks.push(Mark { range, tone });
         doc.push(block);
     }
-    problem
-        .suggestion
-        .iter()
-        .for_each(|help| doc.item(2, Styled::new("help: ", Tone::Good).with(help, Tone::Plain)));
+    if let Some(help) = &problem.suggestion {
+        doc.item(2, Styled::new("help: ", Tone::Good).with(help, Tone::Plain));
+    }
     if !users.is_empty() {
         doc.item(2, Styled::new(users.trim_start(), Tone::Dim));
     }

@@ -44,7 +44,9 @@ pub fn doc<'a>(app: &'a App, topic: &'a Topic) -> Doc<'a> {
 fn add_help(doc: &mut Doc<'_>) {
     const COLUMN: usize = 17;
     let mut entry = |heading: Option<&str>, name: Styled, meaning: &str| {
-        heading.into_iter().for_each(|heading| doc.heading(heading));
+        if let Some(heading) = heading {
+            doc.heading(heading);
+        }
         let padding = " ".repeat(COLUMN.saturating_sub(name.width()));
         doc.push(
             Block::from(name.with(padding, Tone::Plain).with(meaning, Tone::Plain))
@@ -72,7 +74,7 @@ fn add_help(doc: &mut Doc<'_>) {
         ),
         (status(Status::Failed), "An error: it could not run"),
         (status(Status::Rejected), "The input was refused"),
-        (Styled::new(agents::UNCHECKED, Tone::Dim), "An answer that no gate looked at"),
+        (agents::status_mark(Status::Passed, false), "An answer that no gate looked at"),
         (Styled::new("↩ ■ –", Tone::Dim), "Sent back, cut short, skipped"),
         (Styled::new("✓→✗", Tone::Dim), "As it ran, and with the schema as it is now"),
         (Styled::new("shape 1/2", Tone::Dim), "Corrections spent on meeting the schema, of those allowed"),

@@ -75,8 +75,8 @@ pub fn add_binding(doc: &mut Doc<'_>, app: &App, binding: &BindingOutline) {
 
 pub fn add_scope<'a>(doc: &mut Doc<'a>, app: &'a App) {
     doc.heading("Scope");
-    match &app.shown.run.scope {
-        Some(scope) => doc.push(json_or_text(app, JsonText::Whole(scope.clone()), scope)),
+    match app.shown.run.scope(u64::MAX) {
+        Some(scope) => doc.push(json_or_text(app, JsonText::Whole(scope.to_owned()), scope)),
         None => doc.text("No coordinator has written one.", Tone::Dim),
     }
 }

@@ -21,9 +21,10 @@ pub fn list(app: &App) -> List<'_> {
 }
 
 fn row(app: &App, run: &RunRow) -> ListRow {
-    let mark = run
-        .status
-        .map_or_else(|| Styled::new("▶", Tone::Accent), |status| Styled::new(status.mark(), status));
+    let mark = run.status.map_or_else(
+        || Styled::new("▶", Tone::Accent),
+        |status| super::agents::status_mark(status, run.checked),
+    );
     let is_shown = run.run_id == app.shown.run.header.run_id;
     let left = mark.with(format!(" {} ", when(run.started_ms, app.now_ms)), Tone::Dim);
     let left = left.with(&run.topology, if is_shown { Tone::Accent } else { Tone::Plain });

@@ -86,13 +86,7 @@ fn add_verdict<'a>(doc: &mut Doc<'a>, app: &'a App, check: &'a Check, indent: us
         .with(format!(" {} ", check.start.skill), Tone::Strong)
         .then(&outcome_words(check));
     doc.item(indent, title.with(confidence.unwrap_or_default(), Tone::Dim));
-    let parts: Vec<_> = check
-        .steps
-        .iter()
-        .filter_map(
-            |step| if let Step::Check(part) = step { Some(&app.shown.run.checks[*part]) } else { None },
-        )
-        .collect();
+    let parts: Vec<_> = app.shown.run.checks_in(&check.steps).collect();
     if let Some(verdict) = check.verdict.as_ref().filter(|_| parts.is_empty()) {
         doc.push(Block::new(&verdict.reasoning, Tone::Plain).indented(indent + 2));
         for item in verdict.items.iter().take(200) {

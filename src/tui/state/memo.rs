@@ -30,13 +30,16 @@ pub enum JsonText {
     Whole(String),
 }
 
+/// For each of some texts, its bytes in a reply, if it is there.
+pub type Places = Rc<[Option<Range<usize>>]>;
+
 #[derive(Default)]
 pub struct Memo {
     pretty: RefCell<HashMap<JsonText, Pretty>>,
     /// The word diff between two replies.
     pub diffs: Table<(CallId, CallId), Rc<Styled>>,
     /// Where each of a check's items stands in a reply.
-    pub items: Table<(CallId, CheckId), Rc<[Option<Range<usize>>]>>,
+    pub items: Table<(CallId, CheckId), Places>,
     /// What an answer admits about itself.
     pub notes: Table<CallId, Option<String>>,
 }

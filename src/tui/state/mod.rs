@@ -10,7 +10,7 @@ mod shown;
 use std::time::Instant;
 
 use approvals::Approvals;
-pub use memo::JsonText;
+pub use memo::{JsonText, Places};
 pub use overlay::{Choice, Editor, EditorUse, Overlay, Picker, PickerUse, Prompt, PromptUse, Reader, Topic};
 pub use project::{EvalGrid, Project};
 use regex::Regex;

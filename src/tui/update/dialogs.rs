@@ -105,7 +105,9 @@ pub fn move_in(app: &mut App, motion: Motion) {
                 &reader::doc(app, &open.topic),
                 layout::inside(layout::reader(app)),
             );
-            app.reader_mut().into_iter().for_each(|open| open.scroll = scroll);
+            if let Some(open) = app.reader_mut() {
+                open.scroll = scroll;
+            }
         }
         Some(Overlay::Picker(picker)) => {
             let (length, height) =

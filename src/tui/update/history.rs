@@ -118,9 +118,9 @@ pub fn open(app: &App, jobs: &mut Jobs, run_id: String, feed: Feed, place: Optio
         mailer.then_unless(&cancel, move |app, jobs| {
             let place = place.filter(|(task, _)| *task < run.tasks.len());
             watching::replace_shown(app, jobs, Shown::new(run, feed));
-            place
-                .into_iter()
-                .for_each(|(task, attempt)| navigate::show(app, Node::Task(task), Some(attempt)));
+            if let Some((task, attempt)) = place {
+                navigate::show(app, Node::Task(task), Some(attempt));
+            }
         });
         while live {
             _ = tokio::time::timeout(LIVENESS_PERIOD, changed.changed()).await;
@@ -153,7 +153,9 @@ pub fn next_broken(app: &mut App, jobs: &mut Jobs) -> Attempted {
     let (run_id, place) = (changed.run_id.clone(), (changed.task, changed.attempt));
     app.screen.view = View::Answer;
     let row = app.project()?.runs().iter().position(|row| row.run_id == run_id);
-    row.into_iter().for_each(|row| app.screen.cursor_mut(Pane::Runs).selected = row);
+    if let Some(row) = row {
+        app.screen.cursor_mut(Pane::Runs).selected = row;
+    }
     open(app, jobs, run_id, Feed::Stored, Some(place));
     Ok(())
 }
@@ -180,11 +182,12 @@ pub fn diff(app: &mut App, jobs: &mut Jobs) -> Attempted {
             key_of(Action::DiffRuns)
         ))?
         .clone();
-    let (history, shown) = (project.session.history(), header.run_id.clone());
+    let (history, redactor, shown) =
+        (project.session.history(), project.session.redactor(), header.run_id.clone());
     let compare = move |_: &_| {
-        let mut runs = [history.load(&other)?, history.load(&shown)?];
+        let mut runs = [history.load_without_bodies(&other)?, history.load_without_bodies(&shown)?];
         runs.sort_by_key(|run| run.header.started_ms);
-        Ok::<Styled, store::Error>(diff_runs(&history, &runs[0], &runs[1]).into())
+        Ok::<Styled, store::Error>(diff_runs(&history, &runs[0], &runs[1]).redacted(&redactor).into())
     };
     jobs.compute(Lane::Report, compare, |app, _, outcome| match outcome {
         Ok(text) => app.present(Topic::Report { title: "Diff of two runs".to_owned(), text: Rc::new(text) }),

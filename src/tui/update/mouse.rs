@@ -25,23 +25,15 @@ pub fn take(app: &mut App, jobs: &mut Jobs, mouse: MouseEvent) -> Attempted {
         _ => None,
     };
     if app.overlay.is_some() || app.pending_approval().is_some() {
-        return match wheel {
-            Some(by) => Ok(dialogs::move_in(
-                app,
-                Motion::Lines(if matches!(app.overlay, Some(Overlay::Reader(_))) { 3 * by } else { by }),
-            )),
-            None => dialogs::click(app, jobs, at),
-        };
+        let Some(by) = wheel else { return dialogs::click(app, jobs, at) };
+        dialogs::move_in(app, turn(by, matches!(app.overlay, Some(Overlay::Reader(_)))));
+        return Ok(());
     }
     let Some((pane, area)) = Areas::of(app).panes.into_iter().find(|(_, area)| area.contains(at)) else {
         return Ok(());
     };
     match wheel {
-        Some(by) => navigate::move_in(
-            app,
-            pane,
-            Motion::Lines(if matches!(pane, Pane::Output | Pane::Final) { 3 * by } else { by }),
-        ),
+        Some(by) => navigate::move_in(app, pane, turn(by, matches!(pane, Pane::Output | Pane::Final))),
         None => return click(app, jobs, pane, area, at),
     }
     Ok(())
@@ -56,7 +48,9 @@ fn click(app: &mut App, jobs: &mut Jobs, pane: Pane, area: Rect, at: Position) -
         let first =
             tiled.iter().position(|node| *node == app.shown.node()).unwrap_or(0) / tiles.len() * tiles.len();
         let clicked = tiles.iter().zip(&tiled[first..]).find(|(tile, _)| tile.contains(at));
-        clicked.into_iter().for_each(|(_, node)| navigate::show(app, *node, None));
+        if let Some((_, node)) = clicked {
+            navigate::show(app, *node, None);
+        }
     } else if at.y == area.y {
         click_title(app, pane, usize::from(at.x - area.x));
     } else if matches!(pane, Pane::Agents | Pane::Gates | Pane::Runs | Pane::Timeline) {
@@ -83,4 +77,9 @@ fn click_title(app: &mut App, pane: Pane, column: usize) {
         Some(attempt) => navigate::show(app, app.shown.node(), Some(attempt)),
         None => {}
     }
+}
+
+/// A notch of the wheel moves through text faster than through a list.
+fn turn(by: isize, over_text: bool) -> Motion {
+    Motion::Lines(if over_text { 3 * by } else { by })
 }

@@ -18,7 +18,7 @@ pub fn settle(app: &mut App) {
     let row = agents::tree(&app.shown.run).iter().position(|branch| branch.node == node);
     app.screen.cursor_mut(Pane::Agents).selected = row.unwrap_or(0);
     let areas = Areas::of(app);
-    if app.shown.is_following() && app.screen.focus != Pane::Gates && !app.screen.gates_held {
+    if !app.screen.gates_held {
         follow_verdicts(app, areas.content(Pane::Gates).height.into());
     }
     for pane in [Pane::Agents, Pane::Gates, Pane::Runs, Pane::Timeline, Pane::Problems] {

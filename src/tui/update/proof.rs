@@ -58,7 +58,9 @@ pub fn run_set(app: &mut App, jobs: &mut Jobs, name: &str) -> Attempted {
         let on_case = |result: &CaseResult| {
             let result = result.clone();
             mailer.then_unless(&current, move |app, _| {
-                app.eval_mut().into_iter().for_each(|grid| grid.record(result.clone()))
+                if let Some(grid) = app.eval_mut() {
+                    grid.record(result.clone());
+                }
             });
         };
         let report = match ops::eval(&session, &set, &options, &cancel, on_case).await {
@@ -93,7 +95,9 @@ pub fn scroll_grid(app: &mut App, motion: Motion) {
     }
     let scroll =
         motion.scroll(grid.scroll, &eval_details(grid), layout::eval_parts(app, grid.results.len())[1]);
-    app.eval_mut().into_iter().for_each(|grid| grid.scroll = scroll);
+    if let Some(grid) = app.eval_mut() {
+        grid.scroll = scroll;
+    }
 }
 
 pub fn open_case(app: &mut App, jobs: &mut Jobs) -> Attempted {
@@ -119,7 +123,9 @@ pub fn prove(app: &mut App, jobs: &mut Jobs) -> Attempted {
     jobs.spawn(async move {
         let text: Styled = ops::prove(&session, overrides, approvals, &cancel).await.report().into();
         mailer.then(|app, jobs| {
-            app.project.iter_mut().for_each(|project| project.proving = None);
+            if let Some(project) = &mut app.project {
+                project.proving = None;
+            }
             app.present(Topic::Report { title: "Canaries".to_owned(), text: Rc::new(text) });
             look_up_proven(app, jobs);
         });

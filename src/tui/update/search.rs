@@ -37,7 +37,9 @@ pub fn next_match(app: &mut App, forward: bool) -> Attempted {
         let found =
             find(&doc, area, open.scroll).or_else(|| find(&doc, area, Scroll::Home)).ok_or_else(missing)?;
         drop(doc);
-        app.reader_mut().into_iter().for_each(|open| open.scroll = found);
+        if let Some(open) = app.reader_mut() {
+            open.scroll = found;
+        }
         return Ok(());
     }
     let pane = if app.screen.focus == Pane::Final { Pane::Final } else { Pane::Output };
@@ -56,7 +58,9 @@ pub fn next_match(app: &mut App, forward: bool) -> Attempted {
         .or_else(|| here(Scroll::Home))
         .ok_or_else(missing)?;
     drop(doc);
-    place.into_iter().for_each(|(node, attempt)| navigate::show(app, node, attempt));
+    if let Some((node, attempt)) = place {
+        navigate::show(app, node, attempt);
+    }
     *(if pane == Pane::Final { &mut app.screen.final_scroll } else { &mut app.screen.output_scroll }) =
         scroll;
     Ok(())

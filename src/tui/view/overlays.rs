@@ -22,7 +22,9 @@ pub fn draw(app: &App, buffer: &mut Buffer, footer: Rect) {
         Some(Overlay::Prompt(prompt)) => return draw_prompt(app, buffer, footer, prompt),
         Some(Overlay::Evals) => app.eval().into_iter().for_each(|grid| draw_evals(app, buffer, grid)),
     }
-    app.pending_approval().into_iter().for_each(|request| draw_approval(app, buffer, request));
+    if let Some(request) = app.pending_approval() {
+        draw_approval(app, buffer, request);
+    }
     match dialogs::hints(app).filter(|_| app.notice.is_none()) {
         Some(hints) => paint_line(buffer, footer, &hint_line(&hints)),
         None => paint_row(buffer, footer, &chrome::footer(app, footer.width.into())),
@@ -60,7 +62,9 @@ fn draw_editor(app: &App, buffer: &mut Buffer, editor: &Editor) {
 }
 
 fn draw_prompt(app: &App, buffer: &mut Buffer, footer: Rect, prompt: &Prompt) {
-    prompt.under.iter().for_each(|reader| draw_reader(app, buffer, reader));
+    if let Some(reader) = &prompt.under {
+        draw_reader(app, buffer, reader);
+    }
     let label = Styled::new(prompt.purpose.label(), Tone::Accent);
     let [left, right] = footer.layout(&Layout::horizontal([Length(label.width() as u16 + 1), Fill(1)]));
     paint_line(buffer, left, &label);

@@ -69,7 +69,7 @@ async fn a_rejudge_shows_the_judge_what_it_saw_before() {
     });
     let session = bench.session();
     let run = watch(&session, asking("How many?")).await;
-    assert!(run.scope.is_some());
+    assert!(run.scope(u64::MAX).is_some());
     let before: Vec<String> = bench.models.requests("check").iter().map(|request| request.text()).collect();
 
     for task in 0..3 {

@@ -1,5 +1,9 @@
 //! A run in flight: streaming, retries, approvals, cancelling and signals.
 
+use std::io::{BufRead, BufReader, Write};
+use std::net::TcpStream;
+use std::process::Stdio;
+
 use serde_json::json;
 
 use super::{LARGE, SMALL, served_lab};
@@ -32,9 +36,17 @@ fn a_transport_retry_counts_down() {
 fn an_answer_that_nothing_checked_gets_no_tick() {
     let (lab, server) = served_lab("");
     server.says("writer", ["Trust me."]);
-    let screen =
-        Terminal::open(&lab, RUN, LARGE).sees("PASSED, unchecked").sees("nothing was checked").settled();
-    assert!(screen.contains("• writer") && !screen.contains("✓ writer"), "{screen}");
+    let screen = Terminal::open(&lab, RUN, LARGE)
+        .sees("PASSED, unchecked")
+        .sees("nothing was checked")
+        .loses("▶")
+        .sees("main")
+        .settled();
+    assert!(
+        screen.contains("• writer") && screen.matches('✓').count() == 1,
+        "only watching has one:\n{screen}"
+    );
+    assert!(lab.gatewatch(&["runs"]).out.contains("• passed, unchecked"));
 }
 
 #[test]
@@ -97,4 +109,27 @@ fn a_headless_run_shows_its_progress_on_a_terminal() {
         terminal.sees("✗ writer · output_schema: wrong type").sees("✓ passed · 2 model calls").exit_code(),
         0
     );
+}
+
+#[test]
+fn a_request_to_the_server_appears_live() {
+    let (lab, server) = served_lab("");
+    server.says("writer", [Reply::from("The first words of a long answer").stalled()]);
+    let mut terminal = Terminal::open(&lab, &[], LARGE);
+    terminal.sees("No run yet");
+    let mut serve =
+        lab.command(&["serve", "--port", "0"]).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+    let mut announced = String::new();
+    BufReader::new(serve.stdout.as_mut().unwrap()).read_line(&mut announced).unwrap();
+    let address = announced.split_once("http://").unwrap().1.split_whitespace().next().unwrap();
+    let mut client = TcpStream::connect(address).unwrap();
+    let head = format!(
+        "POST /run/main HTTP/1.1\r\nHost: {address}\r\nContent-Type: application/json\r\nContent-Length: 15"
+    );
+    write!(client, "{head}\r\n\r\n{{\"input\": \"Go\"}}").unwrap();
+    terminal.sees("RUNNING").sees("The first").sees("server");
+
+    serve.kill().unwrap();
+    serve.wait().unwrap();
+    terminal.sees("INTERRUPTED").loses("▶");
 }

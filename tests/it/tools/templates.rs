@@ -123,3 +123,9 @@ fn new_says_why_it_refuses() {
         assert!(refused.code == 1 && refused.err.contains(cause), "{refused:?}");
     }
 }
+#[test]
+fn a_new_workspace_passes_its_eval_and_proves_its_check() {
+    let lab = initialised();
+    succeed(&lab, &["eval", ".", "research"]);
+    succeed(&lab, &["prove"]);
+}

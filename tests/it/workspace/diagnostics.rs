@@ -139,7 +139,7 @@ fn a_diagnostic_reads_like_a_compilers_and_obeys_no_escape() {
 error[agent.unknown-archetype]: unknown archetype `x␛[2J`
  --> topologies/main.yaml:1:26
   |
-1 | root: {id: é, archetype: \"x\\e[2J\"} # �
+1 | root: {id: é, archetype: \"x\\e[2J\"} # ␦
   |                          ^^^^^^^^
   |
   = help: define it in archetypes/x␛[2J.yaml";
