@@ -2,6 +2,7 @@
 
 mod engine;
 mod inspector;
+mod manual;
 mod serve;
 mod support;
 mod tools;
