@@ -10,7 +10,7 @@ use tokio::time::{Instant, sleep_until};
 
 use super::inspector::{Inspector, Subject};
 use super::state::Effect;
-use super::terminal::Takeover;
+use super::terminal::{Takeover, lost};
 use super::text::Tone;
 use crate::ops::termination;
 use crate::text::counted;
@@ -38,7 +38,7 @@ async fn interact(inspector: &mut Inspector, stop: impl Future<Output = ()>) -> 
     let terminal = Takeover::begin()?;
     // Its `Drop` shows the cursor, as ours does, but panics if the terminal is lost.
     let mut canvas = ManuallyDrop::new(terminal.canvas()?);
-    let (mut input, mut stop) = (EventStream::new(), pin!(stop));
+    let (mut input, mut stop, mut lost) = (EventStream::new(), pin!(stop), pin!(lost()));
     let (mut drawn, mut due) = (Instant::now(), Some(Instant::now()));
     loop {
         if due.is_some_and(|due| due <= Instant::now()) {
@@ -49,6 +49,7 @@ async fn interact(inspector: &mut Inspector, stop: impl Future<Output = ()>) -> 
         tokio::select! {
             biased;
             () = &mut stop => return Ok(()),
+            () = &mut lost => return Ok(()),
             event = input.next() => {
                 let Some(event) = event.transpose()? else { return Ok(()) };
                 due = inspector.take_input(event).then(Instant::now).or(due);

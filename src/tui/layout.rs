@@ -3,7 +3,7 @@
 use ratatui::layout::Constraint::{Fill, Length};
 use ratatui::layout::{Layout, Margin, Rect};
 
-use super::content::{agents, chrome};
+use super::content::{agents, chrome, gates};
 use super::state::{App, Pane};
 
 /// From this width on, Gates has a column of its own.
@@ -20,7 +20,7 @@ pub struct Areas {
     pub header: Rect,
     pub banners: Rect,
     pub footer: Rect,
-    /// The panes on screen, with their borders, in the order that Tab visits them.
+    /// The panes on screen, with their borders.
     pub panes: Vec<(Pane, Rect)>,
 }
 
@@ -66,13 +66,19 @@ fn wide(app: &App, body: Rect) -> Vec<(Pane, Rect)> {
     ]
 }
 
+/// The bottom pane is under Output, or with the focus under everything, since it needs the width.
 fn narrow(app: &App, body: Rect) -> Vec<(Pane, Rect)> {
-    let [left, right] =
-        body.layout(&Layout::horizontal([Length((body.width * 3 / 8).clamp(26, 38)), Fill(1)]));
-    let runs = if app.screen.focus == Pane::Runs { body.height / 2 } else { (body.height / 6).max(3) };
-    let heights = [Length(tree_height(app).min(body.height / 3)), Fill(1), Length(runs)];
-    let [tree, gates, runs] = left.layout(&Layout::vertical(heights));
-    let [output, bottom] = right.layout(&Layout::vertical([Fill(1), Length(bottom_height(app, body))]));
+    let [top, whole_bottom] = body.layout(&Layout::vertical([Fill(1), Length(bottom_height(app, body))]));
+    let columns = Layout::horizontal([Length((body.width * 3 / 8).clamp(26, 38)), Fill(1)]);
+    let ([top_left, output], [_, bottom_right]) = (top.layout(&columns), whole_bottom.layout(&columns));
+    let (left, bottom, runs) = match app.screen.focus {
+        focus if focus.is_tab() => (top_left, whole_bottom, 0),
+        Pane::Runs => (Rect { height: body.height, ..top_left }, bottom_right, body.height / 2),
+        _ => (Rect { height: body.height, ..top_left }, bottom_right, (body.height / 6).max(3)),
+    };
+    let spared_by_gates = (left.height - runs).saturating_sub(bordered(gates::gates(app).len()));
+    let tree = tree_height(app).min(spared_by_gates.max(body.height / 3).min(left.height * 2 / 3));
+    let [tree, gates, runs] = left.layout(&Layout::vertical([Length(tree), Fill(1), Length(runs)]));
     vec![
         (Pane::Agents, tree),
         (Pane::Output, output),
@@ -82,8 +88,12 @@ fn narrow(app: &App, body: Rect) -> Vec<(Pane, Rect)> {
     ]
 }
 
+fn bordered(rows: usize) -> u16 {
+    u16::try_from(rows.max(1) + 2).unwrap_or(u16::MAX)
+}
+
 fn tree_height(app: &App) -> u16 {
-    u16::try_from(agents::tree(&app.shown.run).len().max(1) + 2).unwrap_or(u16::MAX)
+    bordered(agents::tree(&app.shown.run).len())
 }
 
 /// The bottom pane takes half the screen while it has the focus or an error to show.
@@ -113,7 +123,7 @@ pub fn tiles(area: Rect, count: usize) -> Vec<Rect> {
 
 /// A box in the middle of the screen, clear of the header and the footer where there is room.
 pub fn dialog(app: &App, width: u16, height: u16) -> Rect {
-    let room = app.screen.area.inner(Margin::new(u16::from(app.screen.area.width > SMALLEST.0) * 2, 1));
+    let room = app.screen.area.inner(Margin::new(0, 1));
     room.centered(Length(width), Length(height))
 }
 

@@ -72,6 +72,20 @@ impl Drop for Takeover {
     }
 }
 
+/// Resolves when the terminal is gone. Only a controlling terminal sends a signal for that, and
+/// crossterm's reader spins on a dead one without a word.
+pub async fn lost() {
+    #[cfg(unix)]
+    {
+        use tokio::io::{Interest, unix::AsyncFd};
+        // SAFETY: nothing in this program closes or replaces standard output.
+        if let Ok(output) = unsafe { AsyncFd::register_with_interest(io::stdout(), Interest::ERROR) } {
+            return drop(output.ready(Interest::ERROR).await);
+        }
+    }
+    std::future::pending().await
+}
+
 fn enter() -> io::Result<()> {
     enable_raw_mode()?;
     execute!(io::stdout(), EnterAlternateScreen, EnableMouseCapture, EnableBracketedPaste)

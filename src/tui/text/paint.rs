@@ -8,8 +8,11 @@ use ratatui::style::{Modifier, Style};
 use regex::Regex;
 
 use super::viewport::Row;
-use super::wrap::{fitting, printable, width};
+use super::wrap::{columns_of, drawn, fitting, width};
 use super::{Doc, Styled, Tone};
+
+/// Room for a character and more accents than any script puts on one.
+const MOST_CELL_BYTES: usize = 24;
 
 /// Paints one line in the first row of `area`, cut with an ellipsis if it is too long.
 pub fn paint_line(buffer: &mut Buffer, area: Rect, line: &Styled) {
@@ -25,7 +28,7 @@ pub fn paint_rows(buffer: &mut Buffer, area: Rect, doc: &Doc<'_>, rows: &[Row], 
         let Some(line) = lines.next() else { return };
         let block = &doc.blocks[row.block];
         let text = &block.text()[row.range.clone()];
-        let columns_of = |line: Rect, bytes: Range<usize>| {
+        let cells_of = |line: Rect, bytes: Range<usize>| {
             let start = row.indent + width(&text[..bytes.start]);
             columns(line, start..start + width(&text[bytes]))
         };
@@ -37,16 +40,16 @@ pub fn paint_rows(buffer: &mut Buffer, area: Rect, doc: &Doc<'_>, rows: &[Row], 
         paint_pieces(buffer, columns(line, row.indent..usize::MAX), block.pieces(row.range.clone()));
         for mark in &block.marks {
             buffer.set_style(
-                columns_of(line, part_of(&mark.range)),
+                cells_of(line, part_of(&mark.range)),
                 mark.tone.style().add_modifier(Modifier::BOLD),
             );
         }
         for hit in search.iter().flat_map(|pattern| pattern.find_iter(text)) {
-            buffer.set_style(columns_of(line, hit.range()), Style::new().add_modifier(Modifier::REVERSED));
+            buffer.set_style(cells_of(line, hit.range()), Style::new().add_modifier(Modifier::REVERSED));
         }
         let Some(below) = (!row.ruled.is_empty()).then(|| lines.next()).flatten() else { continue };
         for mark in &row.ruled {
-            let rule = columns_of(below, part_of(&mark.range));
+            let rule = cells_of(below, part_of(&mark.range));
             paint_pieces(buffer, rule, [("━".repeat(rule.width.into()).as_str(), mark.tone)]);
         }
     }
@@ -57,11 +60,27 @@ fn columns(line: Rect, range: Range<usize>) -> Rect {
     Rect { x: line.x + clamp(range.start), width: clamp(range.end) - clamp(range.start), ..line }
 }
 
+/// Each character that has a width gets its own cell, even within one grapheme. A terminal gives it
+/// one too, and would otherwise leave it behind when the first is overwritten.
 fn paint_pieces<'t>(buffer: &mut Buffer, area: Rect, pieces: impl IntoIterator<Item = (&'t str, Tone)>) {
     let area = area.intersection(buffer.area);
-    let mut x = area.x;
+    let (mut x, mut last) = (area.x, None);
     for (text, tone) in pieces.into_iter().filter(|_| !area.is_empty()) {
         let style = Style::reset().patch(tone.style());
-        (x, _) = buffer.set_stringn(x, area.y, printable(text), (area.right() - x).into(), style);
+        for character in text.chars().flat_map(drawn) {
+            let end = x.saturating_add(columns_of(character) as u16);
+            if end > area.right() {
+                return;
+            } else if end > x {
+                buffer[(x, area.y)].set_char(character).set_style(style);
+                (x + 1..end).for_each(|covered| buffer[(covered, area.y)].reset());
+                (last, x) = (Some(x), end);
+            } else if let Some(base) = last {
+                let cell = &mut buffer[(base, area.y)];
+                if cell.symbol().len() < MOST_CELL_BYTES {
+                    cell.set_symbol(&format!("{}{character}", cell.symbol()));
+                }
+            }
+        }
     }
 }

@@ -1,10 +1,9 @@
 //! Wrapping that can start anywhere in a text, so that only what is on screen is ever wrapped.
 
-use std::borrow::Cow;
+use std::iter::repeat_n;
 use std::ops::Range;
 
-use unicode_segmentation::UnicodeSegmentation;
-use unicode_width::UnicodeWidthStr;
+use unicode_width::UnicodeWidthChar;
 
 use crate::text::stand_in;
 
@@ -15,17 +14,13 @@ fn is_plain(text: &[u8]) -> bool {
     text.iter().all(|byte| (b' '..=b'~').contains(byte))
 }
 
-/// One row's text as it is drawn: nothing in it can move the cursor.
-pub(super) fn printable(text: &str) -> Cow<'_, str> {
-    if is_plain(text.as_bytes()) {
-        return Cow::Borrowed(text);
+/// The characters that are drawn for one of a row's text. None of them can move the cursor.
+pub(super) fn drawn(character: char) -> impl Iterator<Item = char> {
+    match character {
+        '\t' => repeat_n(' ', 4),
+        '\n' => repeat_n(' ', 1),
+        _ => repeat_n(stand_in(character).unwrap_or(character), usize::from(!reshapes_an_emoji(character))),
     }
-    let shown = text.replace('\t', "    ").replace('\n', " ");
-    shown
-        .chars()
-        .filter(|character| !reshapes_an_emoji(*character))
-        .map(|character| stand_in(character).unwrap_or(character))
-        .collect()
 }
 
 /// Terminals disagree about how wide an emoji is once it is joined, recoloured or restyled, and one
@@ -34,12 +29,13 @@ fn reshapes_an_emoji(character: char) -> bool {
     matches!(character, '\u{200d}' | '\u{fe0e}' | '\u{fe0f}' | '\u{1f3fb}'..='\u{1f3ff}' | '\u{e0020}'..='\u{e007f}')
 }
 
+/// Counted by character, as terminals do, and not by grapheme.
 pub(super) fn width(text: &str) -> usize {
-    if is_plain(text.as_bytes()) {
-        text.len()
-    } else {
-        printable(text).graphemes(true).map(UnicodeWidthStr::width).sum()
-    }
+    if is_plain(text.as_bytes()) { text.len() } else { text.chars().map(columns_of).sum() }
+}
+
+pub(super) fn columns_of(character: char) -> usize {
+    drawn(character).filter_map(UnicodeWidthChar::width).sum()
 }
 
 /// The bytes of the longest start of `text` that fits in `columns`.
@@ -48,8 +44,8 @@ pub(super) fn fitting(text: &str, columns: usize) -> usize {
         return text.len().min(columns);
     }
     let mut used = 0;
-    let overflow = text.grapheme_indices(true).find(|(_, grapheme)| {
-        used += width(grapheme);
+    let overflow = text.char_indices().find(|(_, character)| {
+        used += columns_of(*character);
         used > columns
     });
     overflow.map_or(text.len(), |(index, _)| index)

@@ -36,7 +36,7 @@ fn escape_sequences_and_secrets_reach_the_terminal_from_no_view() {
 #[test]
 fn wide_characters_leave_the_borders_in_line_at_any_size() {
     let (lab, server) = served_lab("");
-    server.says("writer", [format!("{}end", "漢字 🚀👩‍🔬❤️👍🏽 e\u{301}x".repeat(12)).as_str()]);
+    server.says("writer", [format!("{}end", "漢字 🚀👩‍🔬❤️👍🏽🇯🇵 नमस्ते e\u{301}x".repeat(12)).as_str()]);
     let mut terminal = Terminal::open(&lab, &["--run", "main", "--input", "Go"], SMALL);
     terminal.sees("PASSED");
     for (columns, rows) in [(81, 24), (133, 30), (97, 20)] {
@@ -46,6 +46,7 @@ fn wide_characters_leave_the_borders_in_line_at_any_size() {
                 && (1..rows - 1).all(|row| ["│", "╮", "╯", "▐"].contains(&edge(row)))
         });
     }
+    terminal.press("7s").sees("No coordinator").loses("🇵");
 }
 
 #[test]

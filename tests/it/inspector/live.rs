@@ -133,3 +133,20 @@ fn a_request_to_the_server_appears_live() {
     serve.wait().unwrap();
     terminal.sees("INTERRUPTED").loses("▶");
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_lost_terminal_ends_the_inspector_even_without_a_signal() {
+    use portable_pty::{PtySize, native_pty_system};
+    let (lab, server) = served_lab("");
+    server.says("writer", [Reply::from("The first words of a long answer").stalled()]);
+    let pair = native_pty_system().openpty(PtySize::default()).unwrap();
+    let mut command = Terminal::command(&lab, RUN);
+    command.set_controlling_tty(false);
+    let mut inspector = pair.slave.spawn_command(command).unwrap();
+    let words = BufReader::new(pair.master.try_clone_reader().unwrap()).split(0x1b);
+    assert!(words.map(Result::unwrap).any(|written| String::from_utf8_lossy(&written).contains("first")));
+    drop(pair);
+    inspector.wait().unwrap();
+    assert_eq!(lab.gatewatch(&["runs", "--json"]).rows()[0]["status"], "cancelled");
+}

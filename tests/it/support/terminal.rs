@@ -32,14 +32,6 @@ struct Seen {
 impl Terminal {
     pub fn open(lab: &Lab, args: &[&str], (cols, rows): (u16, u16)) -> Self {
         let pair = native_pty_system().openpty(PtySize { rows, cols, ..PtySize::default() }).unwrap();
-        let plain = lab.command(args);
-        let mut command = CommandBuilder::new(plain.get_program());
-        command.args(args);
-        command.cwd(&lab.root);
-        command.env_clear();
-        plain.get_envs().for_each(|(name, value)| command.env(name, value.unwrap_or_default()));
-        command.env("TERM", "xterm-256color");
-        command.env("TMPDIR", lab.home());
         let seen = Arc::new((
             Mutex::new(Seen {
                 parser: vt100::Parser::new(rows.try_into().unwrap(), cols.try_into().unwrap(), 0),
@@ -57,8 +49,20 @@ impl Terminal {
                 shared.1.notify_all();
             }
         });
-        let child = pair.slave.spawn_command(command).unwrap();
+        let child = pair.slave.spawn_command(Self::command(lab, args)).unwrap();
         Self { child, keyboard: pair.master.take_writer().unwrap(), master: pair.master, seen }
+    }
+
+    pub fn command(lab: &Lab, args: &[&str]) -> CommandBuilder {
+        let plain = lab.command(args);
+        let mut command = CommandBuilder::new(plain.get_program());
+        command.args(args);
+        command.cwd(&lab.root);
+        command.env_clear();
+        plain.get_envs().for_each(|(name, value)| command.env(name, value.unwrap_or_default()));
+        command.env("TERM", "xterm-256color");
+        command.env("TMPDIR", lab.home());
+        command
     }
 
     pub fn press(&mut self, keys: &str) -> &mut Self {
