@@ -7,6 +7,7 @@ pub mod checks;
 pub mod cli;
 pub mod engine;
 pub mod gate;
+mod http;
 pub mod location;
 pub mod model;
 pub mod ops;

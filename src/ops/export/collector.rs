@@ -9,6 +9,7 @@ use percent_encoding::percent_decode_str;
 use prost::Message;
 use url::Url;
 
+use crate::http::Route;
 use crate::text::{one_line, shorten};
 
 const PATIENCE: Duration = Duration::from_secs(30);
@@ -24,7 +25,7 @@ pub async fn post_trace(trace: &TracesData, mut endpoint: Url) -> anyhow::Result
         endpoint.set_path("/v1/traces");
     }
     let collector = endpoint.origin().ascii_serialization();
-    let mut request = client(&endpoint)?.post(endpoint);
+    let mut request = Route::to(&endpoint).client()?.post(endpoint).timeout(PATIENCE);
     let headers = HEADER_VARIABLES.into_iter().find_map(|name| std::env::var(name).ok()).unwrap_or_default();
     for (name, value) in headers.split(',').filter_map(|header| header.split_once('=')) {
         request = request.header(name.trim(), percent_decode_str(value.trim()).collect::<Vec<u8>>());
@@ -44,14 +45,4 @@ pub async fn post_trace(trace: &TracesData, mut endpoint: Url) -> anyhow::Result
         bail!("{collector} refused {} of the spans: {}", partly.rejected_spans, partly.error_message);
     }
     Ok(())
-}
-
-fn client(endpoint: &Url) -> reqwest::Result<reqwest::Client> {
-    #[expect(deprecated, reason = "ring builds with a C compiler alone")]
-    rustls::crypto::ring::default_provider().install_default().ok();
-    // A redirect would carry the headers to wherever it points.
-    let builder = reqwest::Client::builder().redirect(reqwest::redirect::Policy::none()).timeout(PATIENCE);
-    let is_local = matches!(endpoint.host_str(), Some("localhost" | "127.0.0.1" | "[::1]"));
-    let builder = if is_local { builder.no_proxy() } else { builder };
-    if endpoint.scheme() == "http" { builder.tls_certs_only([]) } else { builder }.build()
 }

@@ -1,0 +1,49 @@
+//! The HTTP client that models, MCP servers and trace collectors are all reached through.
+
+use std::time::Duration;
+
+use reqwest::Client;
+use url::{Host, Url};
+
+const CONNECT_LIMIT: Duration = Duration::from_secs(10);
+
+/// All that a client needs to know of a URL. URLs with the same route can share a client.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Route {
+    is_encrypted: bool,
+    is_local: bool,
+}
+
+impl Route {
+    pub fn to(url: &Url) -> Self {
+        let is_local = match url.host() {
+            Some(Host::Domain(name)) => name == "localhost" || name.ends_with(".localhost"),
+            Some(Host::Ipv4(address)) => address.is_loopback() || address.is_unspecified(),
+            Some(Host::Ipv6(address)) => address.to_canonical().is_loopback() || address.is_unspecified(),
+            None => false,
+        };
+        Self { is_encrypted: url.scheme() == "https", is_local }
+    }
+
+    pub fn client(self) -> reqwest::Result<Client> {
+        // This fails only if it has been done already.
+        #[expect(
+            deprecated,
+            reason = "ring has no post-quantum key exchange, but builds with a C compiler alone"
+        )]
+        rustls::crypto::ring::default_provider().install_default().ok();
+        // A redirect could take a key to another host.
+        let mut builder = Client::builder()
+            .redirect(reqwest::redirect::Policy::none())
+            .connect_timeout(CONNECT_LIMIT)
+            .tcp_nodelay(true);
+        if !self.is_encrypted {
+            // Loading the system's root certificates takes longer than a local call.
+            builder = builder.tls_certs_only([]);
+        }
+        if self.is_local {
+            builder = builder.no_proxy();
+        }
+        builder.build()
+    }
+}
