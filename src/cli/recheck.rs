@@ -3,10 +3,8 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use tokio_util::sync::CancellationToken;
-
 use super::{report, stored};
-use crate::ops::recheck;
+use crate::ops::recheck_with_errors;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -25,7 +23,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let session = stored::open(&args.workspace)?;
-    let result = recheck(&session, &CancellationToken::new())?;
+    let result = recheck_with_errors(&session)?;
     if args.json { report::print_json(&result) } else { report::print(&result.report()) }?;
     Ok(report::exit_code(result.passed()))
 }

@@ -1,5 +1,6 @@
 //! Strict JSON reading, and finding a value's place in the text that it came from.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::ops::Range;
 
@@ -41,23 +42,51 @@ pub(super) struct Place {
     pub value: Range<usize>,
 }
 
-/// Finds `pointer` in the JSON `text`.
-pub(super) fn locate(text: &str, pointer: &str) -> Option<Place> {
-    let (mut key, mut value) = (None, text.trim());
-    for step in pointer.split('/').skip(1) {
-        let step = step.replace("~1", "/").replace("~0", "~");
-        (key, value) = if value.starts_with('[') {
-            let items: Vec<&RawValue> = serde_json::from_str(value).ok()?;
-            (None, items.get(step.parse::<usize>().ok()?)?.get())
-        } else {
-            let is_step = |key: &str| serde_json::from_str::<String>(key).is_ok_and(|key| key == step);
-            entries(value)?
-                .into_iter()
-                .find(|(key, _)| is_step(key))
-                .map(|(key, value)| (Some(key), value))?
-        };
+/// A value as it is written, after its key if it has one.
+type Member<'a> = (Option<&'a str>, &'a str);
+
+/// Finds pointers in a JSON text, and reads each array and object once however many lead through it.
+pub(super) struct Locator<'a> {
+    text: &'a str,
+    /// By where the array or object starts.
+    members: BTreeMap<usize, Vec<Member<'a>>>,
+}
+
+impl<'a> Locator<'a> {
+    pub fn new(text: &'a str) -> Self {
+        Self { text, members: BTreeMap::new() }
     }
-    Some(Place { key: key.map(|key| range_within(text, key)), value: range_within(text, value) })
+
+    pub fn locate(&mut self, pointer: &str) -> Option<Place> {
+        let text = self.text;
+        let (mut key, mut value) = (None, text.trim());
+        for step in pointer.split('/').skip(1) {
+            let members = self.members.entry(range_within(text, value).start);
+            let members = members.or_insert_with(|| members_of(value).unwrap_or_default());
+            (key, value) = *if value.starts_with('[') {
+                members.get(step.parse::<usize>().ok()?)?
+            } else {
+                members.iter().find(|(key, _)| key.is_some_and(|key| is_step(key, step)))?
+            };
+        }
+        Some(Place { key: key.map(|key| range_within(text, key)), value: range_within(text, value) })
+    }
+}
+
+fn members_of(value: &str) -> Option<Vec<Member<'_>>> {
+    if value.starts_with('[') {
+        let items: Vec<&RawValue> = serde_json::from_str(value).ok()?;
+        return Some(items.into_iter().map(|item| (None, item.get())).collect());
+    }
+    Some(entries(value)?.into_iter().map(|(key, value)| (Some(key), value)).collect())
+}
+
+/// Whether a key, with its quotes and escapes, is the one that a pointer's step names.
+fn is_step(key: &str, step: &str) -> bool {
+    if !key.contains('\\') && !step.contains('~') {
+        return &key[1..key.len() - 1] == step;
+    }
+    serde_json::from_str::<String>(key).is_ok_and(|key| key == step.replace("~1", "/").replace("~0", "~"))
 }
 
 /// The bytes of `whole` that its slice `part` covers.

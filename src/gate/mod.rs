@@ -16,6 +16,6 @@ pub use flag::{Flag, annotate, annotation};
 pub use input::check_input;
 pub use packaging::{Packaging, split_reasoning};
 pub use schema::{Schema, SchemaFault, SchemaSource};
-pub use shape::{FailureKind, Shape, ShapeError, judge_shape, point_of_note};
+pub use shape::{FailureKind, Shape, ShapeError, judge_shape, meets_shape, point_of_note};
 pub use trigger::{BindingMode, Trigger};
 pub use verdict::{Item, Outcome, Verdict, read_verdict};

@@ -155,6 +155,12 @@ pub fn judge_shape(schema: &Schema, reply: &str) -> Shape {
     })
 }
 
+/// Whether `judge_shape` would find no error, without the cost of wording and placing each one.
+pub fn meets_shape(schema: &Schema, reply: &str) -> bool {
+    json::parse(unwrap(reply).0)
+        .is_ok_and(|value| !is_echo(schema.document(), &value) && schema.validator().is_valid(&value))
+}
+
 /// What a valid answer admits about itself that a person should not miss.
 pub fn point_of_note(answer: &str) -> Option<String> {
     let admissions = [("status", "unknown"), ("status", "error"), ("route", "ESCALATE")];

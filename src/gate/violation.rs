@@ -4,7 +4,7 @@ use jsonschema::ValidationError;
 use jsonschema::error::ValidationErrorKind as Kind;
 use serde_json::Value;
 
-use super::json::{locate, range_within};
+use super::json::{Locator, range_within};
 use super::{FailureKind, Schema, ShapeError};
 use crate::text::{child_pointer, shorten};
 
@@ -17,14 +17,15 @@ pub(super) fn violations(schema: &Schema, value: &Value, reply: &str, written: &
         return Vec::new();
     }
     let whole = range_within(reply, written);
-    let mut errors: Vec<ShapeError> = Vec::new();
+    let (mut errors, mut locator) = (Vec::<ShapeError>::new(), Locator::new(written));
     for error in schema.validator().iter_errors(value).take(MOST_ERRORS) {
         for (kind, pointer, message) in describe(&error).into_iter().take(MOST_ERRORS - errors.len()) {
             let span = match kind {
-                FailureKind::MissingKey => locate(written, error.instance_path().as_str())
+                FailureKind::MissingKey => locator
+                    .locate(error.instance_path().as_str())
                     .map(|object| object.value.end - 1..object.value.end),
-                FailureKind::ExtraKey => locate(written, &pointer).and_then(|place| place.key),
-                _ => locate(written, &pointer).map(|place| place.value),
+                FailureKind::ExtraKey => locator.locate(&pointer).and_then(|place| place.key),
+                _ => locator.locate(&pointer).map(|place| place.value),
             };
             let span = span.map_or(whole.clone(), |span| whole.start + span.start..whole.start + span.end);
             errors.push(ShapeError {

@@ -22,7 +22,7 @@ pub use edits::edited_since;
 pub use eval::{CaseResult, EvalOptions, EvalResults, eval, eval_set};
 pub use export::read_export;
 pub use prove::{Proof, Trial, Unproven, prove, proven_bindings};
-pub use recheck::{Changed, Recheck, recheck};
+pub use recheck::{Changed, Recheck, recheck, recheck_with_errors};
 pub use replay::{fork_request, rejudge_request, rerun_request};
 pub use report::{Line, Report, Span, Tone, short_id};
 pub use save::{save_canary, save_eval_case};

@@ -10,7 +10,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::Session;
 use super::report::{Report, Span, Tone, short_id};
-use crate::gate::{Schema, ShapeError, judge_shape};
+use crate::gate::{Schema, ShapeError, judge_shape, meets_shape};
 use crate::redact::Redactor;
 use crate::run::TaskId;
 use crate::store::{self, Output, OutputGroup};
@@ -37,12 +37,25 @@ pub struct Changed {
     pub agent: String,
     pub task: TaskId,
     pub attempt: usize,
-    /// Today's.
+    /// Today's, if they were asked for.
     pub errors: Vec<ShapeError>,
 }
 
 /// It blocks. Once `cancel` is cancelled it returns early, with a result that is to be thrown away.
 pub fn recheck(session: &Session, cancel: &CancellationToken) -> Result<Recheck, store::Error> {
+    compare(session, cancel, |schema, reply, _| (!meets_shape(schema, reply)).then(Vec::new))
+}
+
+/// As [`recheck`], with the errors of each output that newly fails. They take most of the time.
+pub fn recheck_with_errors(session: &Session) -> Result<Recheck, store::Error> {
+    compare(session, &CancellationToken::new(), redacted_errors)
+}
+
+fn compare(
+    session: &Session,
+    cancel: &CancellationToken,
+    objection: Objection,
+) -> Result<Recheck, store::Error> {
     let (history, workspace, redactor) = (session.history(), session.workspace(), session.redactor());
     let (mut result, mut changed) = (Recheck::default(), Vec::new());
     for group in history.output_groups()? {
@@ -61,7 +74,7 @@ pub fn recheck(session: &Session, cancel: &CancellationToken) -> Result<Recheck,
         if schema.map_or("", Schema::hash) == group.schema_hash || cancel.is_cancelled() {
             continue;
         }
-        let judge = |output| judge(output, &group, schema, &redactor);
+        let judge = |output| judge(output, &group, schema, &redactor, objection);
         let (mut batch, mut bytes) = (Vec::new(), 0);
         history.outputs(&group, |output| {
             bytes += output.reply.len();
@@ -74,33 +87,44 @@ pub fn recheck(session: &Session, cancel: &CancellationToken) -> Result<Recheck,
         })?;
         changed.par_extend(batch.into_par_iter().filter_map(judge));
     }
-    changed.sort_by_cached_key(|(order, output)| (Reverse(*order), output.task));
-    (result.newly_passing, result.newly_failing) =
-        changed.into_iter().map(|(_, output)| output).partition(|output| output.errors.is_empty());
+    changed.sort_by_cached_key(|(order, _, output)| (Reverse(*order), output.task));
+    for (_, passes, output) in changed {
+        if passes { &mut result.newly_passing } else { &mut result.newly_failing }.push(output);
+    }
     Ok(result)
 }
 
-fn judge(
-    output: Output,
-    group: &OutputGroup,
-    schema: Option<&Schema>,
-    redactor: &Redactor,
-) -> Option<(i64, Changed)> {
-    // A run's gates see a reply with its secrets hidden, so this one does too.
-    let shape = schema.map(|schema| judge_shape(schema, &redactor.text(&output.reply)));
-    if shape.as_ref().is_none_or(|shape| shape.is_valid()) == output.valid {
-        return None;
-    }
-    let Output { order, run_id, task, attempt, .. } = output;
-    let mut errors = shape.map(|shape| shape.errors).unwrap_or_default();
+/// None if the reply meets the schema.
+type Objection = fn(&Schema, &str, &Redactor) -> Option<Vec<ShapeError>>;
+
+fn redacted_errors(schema: &Schema, reply: &str, redactor: &Redactor) -> Option<Vec<ShapeError>> {
+    let mut errors = judge_shape(schema, reply).errors;
     for error in &mut errors {
         // These quote the schema, into which a secret may have been filled.
         for text in error.rule.iter_mut().map(|rule| &mut rule.text).chain([&mut error.message]) {
             *text = redactor.text(text).into_owned();
         }
     }
+    (!errors.is_empty()).then_some(errors)
+}
+
+/// If the output is judged otherwise today: its order, whether it passes now, and the change.
+fn judge(
+    output: Output,
+    group: &OutputGroup,
+    schema: Option<&Schema>,
+    redactor: &Redactor,
+    objection: Objection,
+) -> Option<(i64, bool, Changed)> {
+    let Output { order, run_id, task, attempt, valid, reply } = output;
+    // A run's gates see a reply with its secrets hidden, so this one does too.
+    let errors = schema.and_then(|schema| objection(schema, &redactor.text(&reply), redactor));
+    if errors.is_none() == valid {
+        return None;
+    }
+    let errors = errors.unwrap_or_default();
     let (topology, agent) = (group.topology.clone(), group.agent.clone());
-    Some((order, Changed { run_id, topology, agent, task, attempt, errors }))
+    Some((order, !valid, Changed { run_id, topology, agent, task, attempt, errors }))
 }
 
 impl Recheck {
@@ -111,8 +135,8 @@ impl Recheck {
 
     pub fn report(&self) -> Report {
         let mut report = Report::default();
-        for output in self.newly_failing.iter().chain(&self.newly_passing) {
-            let passes = output.errors.is_empty();
+        for (index, output) in self.newly_failing.iter().chain(&self.newly_passing).enumerate() {
+            let passes = index >= self.newly_failing.len();
             let news = if passes { "now passes" } else { "now fails" };
             let place =
                 format!("{}  {} · {}  {news}", short_id(&output.run_id), output.topology, output.agent);

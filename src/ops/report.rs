@@ -38,7 +38,11 @@ pub struct Report {
 
 impl Tone {
     pub fn of(self, text: impl AsRef<str>) -> Span {
-        Span { tone: self, text: visible(text.as_ref()).replace('\n', " ").replace('\t', "    ") }
+        let mut text = visible(text.as_ref()).into_owned();
+        if memchr::memchr2(b'\n', b'\t', text.as_bytes()).is_some() {
+            text = text.replace('\n', " ").replace('\t', "    ");
+        }
+        Span { tone: self, text }
     }
 }
 

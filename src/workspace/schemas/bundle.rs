@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use indexmap::IndexMap;
 use jsonschema::Draft;
@@ -24,6 +24,8 @@ const ESCAPED: &AsciiSet =
 /// Where each stretch of a bundled document was written.
 #[derive(Default)]
 pub struct Origins {
+    /// By pointer. A recheck asks for the same few lines again for every stored output.
+    excerpts: Mutex<HashMap<String, Excerpt>>,
     /// A pointer in the bundle, and the document and pointer that it is a copy of. Later ones win.
     copies: Vec<(String, Arc<Document>, String)>,
     /// Each absolute `$id`, and its pointer in the bundle.
@@ -48,7 +50,14 @@ impl SchemaSource for Origins {
             let fragment = percent_encoding::percent_decode_str(fragment).decode_utf8_lossy();
             Some(format!("{}{fragment}", self.ids.get(id)?))
         });
-        Some(self.node(within.as_deref().unwrap_or(pointer))?.key().excerpt())
+        let pointer = within.as_deref().unwrap_or(pointer);
+        let mut known = self.excerpts.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(excerpt) = known.get(pointer) {
+            return Some(excerpt.clone());
+        }
+        let excerpt = self.node(pointer)?.key().excerpt();
+        known.insert(pointer.to_owned(), excerpt.clone());
+        Some(excerpt)
     }
 }
 

@@ -1,6 +1,6 @@
 //! Reading replies and verdicts never panics, and never makes a pass out of anything else.
 
-use gatewatch::gate::{Outcome, Schema, check_input, judge_shape, read_verdict};
+use gatewatch::gate::{Outcome, Schema, check_input, judge_shape, meets_shape, read_verdict};
 use proptest::prelude::*;
 use serde_json::Value;
 
@@ -75,6 +75,7 @@ proptest! {
     fn an_answer_is_valid_as_written_and_every_error_lies_in_the_reply(reply in debris(&[r#"{"depth": 1}"#, r#"{"depth": "é", "~/": 1}"#])) {
         let schema = Schema::standalone(depth_schema()).unwrap();
         let shape = judge_shape(&schema, &reply);
+        prop_assert_eq!(meets_shape(&schema, &reply), shape.is_valid());
         if shape.is_valid() {
             let value: Value = serde_json::from_str(&reply[shape.answer.clone()]).unwrap();
             prop_assert!(jsonschema::is_valid(&depth_schema(), &value));
