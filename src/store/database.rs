@@ -51,8 +51,7 @@ pub(super) fn open_to_write(folder: &Folder) -> Result<Connection, Fault> {
     folder.create()?;
     let (mut database, has_tables) = open(&folder.database(), OpenFlags::SQLITE_OPEN_READ_WRITE)?;
     database.execute_batch(
-        "PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON; PRAGMA cache_size = -512;
-         PRAGMA journal_size_limit = 4194304",
+        "PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON; PRAGMA journal_size_limit = 4194304",
     )?;
     if !has_tables {
         start_log(&database)?;
@@ -80,6 +79,8 @@ fn open(path: &Path, flags: OpenFlags) -> Result<(Connection, bool), Fault> {
     database.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
     let has_tables = check_format(&database)?;
     database.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, false)?;
+    // In KiB. Pages are seldom read twice, and a larger cache only makes memory grow with the history.
+    database.pragma_update(None, "cache_size", -256)?;
     Ok((database, has_tables))
 }
 

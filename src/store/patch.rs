@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 const LINE_BREAK: &str = "\\n";
 /// A shorter line costs less than a reference to it.
 const SHORTEST_COPY: usize = 16;
+const BLOCK: usize = 256;
 
 #[derive(Serialize, Deserialize)]
 #[serde(untagged)]
@@ -19,7 +20,7 @@ pub(super) enum Part {
 
 /// An agent's requests share their two ends. A judge's share lines, between tags that differ.
 pub(super) fn between(old: &str, new: &str) -> Vec<Part> {
-    let prefix = new.floor_char_boundary(shared(old.bytes(), new.bytes()));
+    let prefix = new.floor_char_boundary(shared_start(old.as_bytes(), new.as_bytes()));
     let suffix = shared(old[prefix..].bytes().rev(), new[prefix..].bytes().rev());
     let new_end = new.ceil_char_boundary(new.len() - suffix);
     let old_end = old.len() - (new.len() - new_end);
@@ -51,6 +52,13 @@ pub(super) fn apply(old: &str, parts: &[Part]) -> Option<String> {
         Part::New(text) => Some(text.as_str()),
     });
     texts.collect()
+}
+
+/// A request starts with nearly all of the one before, so whole blocks are compared first.
+fn shared_start(one: &[u8], other: &[u8]) -> usize {
+    let blocks = one.chunks_exact(BLOCK).zip(other.chunks_exact(BLOCK));
+    let same = BLOCK * blocks.take_while(|(one, other)| one == other).count();
+    same + shared(one[same..].iter().copied(), other[same..].iter().copied())
 }
 
 fn shared(one: impl Iterator<Item = u8>, other: impl Iterator<Item = u8>) -> usize {

@@ -13,6 +13,8 @@ use crate::workspace::{Diagnostic, Severity};
 
 /// A longer line, as in minified JSON, is not quoted.
 const LONGEST_QUOTED_LINE: usize = 2000;
+/// Comparing this many keys is quicker than hashing one.
+const FEW_KEYS: usize = 16;
 
 /// A stretch of a file: byte offsets, and the line and column of its start.
 #[derive(Debug, Clone, Copy, Default)]
@@ -135,7 +137,7 @@ impl<'a> Node<'a> {
     /// The member or element `key`, even if it is null.
     pub fn child(self, key: &str) -> Option<Self> {
         match self.value {
-            Value::Object(map) if map.contains_key(key) => {
+            Value::Object(map) if map.len() <= FEW_KEYS || map.contains_key(key) => {
                 self.members().find(|(name, _)| *name == key).map(|(_, node)| node)
             }
             Value::Array(items) => {
