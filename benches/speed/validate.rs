@@ -1,0 +1,33 @@
+//! `validate` as a whole process, on generated workspaces and on the one that `BENCH_WORKSPACE` names.
+
+use crate::support::lab::Lab;
+use crate::support::process::{time, times};
+use crate::support::swarmkit::SwarmKit;
+use crate::support::timing::{Times, report};
+
+pub fn measure() {
+    let lab = Lab::new();
+    report("--version", times(&lab, 200, &["--version"]));
+    if let Some(root) = std::env::var_os("BENCH_WORKSPACE") {
+        let root = std::path::absolute(root).unwrap().display().to_string();
+        report("validate, BENCH_WORKSPACE", times(&lab, 200, &["validate", &root]));
+        SwarmKit::find().inspect(|swarmkit| compare(swarmkit, &lab, &root));
+    }
+    for files in [100, 1000] {
+        report(format!("validate, {files} files"), times(&Lab::of_files(files), 30, &["validate"]));
+    }
+}
+
+fn compare(swarmkit: &SwarmKit, lab: &Lab, root: &str) {
+    report(
+        "  SwarmKit, whole process",
+        Times::of(1, |_| time(&mut swarmkit.command(lab, &["validate", root]), 0)),
+    );
+    let import = "from swarmkit_runtime.resolver import resolve_workspace";
+    report("  SwarmKit, warm resolve", swarmkit.warm(root, import, "resolve_workspace(root)"));
+    let read = "import yaml; texts = [path.read_text() for path in root.rglob('*.yaml')]";
+    for loader in ["SafeLoader", "CSafeLoader"] {
+        let parse = format!("[yaml.load(text, yaml.{loader}) for text in texts]");
+        report(format!("  PyYAML parse alone, {loader}"), swarmkit.warm(root, read, &parse));
+    }
+}
