@@ -15,6 +15,7 @@ pub mod redact;
 pub mod run;
 pub mod serve;
 pub mod store;
+pub mod suggest;
 pub mod text;
 pub mod tools;
 pub mod tui;

@@ -37,6 +37,11 @@ pub fn one_line(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
+/// The start of `text` on one line, at a cost that does not depend on its length.
+pub fn glimpse(text: &str, limit: usize) -> String {
+    one_line(&shorten(text, limit))
+}
+
 /// The line and column, both from 1, of a byte offset.
 pub fn line_and_column(text: &str, offset: usize) -> (usize, usize) {
     let before = &text[..text.floor_char_boundary(offset)];

@@ -3,7 +3,7 @@ kind: Skill
 metadata:
   id: cited-numbers
   name: Cited numbers
-  description: Fails if a figure in a claim is not in the evidence beside it.
+  description: Holds each claim's numbers to its evidence.
 category: decision
 outputs:
   type: object

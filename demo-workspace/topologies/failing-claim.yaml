@@ -3,7 +3,7 @@ kind: Topology
 metadata:
   name: failing-claim
   version: 1.0.0
-  description: One correction, one claim that a revision mends, and one that ends flagged.
+  description: A report overreaches twice. Revising fixes one claim, and the other is flagged.
 agents:
   root:
     id: coordinator

@@ -3,7 +3,7 @@ kind: Topology
 metadata:
   name: router
   version: 1.0.0
-  description: Prose around JSON, a trailing comma and a string for an array, each corrected.
+  description: Three workers each send almost-JSON of another kind, and are corrected.
 agents:
   root:
     id: finalizer

@@ -18,9 +18,5 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    let served = runtime.block_on(crate::checks::serve(&args.programs));
-    // A read of standard input cannot be cancelled, so it is not waited for.
-    runtime.shutdown_background();
-    served.map(|()| ExitCode::SUCCESS)
+    super::headless::block_on(crate::checks::serve(&args.programs)).map(|()| ExitCode::SUCCESS)
 }

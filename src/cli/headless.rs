@@ -42,7 +42,7 @@ pub struct ReportFlags {
     /// Print one JSON object in place of the answer
     #[arg(long)]
     json: bool,
-    /// Print the run's events as JSON Lines while it goes, in place of the answer
+    /// Stream every event as a line of JSON, and no answer
     #[arg(long, conflicts_with = "json")]
     events: bool,
     /// Show no progress; warnings and errors still go to standard error
@@ -54,6 +54,7 @@ pub struct ReportFlags {
 pub fn block_on<T>(work: impl Future<Output = anyhow::Result<T>>) -> anyhow::Result<T> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let outcome = runtime.block_on(work);
+    // A read of standard input cannot be cancelled, so nothing is waited for.
     runtime.shutdown_background();
     outcome
 }

@@ -9,7 +9,8 @@ use super::output;
 use crate::gate::{BindingMode, Outcome};
 use crate::ops::Span;
 use crate::run::{Event, Kind, Run, Status, Summary, TaskState};
-use crate::text::{counted, duration, one_line, shorten, visible};
+use crate::text::glimpse;
+use crate::text::{counted, duration, visible};
 
 pub struct Progress {
     run: Run,
@@ -88,7 +89,7 @@ impl Progress {
 
     fn line_for(&self, kind: &Kind) -> Option<String> {
         let agent = |task: usize| &self.run.tasks[task].start.agent;
-        let brief = |text: &str| one_line(&shorten(text, 160));
+        let brief = |text: &str| glimpse(text, 160);
         match kind {
             Kind::Warning { message } => Some(format!("warning: {message}")),
             _ if self.spinner.is_none() => None,

@@ -9,7 +9,7 @@ use crate::ops::prove;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
-Exits 1 if a canary gets another outcome than it expects, or if a required binding has no `expect: fail` canary.
+Exits 1 if a canary gets another outcome than it expects, or if no canary tries to trip some required binding.
 
 Example:
   gatewatch prove --json")]

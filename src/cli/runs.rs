@@ -10,7 +10,8 @@ use super::{output, report, stored};
 use crate::ops::{Line, Report, Span, Tone, local_time, origin_label, short_id};
 use crate::run::Status;
 use crate::store::{Filter, Rejection, RunRow};
-use crate::text::{counted, duration, one_line, shorten};
+use crate::text::glimpse;
+use crate::text::{counted, duration, shorten};
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -90,7 +91,8 @@ fn print<T: Serialize>(rows: &[T], json: bool, noun: &str, line: fn(&T) -> Line)
 }
 
 fn run_line(run: &RunRow) -> Line {
-    let origin = origin_label(&run.origin).map(|origin| format!("({origin}) ")).unwrap_or_default();
+    let origin = origin_label(&run.origin).into_iter().chain(run.scripted.then(|| "scripted".to_owned()));
+    let origin: String = origin.map(|label| format!("({label}) ")).collect();
     vec![
         Tone::Dim.of(short_id(&run.run_id)),
         Tone::Dim.of(local_time(run.started_ms)),
@@ -108,6 +110,6 @@ fn rejection_line(refused: &Rejection) -> Line {
         Tone::Dim.of(local_time(refused.at_ms)),
         Tone::Plain.of(&refused.topology),
         Tone::Bad.of(format!("✗ {}", shorten(&errors.join(", "), 60))),
-        Tone::Plain.of(one_line(&shorten(&refused.input, 50))),
+        Tone::Plain.of(glimpse(&refused.input, 50)),
     ]
 }

@@ -17,7 +17,7 @@ pub struct Args {
     /// Print the resolved agents and their checks
     #[arg(long)]
     tree: bool,
-    /// Also fail if a root has neither an output_schema nor a required post_output binding
+    /// Also fail unless a schema or a required check judges every root's answer
     #[arg(long)]
     require_verified: bool,
 }

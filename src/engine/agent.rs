@@ -9,7 +9,7 @@ use super::conversation::Conversation;
 use super::coordinator::Coordinator;
 use super::gates::Unfit;
 use super::subject::{Evidence, Subject};
-use super::task::{Answer, Assignment, Clock, Role, TaskError, TaskResult};
+use super::task::{Answer, Assignment, Clock, TaskError, TaskResult};
 use crate::gate::{Flag, Trigger, point_of_note, split_reasoning, wording};
 use crate::model::{Finish, Reply, ToolCall, ToolSpec};
 use crate::run::{CallId, Cause, Kind, Owner, ToolEnd};
@@ -70,7 +70,7 @@ impl<'a> Worker<'a> {
             ),
             skill_tools: Vec::new(),
             tool_results: Vec::new(),
-            coordinator: Coordinator::new(context, &assignment).filter(|_| assignment.role != Role::Own),
+            coordinator: Coordinator::new(context, &assignment).filter(|_| !assignment.is_own),
             synthesising: false,
             calls: 0,
             scope_reminders: 0,
@@ -108,7 +108,7 @@ impl<'a> Worker<'a> {
     /// Keeps in `standing` the latest result that every check has judged.
     async fn revise_until_settled(&mut self, standing: &mut Option<TaskResult>) -> Result<(), TaskError> {
         let (context, agent) = (self.context, self.place.assignment.agent);
-        if self.place.assignment.role != Role::Own {
+        if !self.place.assignment.is_own {
             *standing =
                 self.clock.time(context.guard_input(self.place.site(), &self.place.assignment.input)).await?;
             if standing.is_some() {

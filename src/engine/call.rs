@@ -89,6 +89,7 @@ impl Context<'_> {
             ));
         }
         ledger.calls += 1;
+        ledger.scripted |= request.model.provider == crate::model::SCRIPTED;
         ledger.usage.model_calls += usize::from(is_live);
         None
     }

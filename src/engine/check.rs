@@ -86,6 +86,10 @@ impl<'a> Context<'a> {
         let mut evaluated = join_all(evaluations.collect::<Vec<_>>()).await;
         for (index, binding, verdict) in &evaluated {
             self.ledger().fired_bindings.insert(*index);
+            if verdict.outcome == Outcome::Pass && binding.mode == BindingMode::Required {
+                self.ledger()
+                    .clear(site.path, &Flag::of_check(&binding.skill.id, &site.agent.id, trigger, verdict));
+            }
             self.ledger().checked |= binding.mode == BindingMode::Required;
             if verdict.outcome == Outcome::Unrecognised {
                 let (skill, agent) = (&binding.skill.id, &site.agent.id);
@@ -148,7 +152,7 @@ impl<'a> Context<'a> {
         let mut verdicts = Vec::new();
         for (index, part) in parts.iter().enumerate() {
             let subject = Subject { content: &content, ..subject };
-            let verdict = if part.is_decision || index + 1 == parts.len() {
+            let verdict = if part.is_decision {
                 self.evaluate(site, binding, part, subject).await
             } else {
                 let (check, site) = self.open_check(site, binding, part);
@@ -157,6 +161,11 @@ impl<'a> Context<'a> {
                     data.map_err(|error| Verdict::new(Outcome::Error, format!("`{}`: {error}", part.id)));
                 self.recorder.emit(Kind::CheckEnded { check, verdict: data.as_ref().err().cloned() });
                 match data {
+                    // Data is no verdict even if it reads like one: it may be the agent's own words.
+                    Ok(_) if index + 1 == parts.len() => Verdict::new(
+                        Outcome::Unrecognised,
+                        format!("`{}` gave data, and no decision skill follows it", part.id),
+                    ),
                     Ok(data) => {
                         content = data;
                         continue;

@@ -10,6 +10,7 @@ use tokio_util::sync::CancellationToken;
 use super::recorder::{Recorder, lock};
 use super::scope::Scope;
 use super::{Approvals, Overrides, Recording};
+use crate::gate::{Flag, Gist};
 use crate::model::Backend;
 use crate::run::{Kind, Owner, RunUsage};
 use crate::text::fingerprint;
@@ -46,10 +47,19 @@ pub(super) struct Ledger {
     pub scope: Scope,
     /// Agents, each with a skill that has succeeded for it.
     pub succeeded: HashSet<(String, String)>,
+    /// Each pass and each answer in the run so far, with its task's path.
+    pub clearances: Vec<(String, Gist)>,
+    /// A scripted model has spoken.
+    pub scripted: bool,
     occurrences: HashMap<String, usize>,
 }
 
 impl Ledger {
+    /// Notes that what `flag` would have objected to went well at `path`.
+    pub fn clear(&mut self, path: &str, flag: &Flag) {
+        self.clearances.push((path.to_owned(), flag.gist()));
+    }
+
     /// How often `name` has been counted before.
     pub fn count(&mut self, name: String) -> usize {
         let seen = self.occurrences.entry(name).or_default();

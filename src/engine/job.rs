@@ -8,7 +8,7 @@ use tokio_util::sync::CancellationToken;
 use super::context::Context;
 use super::outline::{Reach, binding_outline, outline, reach};
 use super::recorder::Recorder;
-use super::task::{Assignment, Role, TaskResult};
+use super::task::{Assignment, TaskResult};
 use super::{Approvals, Overrides, Probe, Recording};
 use crate::gate::{BindingMode, Flag, ShapeError, check_input};
 use crate::model::Backend;
@@ -105,12 +105,12 @@ impl<'a> Context<'a> {
                     agent: root,
                     path: root.id.clone(),
                     input: input.clone(),
-                    role: Role::Root,
+                    is_own: false,
                 };
                 (self.run_task(assignment).await, root.output_schema.is_some())
             }
             Work::Probe { request, probe } => {
-                let agent = root.walk().into_iter().find(|agent| agent.id == probe.agent);
+                let agent = self.topology.agent(&probe.agent);
                 let agent = agent
                     .ok_or_else(|| format!("`{}` has no agent `{}`", self.topology.name, probe.agent))?;
                 let mut reach = Reach::default();
@@ -125,11 +125,7 @@ impl<'a> Context<'a> {
 
     /// Refuses, before any call is paid for, a run that could not finish or could not keep a guard.
     fn preflight(&self, reach: &Reach) -> Result<(), String> {
-        let blockers = self
-            .topology
-            .blockers
-            .iter()
-            .map(|blocker| format!("{} ({})", blocker.message, blocker.location));
+        let blockers = self.topology.blockers.iter().map(ToString::to_string);
         let mut reasons: Vec<String> = blockers.collect();
         for (user, model) in reach.models.iter().filter(|_| !self.recording.offline) {
             let reason = match model.provider.as_str() {
@@ -174,7 +170,7 @@ impl<'a> Context<'a> {
             }
         }
         (summary.warnings, summary.usage) = (ledger.warnings.clone(), ledger.usage);
-        summary.checked = ledger.checked;
+        (summary.checked, summary.scripted) = (ledger.checked, ledger.scripted);
         summary.duration_ms = self.recorder.elapsed_us() / 1000;
         summary.redact(&self.recorder.redactor);
     }

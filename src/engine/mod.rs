@@ -1,4 +1,4 @@
-//! Runs a topology into an event sink. It knows no screen and no database.
+//! Runs a topology into an event sink. Showing and storing the events is for others.
 
 mod agent;
 mod approval;

@@ -3,7 +3,6 @@
 use super::Overrides;
 use super::delegation_tools::Mode;
 use super::skill::program;
-use crate::gate::Trigger;
 use crate::model::ModelChoice;
 use crate::run::{AgentOutline, BindingOutline, Outline};
 use crate::workspace::{Agent, Binding, Implementation, Skill, Topology};
@@ -75,8 +74,7 @@ pub fn reach(topology: &Topology, overrides: &Overrides) -> Reach {
             reach.add_model(&agent.id, model);
         }
         let can_fire = |binding: &&Binding| {
-            let has_subject = !agent.children.is_empty()
-                || matches!(binding.trigger, Trigger::PreInput | Trigger::PostOutput);
+            let has_subject = !agent.children.is_empty() || !binding.trigger.judges_tasks();
             binding.mode.is_evaluated() && binding.covers(&agent.id) && has_subject
         };
         let checks = topology.bindings.iter().filter(can_fire).map(|binding| &binding.skill);

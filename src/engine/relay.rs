@@ -4,10 +4,8 @@ use std::sync::Mutex;
 
 use super::recorder::{Recorder, lock};
 use crate::model::Progress;
+use crate::redact::WITHHELD;
 use crate::run::{CallId, Kind};
-
-/// A raw stream spells a secret in pieces, which no search finds.
-const WITHHELD: &str = "[withheld: the response held a secret]";
 
 pub(super) struct Relay<'a> {
     call: CallId,

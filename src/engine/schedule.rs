@@ -6,7 +6,7 @@ use futures::stream::FuturesUnordered;
 use super::context::{Context, Site};
 use super::plan::Plan;
 use super::subject::task_input;
-use super::task::{Assignment, Role, TaskError, TaskResult};
+use super::task::{Assignment, TaskError, TaskResult};
 use crate::gate::{Flag, Trigger};
 use crate::run::{Kind, TaskId};
 
@@ -19,19 +19,44 @@ impl<'a> Context<'a> {
             self.skip_doomed(plan);
             for name in plan.ready().into_iter().filter(|_| may_start) {
                 let assignment = assign(site, plan, &name);
-                let (task, work) = (assignment.task, self.run_task(assignment));
-                running.push(async move { (task, name, work.await) });
+                let (task, path, since) =
+                    (assignment.task, assignment.path.clone(), self.ledger().clearances.len());
+                let work = self.run_task(assignment);
+                running.push(async move { (task, name, path, since, work.await) });
             }
             may_start = !one_batch;
-            let Some((task, name, mut result)) = running.next().await else { return };
+            let Some((task, name, path, since, mut result)) = running.next().await else { return };
+            let agent = &plan.tasks[&name].agent.id;
             if let Err(error) = &result.answer {
                 // The task's own flag says it all; the verdict that refused its input would repeat it.
                 result.flags.retain(|flag| flag.trigger != Some(Trigger::PreInput));
-                result.flags.insert(0, Flag::of_failed_task(&plan.tasks[&name].agent.id, &error.message));
+                result.flags.insert(0, Flag::of_failed_task(agent, &error.message));
+            } else {
+                self.ledger().clear(&path, &Flag::of_failed_task(agent, ""));
             }
+            let earlier = plan.tasks[&name].result.as_ref().map_or(&[][..], |earlier| &earlier.flags);
+            result.flags.extend(self.still_standing(earlier, &result.flags, &path, since));
             result.flags.iter_mut().for_each(|flag| _ = flag.task.get_or_insert_with(|| name.clone()));
             self.report(plan, task, &name, result);
         }
+    }
+
+    /// The flags of a task's last result that doing it again has neither lifted nor replaced. A leader
+    /// that answers without its flagged worker, or a judge that is down this time, lifts nothing.
+    fn still_standing(&self, earlier: &[Flag], now: &[Flag], path: &str, since: usize) -> Vec<Flag> {
+        let ledger = self.ledger();
+        let is_below = |other: &str| {
+            other.strip_prefix(path).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+        };
+        let is_lifted = |flag: &Flag| {
+            ledger.clearances[since..].iter().any(|(at, gist)| is_below(at) && *gist == flag.gist())
+        };
+        let is_replaced = |flag: &Flag| {
+            now.iter().any(|new| {
+                new.gist() == flag.gist() && (new.verdict.is_failure() || !flag.verdict.is_failure())
+            })
+        };
+        earlier.iter().filter(|flag| !is_lifted(flag) && !is_replaced(flag)).cloned().collect()
     }
 
     fn report(&self, plan: &mut Plan<'_>, task: TaskId, name: &str, result: TaskResult) {
@@ -71,6 +96,6 @@ fn assign<'a>(site: Site<'_>, plan: &mut Plan<'a>, name: &str) -> Assignment<'a>
     let entry = &plan.tasks[name];
     let results = plan.evidence(|earlier, _| entry.depends_on.iter().any(|needed| needed == earlier));
     let input = task_input(&entry.instruction, &results);
-    let role = if entry.agent.id == site.agent.id { Role::Own } else { Role::Delegated };
-    Assignment { task, agent: entry.agent, path: format!("{}/{name}", site.path), input, role }
+    let is_own = entry.agent.id == site.agent.id;
+    Assignment { task, agent: entry.agent, path: format!("{}/{name}", site.path), input, is_own }
 }

@@ -11,7 +11,7 @@ use super::subject::Subject;
 use crate::gate::split_reasoning;
 use crate::model::{Finish, Message, Reply, Request};
 use crate::run::{Kind, Owner, ToolEnd, ToolId, ToolStart};
-use crate::tools::{CommandSpec, ToolOutput, Transport};
+use crate::tools::{CommandSpec, OutputParse, ToolOutput, Transport};
 use crate::workspace::{Access, Implementation, ModelSettings, Skill};
 
 const MCP_TIMEOUT: Duration = Duration::from_secs(120);
@@ -198,7 +198,9 @@ impl Context<'_> {
             }
             Implementation::Command { command, .. } => {
                 let timeout = skill.timeout.unwrap_or(command.timeout);
-                CommandSpec { timeout, ..command.clone() }.run(&arguments, stdin).await
+                // A verdict is read from what was printed, however `parse` would recast it.
+                let parse = if skill.is_decision { OutputParse::Text } else { command.parse };
+                CommandSpec { timeout, parse, ..command.clone() }.run(&arguments, stdin).await
             }
             Implementation::Unsupported(reason) => {
                 ToolOutput { error: Some(reason.clone()), ..ToolOutput::default() }

@@ -129,6 +129,8 @@ impl<'a> Subject<'a> {
             let value = match name.as_str() {
                 "content" => Some(self.content.into()),
                 "input" => Some(input().into()),
+                // The tool takes the content as its fields, and must be shown all of it.
+                "request" | "agent" | "trigger" | "scope" if arguments.contains_key(name) => None,
                 "request" => Some(self.request.into()),
                 "agent" => Some(self.agent.into()),
                 "trigger" => Some(self.trigger_name().into()),

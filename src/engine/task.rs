@@ -17,15 +17,8 @@ pub(super) struct Assignment<'a> {
     pub agent: &'a Agent,
     pub path: String,
     pub input: String,
-    pub role: Role,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Role {
-    Root,
-    Delegated,
     /// A coordinator's task for itself: its input has been judged, and it delegates no further.
-    Own,
+    pub is_own: bool,
 }
 
 #[derive(Debug, Clone)]

@@ -18,7 +18,14 @@ pub struct Flag {
     pub task: Option<String>,
 }
 
+/// The skill, agent and trigger of a flag: what has to go well for it to be lifted.
+pub type Gist = (String, String, Option<Trigger>);
+
 impl Flag {
+    pub fn gist(&self) -> Gist {
+        (self.skill.clone(), self.agent.clone(), self.trigger)
+    }
+
     pub fn of_check(skill: &str, agent: &str, trigger: Trigger, verdict: &Verdict) -> Self {
         Self {
             skill: skill.to_owned(),

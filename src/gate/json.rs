@@ -23,6 +23,9 @@ pub(super) fn explain(error: &serde_json::Error, text: &str) -> (String, usize) 
     match message {
         "trailing comma" => ("a trailing comma".to_owned(), text[..offset].rfind(',').unwrap_or(offset)),
         _ if error.is_eof() => ("it ends before the value is closed".to_owned(), offset),
+        _ if text[offset..].starts_with(['“', '”', '‘', '’', '\'']) => {
+            ("JSON takes only straight double quotes".to_owned(), offset)
+        }
         _ if ["NaN", "Infinity"].iter().any(|word| text[offset..].starts_with(word)) => {
             ("NaN and Infinity are not JSON numbers".to_owned(), offset)
         }

@@ -1,5 +1,6 @@
-//! Pure checks: judge a shape, read a verdict, word feedback and annotations. No I/O and no async.
+//! From text to findings, as plain functions: shapes, verdicts, and what agents are told about them.
 
+mod effort;
 mod flag;
 mod input;
 pub mod json;
@@ -12,7 +13,7 @@ mod verdict;
 mod violation;
 pub mod wording;
 
-pub use flag::{Flag, annotate, annotation};
+pub use flag::{Flag, Gist, annotate, annotation};
 pub use input::check_input;
 pub use packaging::{Packaging, split_reasoning};
 pub use schema::{Schema, SchemaFault, SchemaSource};

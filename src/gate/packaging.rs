@@ -9,6 +9,11 @@ const REASONING_TAGS: [(&str, &str); 4] = [
     ("<thought>", "</thought>"),
 ];
 
+/// Some chat templates write the opening tag themselves, so that a reply holds only the closing one.
+pub(super) fn closes_reasoning(text: &str) -> bool {
+    REASONING_TAGS.iter().any(|(open, close)| text.contains(close) && !text.contains(open))
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Packaging {

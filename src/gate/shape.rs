@@ -12,7 +12,8 @@ use super::packaging::{Packaging, unwrap};
 use super::scan::{bracketed, opens_like_json};
 use super::violation::violations;
 use crate::location::Excerpt;
-use crate::text::{line_and_column, one_line, shorten};
+use crate::text::glimpse;
+use crate::text::{line_and_column, shorten};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -202,7 +203,7 @@ fn prose_errors(schema: &Schema, reply: &str, answer: &str) -> Vec<ShapeError> {
     let inner = range_within(answer, written);
     let sides = [("before", answer[..inner.start].trim()), ("after", answer[inner.end..].trim())];
     let prose = sides.into_iter().filter(|(_, text)| !text.is_empty()).map(|(side, text)| {
-        let message = format!("{:?} stands {side} the JSON value", one_line(&shorten(text, 40)));
+        let message = format!("{:?} stands {side} the JSON value", glimpse(text, 40));
         ShapeError::new(FailureKind::ExtraText, message, reply, range_within(reply, text))
     });
     let within = match json::parse(written) {

@@ -17,6 +17,11 @@ impl Trigger {
     /// In the order in which they fire.
     pub const ALL: [Self; 4] = [Self::PreInput, Self::Checkpoint, Self::PreSynthesis, Self::PostOutput];
 
+    /// It judges a coordinator's task results, so it never fires for an agent without children.
+    pub fn judges_tasks(self) -> bool {
+        matches!(self, Self::Checkpoint | Self::PreSynthesis)
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Self::PreInput => "pre_input",
@@ -37,7 +42,7 @@ impl fmt::Display for Trigger {
 #[serde(rename_all = "snake_case")]
 pub enum BindingMode {
     Required,
-    /// Evaluated and shown, with no effect on the run.
+    /// Its verdict is recorded, and changes nothing.
     Advisory,
     /// A topology's `required: false` over a workspace binding.
     OptedOut,

@@ -3,8 +3,10 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::packaging::closes_reasoning;
 use super::scan::bracketed;
 use super::{json, split_reasoning};
+use crate::text::glimpse;
 use crate::text::{one_line, shorten};
 
 const ITEM_LISTS: [&str; 4] = ["flagged_items", "uncited_claims", "contradictions", "violations"];
@@ -116,7 +118,13 @@ pub fn read_verdict(reply: &str) -> Verdict {
     let mut strictest: Option<Verdict> = None;
     let mut first_object = None;
     let mut hides_a_verdict = false;
+    let mut done = 0;
     for stretch in bracketed(reply) {
+        let span = json::range_within(reply, stretch);
+        if closes_reasoning(reply.get(done..span.start).unwrap_or_default()) {
+            strictest.take_if(|verdict| verdict.outcome == Outcome::Pass);
+        }
+        done = span.end;
         let Some(fields) = fields_of(stretch) else {
             hides_a_verdict |= stretch.to_ascii_lowercase().contains("verdict");
             continue;
@@ -128,7 +136,12 @@ pub fn read_verdict(reply: &str) -> Verdict {
             strictest = Some(verdict);
         }
     }
-    let quote = |text: &str| one_line(&shorten(text.trim(), 120));
+    if closes_reasoning(&reply[done..])
+        && strictest.as_ref().is_some_and(|verdict| verdict.outcome == Outcome::Pass)
+    {
+        return Verdict::new(Outcome::Error, "its only pass stands in its reasoning");
+    }
+    let quote = |text: &str| glimpse(text.trim(), 120);
     match (strictest, first_object) {
         // What could not be read may be the real verdict, and the pass only a quotation.
         (Some(verdict), _) if verdict.outcome == Outcome::Pass && hides_a_verdict => {

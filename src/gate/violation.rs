@@ -16,6 +16,10 @@ pub(super) fn violations(schema: &Schema, value: &Value, reply: &str, written: &
     if schema.validator().is_valid(value) {
         return Vec::new();
     }
+    if !super::effort::can_list_errors(schema.document(), value) {
+        let message = "the value does not meet the schema, and nests too many alternatives to say where";
+        return vec![ShapeError::new(FailureKind::BadValue, message, reply, range_within(reply, written))];
+    }
     let whole = range_within(reply, written);
     let (mut errors, mut locator) = (Vec::<ShapeError>::new(), Locator::new(written));
     for error in schema.validator().iter_errors(value).take(MOST_ERRORS) {

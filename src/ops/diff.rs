@@ -6,10 +6,10 @@ use std::time::Duration;
 use indexmap::{IndexMap, IndexSet};
 use similar::{ChangeTag, TextDiff};
 
+use super::labels::{facts, task_name, task_state, title};
 use super::report::{Line, Report, Span, Tone};
-use super::show::{facts, task_name, task_state, title};
 use super::word_diff::{Tag, word_diff};
-use crate::run::{Attempt, Cause, Check, Run, Source, Step, Task};
+use crate::run::{Attempt, Check, Run, Source, Step, Task};
 use crate::store::History;
 use crate::text::{duration, shorten};
 
@@ -91,9 +91,7 @@ pub fn diff_runs(history: &History, old: &Run, new: &Run) -> Report {
 }
 
 fn stages<'a>(run: &'a Run, task: &'a Task) -> Vec<Stage<'a>> {
-    let checks = task.checks.iter().map(|check| &run.checks[*check]);
-    let guards =
-        checks.filter(|check| check.start.owner.attempt.is_none()).map(|check| verdict_line(run, check));
+    let guards = run.input_checks(task).map(|check| verdict_line(run, check));
     let input = Stage { text: &task.start.instruction, findings: guards.collect() };
     let of_attempt = |attempt: &'a Attempt| {
         let errors = attempt.shape.iter().flat_map(|shape| &shape.errors).map(|error| format!("✗ {error}"));
@@ -134,8 +132,7 @@ fn moment(run: &Run, task: &Task, stage: usize) -> Option<u64> {
 fn cost_row(name: &str, sides: [Option<(&Run, &Task)>; 2]) -> Line {
     let [before, after] = sides.map(|side| {
         let Some((run, task)) = side else { return ["none"; 4].map(str::to_owned) };
-        let is_retry =
-            |attempt: &&Attempt| matches!(attempt.cause, Cause::Correction { .. } | Cause::Revision { .. });
+        let is_retry = |attempt: &&Attempt| attempt.cause.is_retry();
         let billed = run
             .calls
             .iter()

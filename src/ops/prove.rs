@@ -1,4 +1,4 @@
-//! Canaries handed to their bindings: a check is worth trusting once it has been seen to fail.
+//! Canaries handed to their bindings: one that passes everything looks just like one that works.
 
 use std::sync::Arc;
 
@@ -6,14 +6,16 @@ use futures::StreamExt;
 use serde::Serialize;
 use tokio_util::sync::CancellationToken;
 
+use super::probe::{probe, verdict_of};
 use super::report::{Report, Span, Tone};
 use super::{RunRequest, Session};
-use crate::engine::{Approvals, Overrides, Probe};
+use crate::engine::{Approvals, Overrides};
 use crate::gate::{BindingMode, Outcome, Trigger, Verdict};
 use crate::location::Location;
-use crate::run::{Origin, Run};
+use crate::run::Origin;
 use crate::store::{self, History};
-use crate::text::{counted, fingerprint, one_line, shorten};
+use crate::text::glimpse;
+use crate::text::{counted, fingerprint};
 use crate::workspace::{Agent, Binding, Canary, Implementation, Topology, Workspace};
 
 const AT_ONCE: usize = 4;
@@ -70,7 +72,7 @@ pub async fn prove(
 ) -> Proof {
     let workspace = session.workspace();
     let errors = workspace.errors_under("").filter(|error| !error.location.file.starts_with("evals/"));
-    let errors = errors.map(|error| format!("{} ({})", error.message, error.location)).collect();
+    let errors = errors.map(ToString::to_string).collect();
     let mut proof = Proof { errors, ..Proof::default() };
     let mut pairings = Vec::new();
     for topology in workspace.topologies.iter().filter_map(|entry| entry.resolved.as_deref().ok()) {
@@ -165,7 +167,8 @@ impl Pairing<'_> {
         });
         let bound = (&topology.name, binding.trigger, &binding.scope, binding.mode, &binding.config);
         let sample = (&agent.id, &canary.content, &canary.request);
-        fingerprint(format!("{:?}", (bound, sample, skills.collect::<Vec<_>>())))
+        let environment = Overrides::new(None, None);
+        fingerprint(format!("{:?}", (bound, sample, skills.collect::<Vec<_>>(), environment)))
     }
 
     async fn try_out(
@@ -209,36 +212,6 @@ impl Pairing<'_> {
     }
 }
 
-/// Hands `content` to one binding, and to nothing else.
-pub(super) fn probe(agent: &str, content: &str, binding: Binding) -> Probe {
-    Probe {
-        agent: agent.to_owned(),
-        content: content.to_owned(),
-        trigger: binding.trigger,
-        bindings: vec![binding],
-        shape: false,
-        evidence: Vec::new(),
-        scope: None,
-    }
-}
-
-/// Runs a [`probe`], and gives its run's id and its binding's verdict.
-pub(super) async fn verdict_of(
-    session: &Session,
-    request: RunRequest,
-    cancel: &CancellationToken,
-) -> (Option<String>, Verdict) {
-    let unjudged = |reason: String| Verdict::new(Outcome::Error, reason);
-    let Run { header, checks, summary, .. } = match session.prepare(request) {
-        Ok(_) if cancel.is_cancelled() => return (None, unjudged("cancelled".to_owned())),
-        Ok(prepared) => prepared.finish(cancel).await,
-        Err(refusal) => return (None, unjudged(refusal.to_string())),
-    };
-    let verdict = checks.into_iter().next().and_then(|check| check.verdict);
-    let reason = summary.map(|end| end.error.unwrap_or_else(|| end.status.to_string())).unwrap_or_default();
-    (Some(header.run_id), verdict.unwrap_or_else(|| unjudged(reason)))
-}
-
 impl Proof {
     pub fn report(&self) -> Report {
         let mut report = Report::default();
@@ -254,7 +227,7 @@ impl Proof {
                 [Span::mark(trial.met), Tone::Plain.of(format!("{}: {outcome}", trial.file)), binding],
             );
             if !trial.met {
-                report.quote(2, &one_line(&shorten(&trial.reasoning, 400)));
+                report.quote(2, &glimpse(&trial.reasoning, 400));
             }
         }
         for Unproven { topology, skill, trigger, location } in &self.unproven {

@@ -59,12 +59,16 @@ fn compare(
     let (history, workspace, redactor) = (session.history(), session.workspace(), session.redactor());
     let (mut result, mut changed) = (Recheck::default(), Vec::new());
     for group in history.output_groups()? {
-        let Ok(entry) = workspace.topology(&group.topology) else { continue };
-        let Ok(topology) = &entry.resolved else {
-            result.unchecked.insert(group.topology);
-            continue;
+        let topology = match workspace.topology(&group.topology).map(|entry| &entry.resolved) {
+            Ok(Ok(topology)) => topology,
+            // It is gone, unless it is in a file that is too broken to give its name.
+            Err(_) if workspace.topologies.iter().all(|entry| entry.resolved.is_ok()) => continue,
+            _ => {
+                result.unchecked.insert(group.topology);
+                continue;
+            }
         };
-        let Some(agent) = topology.root.walk().into_iter().find(|agent| agent.id == group.agent) else {
+        let Some(agent) = topology.agent(&group.agent) else {
             continue;
         };
         let schema = agent.output_schema.as_deref();

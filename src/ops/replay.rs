@@ -45,7 +45,7 @@ pub fn rejudge_request(
     }
     let topology = runnable(workspace, &run.header.topology).map_err(|refusal| refusal.to_string())?;
     let id = &judged.start.agent;
-    let agent = topology.root.walk().into_iter().find(|agent| agent.id == *id);
+    let agent = topology.agent(id);
     let agent = agent.ok_or_else(|| format!("`{}` no longer has the agent `{id}`", topology.name))?;
     let applies = |binding: &&Binding| binding.trigger == Trigger::PostOutput && binding.covers(id);
     let bindings: Vec<Binding> = topology.bindings.iter().filter(applies).cloned().collect();

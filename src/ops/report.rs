@@ -50,8 +50,8 @@ impl From<Status> for Tone {
     fn from(status: Status) -> Self {
         match status {
             Status::Passed => Self::Good,
-            Status::Failed | Status::Invalid | Status::Flagged | Status::Rejected => Self::Bad,
-            Status::Unverified | Status::Cancelled | Status::Interrupted => Self::Warn,
+            Status::Failed | Status::Invalid | Status::Rejected => Self::Bad,
+            Status::Flagged | Status::Unverified | Status::Cancelled | Status::Interrupted => Self::Warn,
         }
     }
 }

@@ -29,8 +29,9 @@ struct Current {
 }
 
 impl Current {
-    fn new(workspace: Arc<Workspace>) -> Self {
-        Self { redactor: Arc::new(Redactor::new(&workspace.secrets)), servers: Arc::default(), workspace }
+    /// A secret stays one while its file is broken, because the last good resolution is still shown.
+    fn new(workspace: Arc<Workspace>, earlier: &Redactor) -> Self {
+        Self { redactor: Arc::new(earlier.and(&workspace.secrets)), servers: Arc::default(), workspace }
     }
 }
 
@@ -51,7 +52,7 @@ pub struct RunRequest {
 pub enum Refusal {
     #[error("{0}")]
     UnknownTopology(String),
-    #[error("{}", .0.iter().map(|problem| format!("{} ({})", problem.message, problem.location)).collect::<Vec<_>>().join("\n"))]
+    #[error("{}", .0.iter().map(Diagnostic::to_string).collect::<Vec<_>>().join("\n"))]
     Broken(Vec<Diagnostic>),
     /// `event` is the redacted `input.rejected`.
     #[error("{message}")]
@@ -69,7 +70,7 @@ impl Session {
         let mut loader = Loader::new(root);
         let workspace = Arc::new(loader.load());
         let writer = Arc::new(Writer::new(History::of(&workspace.root)));
-        let current = Mutex::new(Current::new(workspace));
+        let current = Mutex::new(Current::new(workspace, &Redactor::default()));
         (Arc::new(Self { current, connections: Connections::default(), pace, writer }), loader)
     }
 
@@ -92,7 +93,8 @@ impl Session {
             Change::OtherFile => self.workspace(),
             Change::Notice(_) => return,
         };
-        let replaced = std::mem::replace(&mut *self.current(), Current::new(workspace));
+        let next = Current::new(workspace, &self.redactor());
+        let replaced = std::mem::replace(&mut *self.current(), next);
         drop(replaced);
     }
 

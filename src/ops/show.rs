@@ -1,9 +1,10 @@
 //! A whole run as a report: every attempt, error and verdict.
 
-use super::report::{Line, Report, Span, Tone, short_id};
+use super::labels::{attempt_name, facts, model_name, task_name, task_state, title};
+use super::report::{Report, Span, Tone};
 use crate::gate::{BindingMode, ShapeError};
-use crate::run::{Attempt, Call, Cause, Check, Origin, Run, Source, Step, Task, TaskState, ToolUse};
-use crate::text::{counted, duration, one_line, shorten};
+use crate::run::{Attempt, Call, Check, Run, Source, Step, Task, ToolUse};
+use crate::text::duration;
 
 /// How much of a tool's arguments or result is shown, in characters.
 const GLIMPSE: usize = 200;
@@ -35,79 +36,6 @@ pub fn show(run: &Run) -> Report {
     report
 }
 
-pub(super) fn title(run: &Run) -> Line {
-    let id = Tone::Dim.of(format!("  run {}", run.header.run_id));
-    vec![
-        Tone::Heading.of(format!("{}  ", run.header.topology)),
-        Span::status(run.status(), !run.is_unchecked()),
-        id,
-    ]
-}
-
-/// When it ran, what it cost, and where its words came from.
-pub(super) fn facts(run: &Run) -> Vec<String> {
-    let mut facts = vec![
-        local_time(run.header.started_ms),
-        counted(run.usage.model_calls, "model call"),
-        format!("{} tokens", run.usage.tokens()),
-        duration(run.elapsed_us),
-    ];
-    facts.extend(run.usage.cost_usd.map(|cost| format!("${cost:.4}")));
-    facts.extend(run.labels().into_iter().chain(origin_label(&run.header.origin)));
-    facts
-}
-
-/// "2026-03-01 14:02:07", in the user's time zone.
-pub fn local_time(unix_ms: i64) -> String {
-    let time = jiff::Timestamp::from_millisecond(unix_ms).unwrap_or_default();
-    time.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime("%F %T").to_string()
-}
-
-/// Why a run was made, unless it was simply asked for.
-pub fn origin_label(origin: &Origin) -> Option<String> {
-    Some(match origin {
-        Origin::Direct => return None,
-        Origin::Server => "server".to_owned(),
-        Origin::Rerun { of } => format!("rerun of {}", short_id(of)),
-        Origin::Fork { of, .. } => format!("fork of {}", short_id(of)),
-        Origin::Rejudge { of } => format!("re-judge of {}", short_id(of)),
-        Origin::Eval { set, case } => format!("eval {set}/{case}"),
-        Origin::Canary { file } => format!("canary {file}"),
-    })
-}
-
-/// A task's path, with its agent where the path does not say it.
-pub(super) fn task_name(run: &Run, task: &Task) -> String {
-    match task.start.name == task.start.agent {
-        true => run.path(task),
-        false => format!("{} ({})", run.path(task), task.start.agent),
-    }
-}
-
-pub(super) fn task_state(run: &Run, task: &Task) -> Span {
-    match task.state {
-        TaskState::Waiting => Tone::Dim.of("waiting"),
-        TaskState::Running => Span::status(None, false),
-        TaskState::Skipped => Tone::Warn.of("skipped"),
-        TaskState::Ended(status) => Span::status(Some(status), run.checked(task)),
-    }
-}
-
-pub(super) fn attempt_name(index: usize, attempt: &Attempt) -> String {
-    let cause = match attempt.cause {
-        Cause::First => String::new(),
-        Cause::Correction { round, of } => format!(", correction {round}/{of}"),
-        Cause::Revision { round, of } => format!(", revision {round}/{of}"),
-        Cause::SentBack => ", sent back".to_owned(),
-        Cause::Synthesis => ", synthesis".to_owned(),
-    };
-    format!("attempt {}{cause}", index + 1)
-}
-
-pub(super) fn model_name(call: &Call) -> String {
-    format!("{}/{}", call.start.provider, call.start.model).trim_matches('/').to_owned()
-}
-
 pub(super) fn shape_error(report: &mut Report, indent: usize, error: &ShapeError) {
     let rule = error.rule.as_ref().map(|rule| Tone::Dim.of(format!(" ({})", rule.location)));
     report.line(indent, [Tone::Plain.of(error.to_string())].into_iter().chain(rule));
@@ -123,10 +51,7 @@ fn show_task(report: &mut Report, run: &Run, task: &Task) {
     if task.start.parent.is_some() {
         report.quote(2, &task.start.instruction);
     }
-    let checks = task.checks.iter().map(|check| &run.checks[*check]);
-    checks
-        .filter(|check| check.start.owner.attempt.is_none())
-        .for_each(|check| show_check(report, 2, run, check));
+    run.input_checks(task).for_each(|check| show_check(report, 2, run, check));
     for (index, attempt) in task.attempts.iter().enumerate() {
         let delivered = (task.delivered == Some(index)).then(|| Tone::Dim.of("  delivered"));
         report.line(2, [Tone::Heading.of(attempt_name(index, attempt))].into_iter().chain(delivered));
@@ -155,7 +80,8 @@ fn show_call(report: &mut Report, run: &Run, call: &Call, attempt: &Attempt) {
         Source::Replayed => "replayed".to_owned(),
         Source::Typed => "given, not generated".to_owned(),
     };
-    report.line(4, [Tone::Dim.of(format!("{} · {cost}", model_name(call)))]);
+    report
+        .line(4, [Tone::Dim.of(format!("{} · {cost}", model_name(&call.start.provider, &call.start.model)))]);
     report.quote(4, call.text());
     call.error.iter().for_each(|error| problem(report, 4, error));
     if let Some(shape) = attempt.shape.as_ref().filter(|_| attempt.answer == Some(start.call)) {
@@ -165,7 +91,7 @@ fn show_call(report: &mut Report, run: &Run, call: &Call, attempt: &Attempt) {
 }
 
 fn show_tool(report: &mut Report, tool: &ToolUse) {
-    let glimpse = |text: &str| one_line(&shorten(text, GLIMPSE));
+    let glimpse = |text: &str| crate::text::glimpse(text, GLIMPSE);
     report.line(
         4,
         [Tone::Plain.of(format!("→ {} ", tool.start.name)), Tone::Dim.of(glimpse(&tool.start.arguments))],

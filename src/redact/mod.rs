@@ -1,15 +1,19 @@
 //! Hides secrets in any text that leaves the engine or the loader.
 
 mod escapes;
+mod names;
 
 use std::borrow::Cow;
 use std::ops::Range;
 
 use aho_corasick::AhoCorasick;
 use escapes::Unescaped;
+pub use names::{credentials_in_url, holds_credential, looks_secret};
 use serde_json::Value;
 
 pub const HIDDEN: &str = "[redacted]";
+/// Stands for a raw stream that spelled a secret in pieces, which no search finds.
+pub const WITHHELD: &str = "[withheld: the response held a secret]";
 
 /// Hiding a shorter value would garble ordinary text.
 const SHORTEST_SECRET: usize = 8;
@@ -34,6 +38,11 @@ impl Redactor {
         let finder = (!spellings.is_empty())
             .then(|| AhoCorasick::new(&spellings).expect("secrets are far below the automaton's size limit"));
         Self { spellings, finder }
+    }
+
+    /// A redactor that hides `more` as well.
+    pub fn and(&self, more: &[String]) -> Self {
+        Self::new(&[&self.spellings, more].concat())
     }
 
     pub fn is_idle(&self) -> bool {

@@ -152,6 +152,12 @@ pub enum Cause {
     Synthesis,
 }
 
+impl Cause {
+    pub fn is_retry(self) -> bool {
+        matches!(self, Self::Correction { .. } | Self::Revision { .. })
+    }
+}
+
 /// What a model call, tool call or check was made for.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Owner {

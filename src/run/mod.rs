@@ -1,6 +1,5 @@
-//! A run as events, and the pure fold from events to a [`Run`].
-//!
-//! A live run, a stored run and another process's run are the same events through the same fold.
+//! What can happen in a run, and the [`Run`] that it adds up to. Views read only that, wherever the
+//! events came from.
 
 mod event;
 mod fold;

@@ -252,6 +252,14 @@ impl Run {
         )
     }
 
+    /// A task's `pre_input` evaluations.
+    pub fn input_checks<'a>(&'a self, task: &'a Task) -> impl Iterator<Item = &'a Check> {
+        task.checks
+            .iter()
+            .map(|check| &self.checks[*check])
+            .filter(|check| check.start.owner.attempt.is_none())
+    }
+
     /// The `post_output` evaluations of an attempt's answer.
     pub fn verdicts_on<'a>(&'a self, attempt: &'a Attempt) -> impl Iterator<Item = &'a Check> {
         self.checks_in(&attempt.steps).filter(|check| self.binding_of(check).trigger == Trigger::PostOutput)

@@ -128,6 +128,8 @@ pub struct Summary {
     pub shaped: bool,
     /// A schema or a required check judged something in the run.
     pub checked: bool,
+    /// A scripted model spoke in the run.
+    pub scripted: bool,
     pub flags: Vec<Flag>,
     pub warnings: Vec<String>,
     /// The skills of required bindings that had nothing to judge.
@@ -145,6 +147,7 @@ impl Summary {
             output: None,
             shaped: false,
             checked: false,
+            scripted: false,
             flags: Vec::new(),
             warnings: Vec::new(),
             never_fired: Vec::new(),
@@ -176,6 +179,8 @@ impl Summary {
             error: Option<&'a str>,
             duration_ms: u64,
             usage: RunUsage,
+            #[serde(skip_serializing_if = "std::ops::Not::not")]
+            scripted: bool,
         }
         // In valid JSON, a line break can only be whitespace between tokens.
         let on_one_line =
@@ -192,6 +197,7 @@ impl Summary {
             error: self.error.as_deref(),
             duration_ms: self.duration_ms,
             usage: self.usage,
+            scripted: self.scripted,
         }
     }
 }

@@ -11,6 +11,7 @@ use tokio_util::task::TaskTracker;
 
 use super::job::Listing;
 use super::{Job, Problem, Settings};
+use crate::ops::export::redacted_run;
 use crate::ops::{PreparedRun, RunRequest, Session};
 use crate::run::{Event, Kind, Origin, Status, Summary};
 use crate::store::{self, Filter, History};
@@ -169,7 +170,7 @@ impl Jobs {
         let listing = |held: &Held| held.progress.borrow().job.as_ref().map(Job::listing);
         let mut all: Vec<Listing> = self.table().values().rev().filter_map(listing).collect();
         let held: HashSet<String> = all.iter().map(|job| job.job_id.clone()).collect();
-        let stored = self.read(move |history| served_runs(history, limit)).await?;
+        let stored = self.read(move |session| served_runs(&session.history(), limit)).await?;
         all.extend(stored.into_iter().filter(|job| !held.contains(&job.job_id)));
         all.sort_by(|a, b| b.created_at.cmp(&a.created_at));
         all.truncate(limit);
@@ -184,10 +185,10 @@ impl Jobs {
 
     pub async fn read<T: Send + 'static>(
         &self,
-        read: impl FnOnce(&History) -> Result<T, store::Error> + Send + 'static,
+        read: impl FnOnce(&Session) -> Result<T, store::Error> + Send + 'static,
     ) -> Result<T, Problem> {
-        let (history, _turn) = (self.session.history(), self.readers.acquire().await);
-        tokio::task::spawn_blocking(move || read(&history))
+        let (session, _turn) = (self.session.clone(), self.readers.acquire().await);
+        tokio::task::spawn_blocking(move || read(&session))
             .await
             .map_err(Problem::internal)?
             .map_err(Problem::internal)
@@ -196,10 +197,10 @@ impl Jobs {
     /// Only a run that a server started is a job, and only under its whole id.
     async fn stored(&self, id: &str) -> Result<Job, Problem> {
         let wanted = id.to_owned();
-        let run = self.read(move |history| match history.find(&wanted) {
-            Ok(found) if found == wanted => history.load(&found).map(Some),
+        let run = self.read(move |session| match session.history().find(&wanted) {
+            Ok(found) if found == wanted => redacted_run(session, &found).map(Some),
             // An unknown id is an error too. A list fails only if the history cannot be read.
-            _ => history.list(&Filter::default(), 0).map(|_| None),
+            _ => session.history().list(&Filter::default(), 0).map(|_| None),
         });
         let run = run.await?.filter(|run| run.header.origin == Origin::Server);
         let run =

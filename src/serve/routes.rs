@@ -19,6 +19,7 @@ use serde_json::value::RawValue;
 use super::job::status_word;
 use super::jobs::{Held, Jobs};
 use super::{Job, Problem};
+use crate::ops::export::redacted_tail;
 use crate::run::{Event, Kind, Status};
 use crate::store::Cursor;
 
@@ -124,7 +125,7 @@ fn from_history(jobs: Arc<Jobs>, id: String) -> impl Stream<Item = Vec<Frame>> {
     stream::unfold(Some((jobs, id, Cursor::default())), async |place| {
         let (jobs, id, cursor) = place?;
         let wanted = id.clone();
-        let tail = match jobs.read(move |history| history.tail(&wanted, cursor)).await {
+        let tail = match jobs.read(move |session| redacted_tail(session, &wanted, cursor)).await {
             Ok(tail) => tail,
             Err(problem) => return Some((vec![Err(problem.detail.into())], None)),
         };

@@ -10,7 +10,8 @@ use super::{Fault, Folder};
 use crate::model::Finish;
 use crate::redact::Redactor;
 use crate::run::{Event, Kind, Run, TaskId};
-use crate::text::{fingerprint, one_line, shorten};
+use crate::text::glimpse;
+use crate::text::{fingerprint, shorten};
 use crate::workspace::SourceFile;
 
 /// What is stored of a run besides its events.
@@ -95,10 +96,11 @@ impl Journal {
             .map_or((run.elapsed_us / 1000, run.usage), |end| (end.duration_ms, end.usage));
         database
             .prepare_cached(
-                "UPDATE runs SET status = ?, checked = ?, duration_ms = ?, usage = ? WHERE id = ?",
+                "UPDATE runs SET status = ?, scripted = ?, checked = ?, duration_ms = ?, usage = ? WHERE id = ?",
             )?
             .execute(params![
                 run.status().map(|status| status.name()),
+                run.summary.as_ref().is_some_and(|end| end.scripted),
                 !run.is_unchecked(),
                 duration_ms as i64,
                 json(&usage),
@@ -124,7 +126,7 @@ impl Journal {
                 header.started_ms,
                 json(&header.origin),
                 manifest,
-                shorten(&one_line(&shorten(&header.input, 1000)), 120),
+                shorten(&glimpse(&header.input, 1000), 120),
             ])?;
         database.prepare_cached("INSERT INTO inputs VALUES (?, ?)")?.execute(params![row, header.input])?;
         Ok(row)

@@ -30,18 +30,13 @@ pub struct RunRow {
     /// False for a pass in which nothing was checked.
     #[serde(skip)]
     pub checked: bool,
+    pub scripted: bool,
     pub started_ms: i64,
     pub origin: Origin,
     /// The start of the input, on one line.
     pub input: String,
     pub duration_ms: u64,
     pub usage: RunUsage,
-}
-
-impl RunRow {
-    pub fn status_name(&self) -> &'static str {
-        self.status.map_or("running", Status::name)
-    }
 }
 
 /// An input that `input_schema` refused.
@@ -85,7 +80,7 @@ impl History {
             let interrupted = self.interrupted(database)?;
             let mut input_of = database.prepare("SELECT text FROM inputs WHERE run = ?")?;
             let mut query = database.prepare(
-                "SELECT run_id, topology, status, started_ms, origin, preview, duration_ms, usage, id, checked FROM runs
+                "SELECT run_id, topology, status, started_ms, origin, preview, duration_ms, usage, id, checked, scripted FROM runs
                  WHERE listed AND (?1 IS NULL OR topology = ?1) ORDER BY id DESC",
             )?;
             let (mut rows, mut found) = (query.query([&filter.topology])?, Vec::new());
@@ -256,6 +251,7 @@ fn run_row(row: &Row<'_>, interrupted: &HashSet<String>) -> Result<RunRow, Fault
         duration_ms: row.get::<_, i64>(6)?.unsigned_abs(),
         usage: parsed(row, 7)?,
         checked: row.get(9)?,
+        scripted: row.get(10)?,
     })
 }
 

@@ -9,6 +9,7 @@ CREATE TABLE runs (
     manifest    TEXT NOT NULL,
     preview     TEXT NOT NULL,
     status      TEXT,
+    scripted    INTEGER NOT NULL DEFAULT 0,
     checked     INTEGER NOT NULL DEFAULT 0,
     duration_ms INTEGER NOT NULL DEFAULT 0,
     usage       TEXT NOT NULL DEFAULT ''

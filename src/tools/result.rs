@@ -1,7 +1,6 @@
 //! An MCP tool result as text.
 
 use rmcp::model::{CallToolResult, ContentBlock, ResourceContents};
-use serde::de::IgnoredAny;
 use serde_json::Value;
 
 /// The result's text, or for `isError` the tool's own account of the error.
@@ -25,7 +24,11 @@ fn repeats(structured: &Value, text: &str) -> bool {
     let is_wrapper = structured.as_object().is_some_and(|fields| {
         fields.len() == 1 && fields.iter().all(|(key, value)| key == "result" || value == text)
     });
-    is_wrapper || serde_json::from_str::<IgnoredAny>(text).is_ok()
+    // A verdict is never dropped for the sake of a text that says something else.
+    let agrees = |written: Value| {
+        structured.get("verdict").is_none_or(|verdict| written.get("verdict") == Some(verdict))
+    };
+    is_wrapper || serde_json::from_str(text).is_ok_and(agrees)
 }
 
 fn block_text(block: ContentBlock) -> String {

@@ -1,4 +1,4 @@
-//! The one key table. It drives key handling, the help, the hints and the manual's table.
+//! The one key table. It drives key handling, the help, the panes' hints and the manual's table.
 
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 

@@ -9,7 +9,7 @@ use super::Diagnostic;
 use super::findings::{Findings, Found};
 use super::format::{self, Kind};
 use super::source::{Document, File, Node, Properties};
-use super::suggest::nearest;
+use crate::suggest::nearest;
 
 pub struct Artifact {
     pub kind: Kind,

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::artifact::{Checked, stem};
 use super::findings::Findings;
 use super::format::Kind;
-use super::suggest::{did_you_mean, nearest};
+use crate::suggest::{did_you_mean, nearest};
 
 pub struct Catalog<'a> {
     by_kind: HashMap<Kind, Vec<&'a Checked>>,

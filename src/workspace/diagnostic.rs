@@ -37,6 +37,12 @@ pub struct Diagnostic {
     pub width: usize,
 }
 
+impl std::fmt::Display for Diagnostic {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{} ({})", self.message, self.location)
+    }
+}
+
 impl Diagnostic {
     /// An error about a file as a whole.
     pub(super) fn in_file(file: &str, code: &'static str, message: impl Into<String>) -> Self {
@@ -62,6 +68,11 @@ impl Diagnostic {
 
     pub fn is_error(&self) -> bool {
         self.severity == Severity::Error
+    }
+
+    /// A schema's fault, and apart from it the artifacts that its message names as using the schema.
+    pub fn fault_and_users(&self) -> Option<(&str, &str)> {
+        self.message.strip_suffix(')')?.rsplit_once(super::schemas::USED_BY)
     }
 
     pub(super) fn redacted(mut self, redactor: &Redactor) -> Self {

@@ -15,7 +15,6 @@ mod resolved;
 mod samples;
 mod schemas;
 mod source;
-mod suggest;
 mod summary;
 mod tree;
 mod validation;
@@ -24,6 +23,7 @@ mod watch;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use crate::suggest::did_you_mean;
 pub use diagnostic::{Diagnostic, Severity};
 use indexmap::IndexMap;
 pub use loader::Loader;
@@ -33,7 +33,6 @@ pub use resolved::{
 pub use samples::{Canary, EvalCase, EvalSet, Expectation};
 pub use schemas::load_schema;
 pub use source::SourceFile;
-pub use suggest::did_you_mean;
 pub use validation::Validation;
 pub use watch::{Change, Watcher};
 

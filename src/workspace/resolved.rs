@@ -4,7 +4,6 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use indexmap::IndexMap;
-use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::{Diagnostic, SourceFile};
@@ -38,6 +37,12 @@ pub struct Topology {
     pub files: Vec<Arc<SourceFile>>,
 }
 
+impl Topology {
+    pub fn agent(&self, id: &str) -> Option<&Agent> {
+        self.root.walk().into_iter().find(|agent| agent.id == id)
+    }
+}
+
 #[derive(Debug)]
 pub struct Agent {
     pub id: String,
@@ -69,8 +74,7 @@ impl Agent {
 }
 
 /// A `model` block. A run's overrides and fallbacks fill what it leaves out.
-#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
-#[serde(default)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct ModelSettings {
     pub provider: Option<String>,
     pub name: Option<String>,

@@ -4,8 +4,8 @@ use indexmap::IndexSet;
 
 use super::Diagnostic;
 use super::schemas::USED_BY;
-use super::suggest::joined;
 use crate::redact::Redactor;
+use crate::suggest::joined;
 
 /// The code of the note about features that a run goes ahead without.
 pub const LEFT_OUT: &str = "workspace.left-out";
@@ -25,22 +25,18 @@ pub fn arranged(mut all: Vec<Diagnostic>, redactor: &Redactor) -> Vec<Diagnostic
     let mut arranged = Vec::with_capacity(all.len());
     let mut all = all.into_iter().peekable();
     while let Some(mut diagnostic) = all.next() {
-        if let Some((fault, user)) = fault_and_user(&diagnostic) {
+        if let Some((fault, user)) = diagnostic.fault_and_users() {
             let is_same = |other: &Diagnostic| {
                 other.location == diagnostic.location
-                    && fault_and_user(other).is_some_and(|other| other.0 == fault)
+                    && other.fault_and_users().is_some_and(|other| other.0 == fault)
             };
             let mut users = vec![user.to_owned()];
             while let Some(other) = all.next_if(is_same) {
-                users.extend(fault_and_user(&other).map(|(_, user)| user.to_owned()));
+                users.extend(other.fault_and_users().map(|(_, user)| user.to_owned()));
             }
             diagnostic.message = format!("{fault}{USED_BY}{})", joined(users, "and"));
         }
         arranged.push(diagnostic.redacted(redactor));
     }
     arranged
-}
-
-fn fault_and_user(diagnostic: &Diagnostic) -> Option<(&str, &str)> {
-    diagnostic.message.strip_suffix(')')?.rsplit_once(USED_BY)
 }

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{Agent, Binding, Topology, TopologyEntry, Workspace};
-use crate::gate::{Schema, Trigger};
+use crate::gate::Schema;
 use crate::redact::Redactor;
 use crate::text::{counted, visible};
 
@@ -34,7 +34,7 @@ impl Workspace {
 /// The bindings that can fire at an agent, in the order in which they do.
 fn checks<'a>(agent: &'a Agent, topology: &'a Topology) -> Vec<&'a Binding> {
     let fires = |binding: &&Binding| {
-        let needs_children = matches!(binding.trigger, Trigger::Checkpoint | Trigger::PreSynthesis);
+        let needs_children = binding.trigger.judges_tasks();
         binding.covers(&agent.id) && !(needs_children && agent.children.is_empty())
     };
     let mut bindings: Vec<_> = topology.bindings.iter().filter(fires).collect();

@@ -4,6 +4,7 @@ use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 use url::Url;
 
 use super::Provider;
+use crate::redact::holds_credential;
 
 const HIDDEN: &str = "[hidden]";
 
@@ -32,7 +33,7 @@ impl<'a> Endpoint<'a> {
         ];
         let declared = provider.headers.iter().map(|(name, value)| (name.as_str(), value.as_str()));
         for (name, value) in standard.into_iter().chain(wire.headers().iter().copied()).chain(declared) {
-            insert(&mut headers, name, value, is_credential(name))
+            insert(&mut headers, name, value, holds_credential(name))
                 .ok_or_else(|| format!("has a header, `{name}`, that HTTP does not allow"))?;
         }
         if let Some(key) = &provider.key {
@@ -81,18 +82,12 @@ pub(super) fn parse_url(text: &str) -> Result<Url, String> {
     Url::parse(text).map_err(|error| format!("is not valid: {error}"))
 }
 
-/// Whether a header or query parameter of this name is likely to hold a secret.
-pub(super) fn is_credential(name: &str) -> bool {
-    let name = name.to_lowercase();
-    ["auth", "key", "token", "secret", "password", "cookie", "sig"].iter().any(|word| name.contains(word))
-}
-
 pub(super) fn without_credentials(url: &Url) -> String {
     let mut shown = url.clone();
     // These fail only for a URL without a host, which has no credentials either.
     shown.set_username("").and_then(|()| shown.set_password(None)).ok();
     let hide = |pair: &str| match pair.split_once('=') {
-        Some((name, _)) if is_credential(name) => format!("{name}={HIDDEN}"),
+        Some((name, _)) if holds_credential(name) => format!("{name}={HIDDEN}"),
         _ => pair.to_owned(),
     };
     let query = url.query().map(|query| query.split('&').map(hide).collect::<Vec<_>>().join("&"));

@@ -13,6 +13,7 @@ pub use spec::ProviderSpec;
 
 use super::wire::Family;
 use super::{ModelChoice, ModelError, SCRIPTED};
+use crate::suggest::did_you_mean;
 
 type Environment<'a> = &'a dyn Fn(&str) -> Option<String>;
 
@@ -170,10 +171,5 @@ impl Resolver<'_> {
 }
 
 fn suggestion(unknown: &str, known: Vec<&str>) -> String {
-    let unknown = unknown.to_lowercase();
-    let scored = known.iter().map(|id| (strsim::jaro_winkler(&unknown, id), id));
-    match scored.max_by(|a, b| a.0.total_cmp(&b.0)) {
-        Some((score, nearest)) if score > 0.85 => format!("did you mean `{nearest}`?"),
-        _ => format!("choose from {}", known.join(", ")),
-    }
+    did_you_mean(unknown, known.iter().copied(), &format!("choose from {}", known.join(", ")))
 }

@@ -7,9 +7,10 @@ use indexmap::IndexMap;
 use serde_json::json;
 
 use super::Environment;
-use super::endpoint::{is_credential, parse_url, without_credentials};
+use super::endpoint::{parse_url, without_credentials};
 use super::spec::{BuiltIn, Capabilities, ProviderSpec};
 use crate::model::wire::{Family, Format};
+use crate::redact::holds_credential;
 use crate::text::fingerprint;
 
 /// Sets how many seconds a reply may go without growing.
@@ -73,7 +74,7 @@ impl Provider {
         {
             // Credentials are for the address that they were declared with.
             self.key = None;
-            self.headers.retain(|name, _| !is_credential(name));
+            self.headers.retain(|name, _| !holds_credential(name));
             self.base_url.clone_from(base_url);
         }
         if let Some(variable) = &spec.auth.api_key_env {
@@ -98,7 +99,7 @@ impl Provider {
     /// Everything about this provider that can change a reply.
     pub fn identity(&self) -> String {
         let url = parse_url(&self.base_url).map(|url| without_credentials(&url)).unwrap_or_default();
-        let headers: Vec<_> = self.headers.iter().filter(|(name, _)| !is_credential(name)).collect();
+        let headers: Vec<_> = self.headers.iter().filter(|(name, _)| !holds_credential(name)).collect();
         format!("{url} {}", fingerprint(json!([self.format, headers]).to_string()))
     }
 }

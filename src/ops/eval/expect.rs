@@ -5,9 +5,9 @@ use std::sync::Arc;
 use super::Trial;
 use crate::gate::{BindingMode, Outcome, Trigger};
 use crate::ops::RunRequest;
-use crate::ops::prove::{probe, verdict_of};
+use crate::ops::probe::{probe, verdict_of};
 use crate::run::Run;
-use crate::text::{one_line, shorten};
+use crate::text::glimpse;
 use crate::workspace::{Binding, EvalCase, Expectation, Implementation, ModelSettings, Skill};
 
 const RUBRIC: &str = include_str!("../../../assets/prompts/rubric.txt");
@@ -128,5 +128,5 @@ fn was_used(run: &Run, skill: &str) -> bool {
 }
 
 fn brief(text: &str) -> String {
-    one_line(&shorten(text, 300))
+    glimpse(text, 300)
 }

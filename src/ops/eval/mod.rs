@@ -18,7 +18,8 @@ use super::session::runnable;
 use super::{Refusal, RunRequest, Session};
 use crate::engine::{Approvals, Overrides};
 use crate::run::{Origin, Run, Status};
-use crate::workspace::{EvalCase, EvalSet, Workspace, did_you_mean};
+use crate::suggest::did_you_mean;
+use crate::workspace::{EvalCase, EvalSet, Workspace};
 
 #[derive(Clone)]
 pub struct EvalOptions {
@@ -79,7 +80,7 @@ pub fn eval_set(workspace: &Workspace, name: &str) -> Result<Arc<EvalSet>, Strin
     found.cloned().ok_or_else(|| {
         let help = did_you_mean(name, sets().map(|set| &*set.id), "eval sets are the files in evals/");
         let errors = workspace.errors_under("evals/").chain(workspace.errors_under("workspace.yaml"));
-        match errors.map(|error| format!("\n  {} ({})", error.message, error.location)).collect::<String>() {
+        match errors.map(|error| format!("\n  {error}")).collect::<String>() {
             errors if errors.is_empty() => format!("unknown eval set `{name}`: {help}"),
             errors => format!("no eval set `{name}` could be loaded:{errors}"),
         }

@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::jsonl::write_line;
 use crate::ops::evidence::request;
-use crate::ops::show::model_name;
+use crate::ops::labels::model_name;
 use crate::run::{Run, Status};
 
 /// One line for each invalid or flagged attempt.
@@ -30,7 +30,7 @@ pub fn write_cases(run: &Run, out: &mut dyn Write) -> io::Result<()> {
                 "agent": task.start.agent,
                 "task": run.path(task),
                 "attempt": index,
-                "model": run.latest_call(attempt).map(model_name),
+                "model": run.latest_call(attempt).map(|call| model_name(&call.start.provider, &call.start.model)),
                 "status": status,
                 "request": request(run, task),
                 "reply": run.reply(attempt),

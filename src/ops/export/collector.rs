@@ -10,7 +10,7 @@ use prost::Message;
 use url::Url;
 
 use crate::http::Route;
-use crate::text::{one_line, shorten};
+use crate::text::glimpse;
 
 const PATIENCE: Duration = Duration::from_secs(30);
 const HEADER_VARIABLES: [&str; 2] = ["OTEL_EXPORTER_OTLP_TRACES_HEADERS", "OTEL_EXPORTER_OTLP_HEADERS"];
@@ -38,7 +38,7 @@ pub async fn post_trace(trace: &TracesData, mut endpoint: Url) -> anyhow::Result
     ensure!(
         status.is_success(),
         "{collector} answered {status}: {}",
-        one_line(&shorten(&String::from_utf8_lossy(&body), 200))
+        glimpse(&String::from_utf8_lossy(&body), 200)
     );
     let partly = ExportTraceServiceResponse::decode(body).ok().and_then(|response| response.partial_success);
     if let Some(partly) = partly.filter(|partly| partly.rejected_spans > 0) {

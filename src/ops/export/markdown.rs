@@ -3,7 +3,7 @@
 
 use crate::gate::BindingMode;
 use crate::ops::Span;
-use crate::ops::show::{attempt_name, facts, model_name, task_name, task_state};
+use crate::ops::labels::{attempt_name, facts, model_name, task_name, task_state};
 use crate::run::{Attempt, Check, Run, Step, Task};
 use crate::text::{one_line, visible};
 
@@ -29,14 +29,11 @@ pub fn markdown(run: &Run) -> String {
 fn add_task(blocks: &mut Vec<String>, run: &Run, task: &Task) {
     blocks.push(format!("## {}: {}", code(&task_name(run, task)), task_state(run, task).text));
     blocks.extend(task.start.parent.map(|_| fenced(&task.start.instruction)));
-    let guards = task
-        .checks
-        .iter()
-        .map(|check| &run.checks[*check])
-        .filter(|check| check.start.owner.attempt.is_none());
+    let guards = run.input_checks(task);
     add_list(blocks, guards.flat_map(|check| verdict_items(run, check, 0)).collect());
     for (index, attempt) in task.attempts.iter().enumerate() {
-        let model = run.latest_call(attempt).map(|call| code(&model_name(call)));
+        let model =
+            run.latest_call(attempt).map(|call| code(&model_name(&call.start.provider, &call.start.model)));
         let by = model.map(|model| format!(", by {model}")).unwrap_or_default();
         blocks.push(format!("### {}{by}", attempt_name(index, attempt)));
         blocks.extend(

@@ -40,7 +40,11 @@ pub fn redacted_run(session: &Session, name: &str) -> Result<Run, store::Error> 
 }
 
 fn scrubbed(session: &Session, name: &str, start: Cursor) -> Result<Tail, store::Error> {
-    let history = session.history();
-    let tail = history.tail(&history.find(name)?, start)?;
+    redacted_tail(session, &session.history().find(name)?, start)
+}
+
+/// A stored run's events since `cursor`, without today's secrets either.
+pub fn redacted_tail(session: &Session, run_id: &str, cursor: Cursor) -> Result<Tail, store::Error> {
+    let tail = session.history().tail(run_id, cursor)?;
     Ok(Tail { events: scrub::scrub(tail.events, &session.redactor()), ..tail })
 }

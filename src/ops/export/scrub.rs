@@ -3,9 +3,8 @@
 use std::collections::HashMap;
 
 use crate::redact::Redactor;
+use crate::redact::WITHHELD;
 use crate::run::{CallId, Event, Kind};
-
-const WITHHELD: &str = "[withheld: the response held a secret]";
 
 /// Streams spell a secret in pieces, so their deltas are joined first, and the raw response to a
 /// call that said one is withheld.

@@ -45,7 +45,7 @@ const SCHEMAS: [Template; 5] = [
 const CITED_NUMBERS: Template = Template {
     name: "cited-numbers",
     content: Content::Skill {
-        description: "Fails when a figure in a claim is not in the evidence beside it.",
+        description: "Fails when a claim states a number that its evidence lacks.",
         body: asset!("skill/cited-numbers.yaml"),
         needs: asset!("next/server.txt"),
     },

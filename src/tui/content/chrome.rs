@@ -1,6 +1,7 @@
 //! The lines around the panes: the header, the banners under it, and the hints.
 
-use super::{ListRow, compact, exchange, runs};
+use super::{ListRow, compact, runs};
+use crate::ops::model_name;
 use crate::run::{Origin, Status};
 use crate::text::{counted, duration, shorten};
 use crate::tui::keys::{Action, key_of};
@@ -74,7 +75,7 @@ fn facts(app: &App) -> (Vec<String>, usize) {
     facts.extend((run.usage.tokens() > 0).then(|| format!("{} tokens", compact(run.usage.tokens()))));
     facts.extend(run.usage.cost_usd.map(|cost| format!("${cost:.4}")));
     let root = run.header.outline.agents.first().filter(|root| root.provider != crate::model::SCRIPTED);
-    facts.extend(root.map(|root| exchange::model_name(&root.provider, &root.model)));
+    facts.extend(root.map(|root| model_name(&root.provider, &root.model)));
     (facts, needed)
 }
 
@@ -121,10 +122,8 @@ pub fn banners(app: &App) -> Vec<Styled> {
     }
     let approval = (app.is_typing() && !app.approvals.waiting.is_empty())
         .then(|| "a tool call waits for your approval".to_owned());
-    let model = project
-        .model
-        .as_ref()
-        .map(|(provider, model)| format!("runs use {}", exchange::model_name(provider, model)));
+    let model =
+        project.model.as_ref().map(|(provider, model)| format!("runs use {}", model_name(provider, model)));
     let away = app
         .own
         .as_ref()

@@ -1,6 +1,7 @@
 //! Model calls and tool calls, exactly as they went out and came back.
 
 use super::{brief, json_or_text};
+use crate::ops::model_name;
 use crate::run::{Call, Source, Span, ToolUse};
 use crate::text::duration;
 use crate::tui::state::{App, JsonText};
@@ -9,10 +10,6 @@ use crate::tui::text::{Block, Doc, Styled, Tone};
 pub fn took(app: &App, span: Span) -> String {
     let time = span.until(app.now_us());
     duration(time.end - time.start)
-}
-
-pub fn model_name(provider: &str, model: &str) -> String {
-    if model.is_empty() { provider.to_owned() } else { format!("{provider}/{model}") }
 }
 
 /// What an unfinished or failed call is doing.

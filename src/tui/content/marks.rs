@@ -1,6 +1,6 @@
 //! Marks schema errors and flagged claims in the text of a reply, each with a note under its line.
 
-use crate::gate::{BindingMode, Item, ShapeError, Trigger};
+use crate::gate::{BindingMode, Item, ShapeError};
 use crate::run::{Attempt, CallId, Check, Run, Task};
 use crate::tui::state::{App, Places};
 use crate::tui::text::{Block, Doc, Home, Mark, Styled, Tone};
@@ -22,10 +22,6 @@ pub fn leaves<'a>(run: &'a Run, check: &'a Check) -> Vec<&'a Check> {
     if leaves.is_empty() { vec![check] } else { leaves }
 }
 
-pub fn judges_tasks(trigger: Trigger) -> bool {
-    matches!(trigger, Trigger::Checkpoint | Trigger::PreSynthesis)
-}
-
 /// The checks of its coordinator's that judged a task's result beside the others.
 pub fn reviews_of<'a>(run: &'a Run, task: &'a Task) -> impl Iterator<Item = &'a Check> {
     let coordinator = task.start.parent.map(|parent| &run.tasks[parent]);
@@ -36,7 +32,7 @@ pub fn reviews_of<'a>(run: &'a Run, task: &'a Task) -> impl Iterator<Item = &'a 
         ..redone.map(|other| other.span.start_us).min().unwrap_or(u64::MAX);
     let checks = coordinator.into_iter().flat_map(|parent| &parent.checks).map(|check| &run.checks[*check]);
     checks.filter(move |check| {
-        judges_tasks(run.binding_of(check).trigger) && stood.contains(&check.span.start_us)
+        run.binding_of(check).trigger.judges_tasks() && stood.contains(&check.span.start_us)
     })
 }
 

@@ -17,7 +17,6 @@ pub mod timeline;
 pub mod titles;
 mod verdicts;
 
-pub use exchange::model_name;
 pub use marks::{leaves, reviews_of};
 
 use super::state::{App, JsonText, Pane};
@@ -74,7 +73,7 @@ fn opens_as_json(text: &str) -> bool {
 
 /// The start of a text on one line, at a cost that does not depend on its length.
 fn brief(text: &str) -> String {
-    crate::text::one_line(&crate::text::shorten(text, 200))
+    crate::text::glimpse(text, 200)
 }
 
 /// "840", "3.1k", "1.2M".

@@ -47,8 +47,7 @@ pub fn tone(problem: &Diagnostic) -> Tone {
 pub fn add_problem(doc: &mut Doc<'_>, problem: &Diagnostic, is_selected: bool) {
     let (at, tone) = (&problem.location, tone(problem));
     // The list of a schema's users can be long, and the source line matters more.
-    let (message, users) =
-        problem.message.split_at(problem.message.rfind(" (used by ").unwrap_or(problem.message.len()));
+    let (message, users) = problem.fault_and_users().unwrap_or((&problem.message, ""));
     doc.gap();
     let title = Styled::new(if is_selected { "▸ " } else { "" }, Tone::Accent)
         .with(format!("{}: ", problem.severity.name()), tone);
@@ -76,6 +75,6 @@ pub fn add_problem(doc: &mut Doc<'_>, problem: &Diagnostic, is_selected: bool) {
         doc.item(2, Styled::new("help: ", Tone::Good).with(help, Tone::Plain));
     }
     if !users.is_empty() {
-        doc.item(2, Styled::new(users.trim_start(), Tone::Dim));
+        doc.item(2, Styled::new(format!("(used by {users})"), Tone::Dim));
     }
 }

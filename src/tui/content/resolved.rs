@@ -1,7 +1,7 @@
 //! Agents and bindings as the workspace resolves them.
 
-use super::exchange::model_name;
 use super::{gates, json_or_text};
+use crate::ops::model_name;
 use crate::run::{AgentOutline, BindingOutline, SchemaOutline};
 use crate::tui::state::{App, Feed, JsonText};
 use crate::tui::text::{Block, Doc, Styled, Tone};
@@ -40,8 +40,7 @@ pub fn add_agent<'a>(doc: &mut Doc<'a>, app: &'a App, agent: &'a AgentOutline) {
     } else {
         Block::new(&agent.prompt, Tone::Plain)
     });
-    let resolved = topology
-        .and_then(|topology| topology.root.walk().into_iter().find(|resolved| resolved.id == agent.id));
+    let resolved = topology.and_then(|topology| topology.agent(&agent.id));
     if let Some((schema, project)) = resolved.and_then(|agent| agent.output_schema.as_ref()).zip(project) {
         doc.heading("output_schema");
         let text = project.session.redactor().text(&schema.document().to_string()).into_owned();

@@ -1,8 +1,8 @@
-//! The Timeline pane: a waterfall of every model, judge and tool call.
+//! The Timeline pane: when each call began and ended.
 
 use super::exchange::took;
 use super::{List, ListRow, compact};
-use crate::run::{Cause, Owner, Run, Source, Span, Step};
+use crate::run::{Owner, Run, Source, Span, Step};
 use crate::tui::state::App;
 use crate::tui::text::{Styled, Tone};
 
@@ -37,7 +37,7 @@ pub fn owner(run: &Run, step: Step) -> Owner {
 
 fn is_retry(run: &Run, owner: Owner) -> bool {
     let attempt = owner.attempt.map(|attempt| &run.tasks[owner.task].attempts[attempt]);
-    attempt.is_some_and(|attempt| matches!(attempt.cause, Cause::Correction { .. } | Cause::Revision { .. }))
+    attempt.is_some_and(|attempt| attempt.cause.is_retry())
 }
 
 fn row(app: &App, step: Step, width: usize) -> ListRow {

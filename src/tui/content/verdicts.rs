@@ -107,7 +107,7 @@ fn feedback<'a>(app: &'a App, check: &'a Check) -> Option<Block<'a>> {
         .verdict
         .as_ref()
         .filter(|verdict| verdict.outcome.is_failure() && binding.mode == BindingMode::Required)?;
-    if super::marks::judges_tasks(binding.trigger) {
+    if binding.trigger.judges_tasks() {
         let earlier = task
             .checks
             .iter()

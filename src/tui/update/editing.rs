@@ -68,13 +68,10 @@ pub fn remark(app: &mut App) {
         EditorUse::Input { topology, .. } => launch::remarks(project, topology, &text),
         EditorUse::Reply { task, .. } => {
             let run = &app.shown.run;
-            let agents = project
+            let task = run.tasks.get(*task);
+            let agent = project
                 .topology(&run.header.topology)
-                .map(|topology| topology.root.walk())
-                .unwrap_or_default();
-            let agent = agents
-                .into_iter()
-                .find(|agent| run.tasks.get(*task).is_some_and(|task| task.start.agent == agent.id));
+                .and_then(|topology| topology.agent(&task?.start.agent));
             let schema = agent.and_then(|agent| agent.output_schema.as_ref());
             let mut remarks = schema
                 .map(|schema| verdict_lines("output_schema", &judge_shape(schema, &text).errors))

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use super::{Attempted, navigate, running, watching};
 use crate::ops::diff_runs;
+use crate::ops::export::{redacted_run, redacted_tail};
 use crate::run::{Origin, Run};
 use crate::store::{self, Filter, History, HistoryWatch, RunRow};
 use crate::tui::jobs::{Jobs, Lane};
@@ -20,11 +21,9 @@ const LISTING_PAUSE: Duration = Duration::from_millis(50);
 const LIVENESS_PERIOD: Duration = Duration::from_millis(500);
 
 async fn read<T: Send + 'static>(
-    history: &History,
-    query: impl FnOnce(&History) -> Result<T, store::Error> + Send + 'static,
+    query: impl FnOnce() -> Result<T, store::Error> + Send + 'static,
 ) -> Result<T, String> {
-    let history = history.clone();
-    let outcome = tokio::task::spawn_blocking(move || query(&history)).await;
+    let outcome = tokio::task::spawn_blocking(query).await;
     outcome.map_err(|error| error.to_string())?.map_err(|error| error.to_string())
 }
 
@@ -36,10 +35,8 @@ pub fn start_listing(history: History, jobs: &Jobs) -> HistoryWatch {
     let mailer = jobs.mailer.clone();
     let listing = async move {
         loop {
-            let words = filter.borrow_and_update().clone();
-            let rows =
-                read(&history, |history| history.list(&Filter { words, ..Filter::default() }, MOST_LISTED))
-                    .await;
+            let (history, words) = (history.clone(), filter.borrow_and_update().clone());
+            let rows = read(move || history.list(&Filter { words, ..Filter::default() }, MOST_LISTED)).await;
             let any_live = rows.iter().flatten().any(|row| row.status.is_none());
             mailer.then(|app, jobs| take_rows(app, jobs, rows));
             tokio::time::sleep(LISTING_PAUSE).await;
@@ -101,14 +98,14 @@ pub fn open_selected(app: &mut App, jobs: &mut Jobs) -> Attempted {
 
 /// Shows a stored run at `place`, a task and an attempt, and follows it while it is being written.
 pub fn open(app: &App, jobs: &mut Jobs, run_id: String, feed: Feed, place: Option<(usize, usize)>) {
-    let Some(history) = app.project.as_ref().map(|project| project.session.history()) else { return };
+    let Some(session) = app.project.as_ref().map(|project| project.session.clone()) else { return };
     let (cancel, mailer, mut changed) =
         (jobs.take_lane(Lane::Open), jobs.mailer.clone(), jobs.history_changed.subscribe());
     let stop = cancel.clone();
     let following = async move {
         let tail = async |cursor| {
-            let run_id = run_id.clone();
-            read(&history, move |history| history.tail(&run_id, cursor)).await
+            let (session, run_id) = (session.clone(), run_id.clone());
+            read(move || redacted_tail(&session, &run_id, cursor)).await
         };
         let first = tail(store::Cursor::default()).await?;
         let (mut cursor, mut live, mut run) = (first.cursor, first.live, Run::from_iter(first.events));
@@ -182,12 +179,13 @@ pub fn diff(app: &mut App, jobs: &mut Jobs) -> Attempted {
             key_of(Action::DiffRuns)
         ))?
         .clone();
-    let (history, redactor, shown) =
-        (project.session.history(), project.session.redactor(), header.run_id.clone());
+    let (session, shown) = (project.session.clone(), header.run_id.clone());
     let compare = move |_: &_| {
-        let mut runs = [history.load_without_bodies(&other)?, history.load_without_bodies(&shown)?];
+        let mut runs = [redacted_run(&session, &other)?, redacted_run(&session, &shown)?];
         runs.sort_by_key(|run| run.header.started_ms);
-        Ok::<Styled, store::Error>(diff_runs(&history, &runs[0], &runs[1]).redacted(&redactor).into())
+        Ok::<Styled, store::Error>(
+            diff_runs(&session.history(), &runs[0], &runs[1]).redacted(&session.redactor()).into(),
+        )
     };
     jobs.compute(Lane::Report, compare, |app, _, outcome| match outcome {
         Ok(text) => app.present(Topic::Report { title: "Diff of two runs".to_owned(), text: Rc::new(text) }),

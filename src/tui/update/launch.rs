@@ -4,8 +4,8 @@ use super::{Attempted, dialogs, editing, running};
 use crate::engine::reach;
 use crate::gate::check_input;
 use crate::model::SCRIPTED;
+use crate::ops::model_name;
 use crate::text::{counted, one_line};
-use crate::tui::content::model_name;
 use crate::tui::jobs::Jobs;
 use crate::tui::state::{App, Choice, EditorUse, Overlay, PickerUse, Project, Prompt, PromptUse};
 use crate::tui::text::{Styled, Tone};
@@ -84,10 +84,7 @@ pub fn remarks(project: &Project, name: &str, input: &str) -> Vec<Styled> {
     let topology = match project.workspace.topology(name).map(|entry| &entry.resolved) {
         Ok(Ok(topology)) => topology,
         Ok(Err(errors)) => {
-            return errors
-                .iter()
-                .map(|error| bad(&format!("{} ({})", error.message, error.location)))
-                .collect();
+            return errors.iter().map(|error| bad(&error.to_string())).collect();
         }
         Err(unknown) => return vec![bad(&unknown)],
     };

@@ -52,7 +52,10 @@ fn take_key(app: &mut App, jobs: &mut Jobs, key: KeyEvent) -> Attempted {
     match action_of(key) {
         Some(action @ (Action::Interrupt | Action::Redraw)) => return act(app, jobs, action),
         _ if app.pending_approval().is_some() => dialogs::answer_approval(app, key),
-        _ if app.overlay.is_some() => return dialogs::take_key(app, jobs, key),
+        _ if app.overlay.is_some() => {
+            app.approvals.note_key(key.code);
+            return dialogs::take_key(app, jobs, key);
+        }
         Some(action) => {
             app.approvals.note_key(key.code);
             return act(app, jobs, action);

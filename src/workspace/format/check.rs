@@ -5,11 +5,11 @@ use serde_json::Value;
 
 use super::Kind;
 use super::shapes::{self, Field, Need, Shape};
+use crate::suggest::{did_you_mean, is_near_miss, joined, listed, nearest};
 use crate::text::shorten;
 use crate::workspace::Diagnostic;
 use crate::workspace::findings::Findings;
 use crate::workspace::source::{Document, Node};
-use crate::workspace::suggest::{did_you_mean, is_near_miss, joined, listed, nearest};
 
 /// Indented one step too far, these land in a free-form block.
 const AGENT_GUARDS: [&str; 4] = ["output_schema", "children", "requires", "funnel"];

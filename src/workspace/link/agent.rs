@@ -8,13 +8,13 @@ use indexmap::IndexMap;
 use super::grants::Granted;
 use super::providers::layered;
 use super::{Linker, note_if_used, ordering};
+use crate::suggest::did_you_mean;
 use crate::workspace::Agent;
 use crate::workspace::artifact::Checked;
 use crate::workspace::catalog::Lookup;
 use crate::workspace::findings::{Findings, Found};
 use crate::workspace::format::Kind;
 use crate::workspace::source::Node;
-use crate::workspace::suggest::did_you_mean;
 
 /// The harnesses that SwarmKit has adapters for.
 const HARNESSES: [&str; 5] = ["claude-code", "codex", "copilot", "gemini-cli", "opencode"];

@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use super::{Linker, checklist, left_out};
 use crate::gate::{BindingMode, Trigger};
+use crate::suggest::did_you_mean;
 use crate::workspace::findings::Findings;
 use crate::workspace::format::Kind;
 use crate::workspace::source::Node;
-use crate::workspace::suggest::did_you_mean;
 use crate::workspace::{Agent, Binding, Skill};
 
 pub const DEFAULT_RETRIES: u32 = 4;

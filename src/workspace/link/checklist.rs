@@ -3,18 +3,18 @@
 use super::Linker;
 use super::binding::{DEFAULT_RETRIES, Declaration};
 use crate::gate::{BindingMode, Trigger};
+use crate::suggest::{did_you_mean, listed};
 use crate::text::counted;
 use crate::workspace::findings::Findings;
 use crate::workspace::format::Kind;
 use crate::workspace::source::Node;
-use crate::workspace::suggest::{did_you_mean, listed};
 use crate::workspace::{Agent, Implementation, Skill, TopologyEntry};
 
 const VERDICTS: [&str; 3] = ["pass", "fail", "needs-revision"];
 
 /// The agents at which a binding fires.
 fn judged<'a>(declared: &Declaration<'_>, root: &'a Agent) -> Vec<&'a str> {
-    let needs_children = matches!(declared.trigger, Some(Trigger::Checkpoint | Trigger::PreSynthesis));
+    let needs_children = declared.trigger.is_some_and(Trigger::judges_tasks);
     let agents = root.walk().into_iter().filter(|agent| !(needs_children && agent.children.is_empty()));
     agents.map(|agent| agent.id.as_str()).filter(|id| declared.covers(id)).collect()
 }

@@ -3,9 +3,10 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use crate::redact::holds_credential;
+use crate::suggest::did_you_mean;
 use crate::workspace::findings::Findings;
-use crate::workspace::source::{Files, Node, looks_secret};
-use crate::workspace::suggest::did_you_mean;
+use crate::workspace::source::{Files, Node};
 
 /// Why there is no value, and what to do about it.
 pub type Lack = (String, String);
@@ -20,12 +21,11 @@ pub struct Credentials {
 
 /// The values in an `env` or `headers` block whose names say that they are secret.
 pub fn written_secrets(block: Option<Node<'_>>) -> impl Iterator<Item = String> {
-    let is_secret = |name: &str| {
-        name.eq_ignore_ascii_case("authorization") || name.rsplit(['_', '-']).next().is_some_and(looks_secret)
-    };
-    let named = block.into_iter().flat_map(Node::members).filter(move |(name, _)| is_secret(name));
-    // The last word leaves out a scheme such as `Bearer`.
-    let words = named.filter_map(|(_, value)| value.as_str()?.split_whitespace().last());
+    let named = block.into_iter().flat_map(Node::members).filter(|(name, _)| holds_credential(name));
+    // Word by word, because a scheme such as `Bearer` is no secret, and each of several cookies is one.
+    let words = named
+        .filter_map(|(_, value)| value.as_str())
+        .flat_map(|value| value.split(';').filter_map(|part| part.split_whitespace().last()));
     words.filter(|word| !word.contains("${") && !word.contains("{credential.")).map(str::to_owned)
 }
 

@@ -5,11 +5,11 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 
 use super::{Linker, left_out};
+use crate::suggest::{did_you_mean, listed};
 use crate::workspace::Skill;
 use crate::workspace::findings::Findings;
 use crate::workspace::format::Kind;
 use crate::workspace::source::Node;
-use crate::workspace::suggest::{did_you_mean, listed};
 
 /// SwarmKit ships these with its memory feature.
 const MEMORY_TOOLS: [&str; 2] = ["governed-memory", "memory-reconcile"];

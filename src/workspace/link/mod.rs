@@ -30,6 +30,7 @@ use super::source::{Files, Node};
 use super::{Canary, Diagnostic, EvalSet, Skill, Topology, TopologyEntry, Workspace, summary};
 use crate::gate::Schema;
 use crate::redact::Redactor;
+use crate::redact::credentials_in_url;
 
 /// `None` if the findings hold an error.
 type Linked<T> = Arc<Found<Option<Arc<T>>>>;
@@ -138,9 +139,10 @@ impl<'a> Linker<'a> {
         self.links.secrets.extend(secrets.chain(context.value.providers.providers.keys()));
         self.links.secrets.extend(context.value.settings.credentials.secrets.iter().cloned());
         let providers = catalog.all(Kind::Provider).iter().filter_map(|provider| provider.value.root());
-        self.links
-            .secrets
-            .extend(providers.flat_map(|file| credentials::written_secrets(file.get("spec/headers"))));
+        for file in providers {
+            self.links.secrets.extend(credentials::written_secrets(file.get("spec/headers")));
+            self.links.secrets.extend(file.text("spec/base_url").into_iter().flat_map(credentials_in_url));
+        }
         let mut report = |findings: &Findings| reported.extend(findings.reported.iter().cloned());
         report(&context.findings);
         context.value.providers.findings.values().for_each(&mut report);

@@ -3,9 +3,9 @@
 use indexmap::IndexMap;
 
 use super::grants::Granted;
+use crate::suggest::did_you_mean;
 use crate::workspace::findings::Findings;
 use crate::workspace::source::Node;
-use crate::workspace::suggest::did_you_mean;
 
 type Edges<'a> = IndexMap<&'a str, Vec<(&'a str, Node<'a>)>>;
 

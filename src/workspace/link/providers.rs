@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use super::Linker;
 use crate::model::{ProviderSpec, Providers};
+use crate::suggest::did_you_mean;
 use crate::workspace::ModelSettings;
 use crate::workspace::catalog::{Catalog, Lookup};
 use crate::workspace::findings::Findings;
 use crate::workspace::format::Kind;
 use crate::workspace::source::Node;
-use crate::workspace::suggest::did_you_mean;
 
 const CODE: &str = "provider.invalid";
 

@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use super::binding::trigger_named;
 use super::{Linked, Linker, left_out};
+use crate::suggest::did_you_mean;
 use crate::workspace::artifact::Checked;
 use crate::workspace::findings::{Findings, Found};
 use crate::workspace::format::Kind;
 use crate::workspace::source::Node;
-use crate::workspace::suggest::did_you_mean;
 use crate::workspace::{Canary, EvalCase, EvalSet, Expectation, Topology};
 
 /// Text as it is, and any other value as JSON.
@@ -50,6 +50,13 @@ impl<'a> Linker<'a> {
                 Some(EvalCase { id: id.to_owned(), input: sample(case, "input")?, expect })
             });
             let cases = cases.collect();
+            if file.items("cases").next().is_none() {
+                findings.push(
+                    file.nearest("/cases")
+                        .error("eval.empty", "this eval set has no case, so it could never fail")
+                        .help("add a case with an `id` and an `input`"),
+                );
+            }
             let (target, at) = file.named("target")?;
             self.target(target, at, "eval.unknown-target", findings);
             let location = artifact.value.id_node()?.location();

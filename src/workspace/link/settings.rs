@@ -8,10 +8,11 @@ use indexmap::IndexMap;
 
 use super::credentials::{Credentials, written_secrets};
 use crate::location::Location;
+use crate::redact::credentials_in_url;
+use crate::suggest::did_you_mean;
 use crate::tools::{CommandSpec, OutputParse, Program, ServerSpec, Transport};
 use crate::workspace::findings::Findings;
 use crate::workspace::source::{Files, Node};
-use crate::workspace::suggest::did_you_mean;
 use crate::workspace::{Access, Diagnostic};
 
 const COMMAND_SECONDS: u64 = 30;
@@ -123,6 +124,7 @@ impl Reader<'_> {
     /// An `env` or `headers` block with its credentials filled in.
     fn filled(&mut self, node: Node<'_>, block: &str, owner: &str) -> BTreeMap<String, String> {
         self.credentials.secrets.extend(written_secrets(node.get(block)));
+        self.credentials.secrets.extend(node.text("endpoint").into_iter().flat_map(credentials_in_url));
         let mut values = BTreeMap::new();
         for (name, at) in node.entries(block) {
             let (mut value, mut rest) = (String::new(), at.as_str().unwrap_or_default());

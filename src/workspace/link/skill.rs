@@ -7,12 +7,12 @@ use serde_json::{Map, Value, json};
 
 use super::settings::Command;
 use super::{Linked, Linker};
+use crate::suggest::{did_you_mean, nearest};
 use crate::workspace::artifact::Checked;
 use crate::workspace::catalog::Lookup;
 use crate::workspace::findings::{Findings, Found};
 use crate::workspace::format::Kind;
 use crate::workspace::source::{Document, Node};
-use crate::workspace::suggest::{did_you_mean, nearest};
 use crate::workspace::{Diagnostic, Implementation, Skill, Strategy};
 
 /// In one composed skill, at all depths.

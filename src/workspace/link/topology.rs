@@ -7,11 +7,11 @@ use std::time::Duration;
 use super::providers::layered;
 use super::{Linked, Linker, checklist, note_if_used};
 use crate::model::{SCRIPTED, Script};
+use crate::suggest::{did_you_mean, nearest};
 use crate::workspace::artifact::{Artifact, Checked, root_agent};
 use crate::workspace::findings::{Findings, Found};
 use crate::workspace::format::Kind;
 use crate::workspace::source::{Node, SourceFile};
-use crate::workspace::suggest::{did_you_mean, nearest};
 use crate::workspace::{Limits, Synthesis, Topology};
 
 const CALLS_PER_TASK: u64 = 50;

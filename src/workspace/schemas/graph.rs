@@ -10,10 +10,10 @@ use url::Url;
 
 use super::keywords::{IN_PLACE, subschemas};
 use super::{CODE, Reader, lint};
+use crate::suggest::did_you_mean;
 use crate::workspace::Diagnostic;
 use crate::workspace::findings::Findings;
 use crate::workspace::source::{Document, Node};
-use crate::workspace::suggest::did_you_mean;
 
 const MOST_FILES: usize = 256;
 

@@ -6,10 +6,10 @@ use jsonschema::{Draft, ValidationError};
 
 use super::graph::{Graph, Part, Spot};
 use super::{CODE, keywords};
+use crate::suggest::{did_you_mean, is_near_miss};
 use crate::text::shorten;
 use crate::workspace::findings::Findings;
 use crate::workspace::source::Node;
-use crate::workspace::suggest::{did_you_mean, is_near_miss};
 use crate::workspace::{Diagnostic, Severity};
 
 /// Shorter names are often one edit apart by chance.

@@ -18,9 +18,9 @@ use super::Diagnostic;
 use super::artifact::looks_like_artifact;
 use super::findings::{Findings, Found};
 use super::source::{Document, File, Files, Node, Properties, Unreadable};
-use super::suggest::did_you_mean;
 use crate::gate::Schema;
 use crate::redact::Redactor;
+use crate::suggest::did_you_mean;
 
 pub const CODE: &str = "agent.output-schema";
 /// Joins a schema's fault to the artifact that uses the schema.
@@ -174,7 +174,7 @@ impl Reader<'_> {
     }
 
     fn meant(&self, from: &str, written: &str, path: &str) -> String {
-        let rule = format!("a path is relative to the file that declares it, here {from}");
+        let rule = format!("paths start from the declaring file, here {from}");
         let root = self.files.root();
         if written.contains('\\') {
             return "write `/` between the parts of a path".into();
@@ -186,7 +186,7 @@ impl Reader<'_> {
         let siblings = std::fs::read_dir(root.join(folder)).into_iter().flatten().flatten();
         let siblings: Vec<_> = siblings.filter_map(|entry| entry.file_name().into_string().ok()).collect();
         let near =
-            super::suggest::nearest(name, siblings.iter().map(String::as_str).filter(|other| *other != name));
+            crate::suggest::nearest(name, siblings.iter().map(String::as_str).filter(|other| *other != name));
         did_you_mean(
             name,
             near.filter(|near| !from.ends_with(near)),

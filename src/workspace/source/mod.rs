@@ -8,5 +8,5 @@ mod syntax;
 
 pub use document::{Document, Marks, Node};
 pub use files::{File, Files, SourceFile, Stamp, Unreadable};
-pub use properties::{Properties, looks_secret};
+pub use properties::Properties;
 pub use syntax::CODE as SYNTAX_ERROR;

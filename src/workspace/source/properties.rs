@@ -8,9 +8,10 @@ use serde_json::Value;
 use super::parse::MOST_EXPANDED_BYTES;
 use super::{Document, File, Files, Marks, Node, SourceFile, Unreadable};
 use crate::redact::HIDDEN;
+use crate::redact::looks_secret;
+use crate::suggest::did_you_mean;
 use crate::workspace::Diagnostic;
 use crate::workspace::findings::Findings;
-use crate::workspace::suggest::did_you_mean;
 
 const DEFAULT_FILE: &str = "workspace.env.yaml";
 
@@ -134,13 +135,6 @@ fn text_of(node: Node<'_>) -> String {
         Value::Null => String::new(),
         other => other.to_string(),
     }
-}
-
-/// `API_KEY` and `db.authToken` do; `KEYWORDS`, `TOKENIZER` and `max_tokens` do not.
-pub fn looks_secret(name: &str) -> bool {
-    name.to_ascii_lowercase().split(|c: char| !c.is_ascii_alphabetic()).any(|word| {
-        word.ends_with("key") || word.ends_with("token") || word.contains("secret") || word.contains("passw")
-    })
 }
 
 struct Filler<'a> {

@@ -66,3 +66,33 @@ fn an_error_in_the_root_fails_the_run_whatever_its_children_did() {
     let rig = chain(agent("first"), &[]);
     assert_eq!(rig.says("root", [delegate("first"), Reply::status(401)]).run(1).out, "");
 }
+
+#[test]
+fn a_leader_that_answers_again_without_its_flagged_worker_lifts_nothing() {
+    let rig = Rig::new(
+        leader("root", &[leader("lead", &[agent("deep")])]),
+        &[bind("judge", "post_output", "deep", 0)],
+    );
+    rig.says("root", [delegate("lead"), delegate("lead"), say("Done.")]).says("deep", ["Eleven metres."]);
+    rig.says("lead", [delegate("deep"), say("Eleven metres.")]).says("judge", [FAIL]);
+    assert_has(&rig.run(4).out, &["[judge]: (deep) No chart says so."]);
+
+    let rig = Rig::new(
+        leader("root", &[leader("lead", &[agent("deep")])]),
+        &[bind("judge", "post_output", "deep", 0)],
+    );
+    rig.says("root", [delegate("lead"), delegate("lead"), say("Done.")]).says("deep", ["Some metres."]);
+    rig.says("lead", [delegate("deep"), say("Eleven."), delegate("deep"), say("Twelve.")])
+        .says("judge", [FAIL, PASS])
+        .run(0);
+}
+
+#[test]
+fn a_judge_that_is_down_the_second_time_leaves_its_first_objection_standing() {
+    let rig = Rig::new(leader("root", &[agent("first")]), &[bind("judge", "post_output", "first", 0)]);
+    rig.says("root", [delegate("first"), delegate("first"), say("Done.")]).says("first", ["Eleven metres."]);
+    assert_has(
+        &rig.says("judge", [say(FAIL), Reply::status(400)]).run(4).out,
+        &["could not run", "No chart says so."],
+    );
+}

@@ -1,4 +1,4 @@
-//! Reading replies and verdicts never panics, and never makes a pass out of anything else.
+//! Whatever text the readers are given, they return, and only a real pass reads as one.
 
 use gatewatch::gate::{Outcome, Schema, check_input, judge_shape, meets_shape, read_verdict};
 use proptest::prelude::*;

@@ -137,3 +137,15 @@ fn requires_holds_a_tool_back_until_the_other_has_succeeded() {
     assert_eq!(rig.lab.read("log"), "survey\nsurvey\ndredge\n");
     assert_has(&rig.heard("root"), &["call survey successfully before `dredge`"]);
 }
+
+#[test]
+fn an_agent_cannot_grade_itself_through_a_part_that_gives_data() {
+    let rig = Rig::judged(0);
+    rig.commands("open", &[("echo", "capability", "cat")]);
+    rig.skill(
+        "judge",
+        "decision",
+        json!({"type": "composed", "strategy": "sequential", "composes": ["echo"]}),
+    );
+    assert_has(&rig.says("root", [PASS]).run(5).err, &["no decision skill follows"]);
+}

@@ -121,3 +121,10 @@ fn a_judge_sees_all_that_it_needs_in_sections_that_hold() {
     let seen = rig.heard("judge");
     assert_ne!(seen.lines().rfind(|line| line.starts_with("</content")), Some(closer));
 }
+
+#[test]
+fn a_pass_before_a_lone_closing_tag_is_reasoning() {
+    for (reply, code) in [(format!("{PASS}</think> No idea."), 5), (format!("Hm.</think>{PASS}"), 0)] {
+        Rig::judged(0).says("root", ["Twelve metres."]).says("judge", [reply.as_str()]).run(code);
+    }
+}

@@ -150,3 +150,14 @@ proptest! {
         prop_assert!(shown.ends_with(&format!("{HIDDEN} ")) && !shown.contains(&written), "{}", shown);
     }
 }
+
+#[test]
+fn credentials_written_into_a_provider_file_are_never_stored() {
+    let rig = Rig::new(agent("root"), &[]);
+    let headers = json!({"Cookie": "a=cookie-91c4e7; b=cookie-22aa10", "X-Auth": "header-5d1b3f"});
+    let spec = json!({"extends": "openai-compatible", "base_url": rig.models.url() + "?key=query-77e0c2", "headers": headers});
+    rig.lab.write("providers/lab.yaml", json!({"spec": spec}).to_string());
+    let run_id = rig.says("root", ["Twelve metres."]).result()["run_id"].as_str().unwrap().to_owned();
+    let stored = &gatewatch::store::History::of(&rig.lab.root).files(&run_id).unwrap()["providers/lab.yaml"];
+    assert_eq!(stored.matches("[redacted]").count(), 4, "{stored}");
+}

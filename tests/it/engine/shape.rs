@@ -122,3 +122,12 @@ fn native_output_is_requested_only_where_no_tool_is_offered() {
         [false, true]
     );
 }
+
+#[test]
+fn a_deep_reply_to_a_recursive_schema_is_refused_without_listing_every_branch() {
+    let branch = |op| json!({"type": "object", "properties": {"op": {"const": op}, "of": {"$ref": "#"}}});
+    let schema = json!({"anyOf": [branch("not"), branch("neg"), {"type": "string"}]});
+    let rig = Rig::new(with(agent("root"), json!({"output_schema": schema})), &[]);
+    let reply = format!("{}1{}", r#"{"op": "not", "of": "#.repeat(60), "}".repeat(60));
+    assert_has(&rig.says("root", [reply.as_str()]).run(6).err, &["too many alternatives"]);
+}

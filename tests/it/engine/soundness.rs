@@ -1,5 +1,5 @@
-//! Over random topologies, bindings and replies, a run passes only if every check that applied
-//! passed on the final text. The evidence is what the model server saw and said, and nothing else.
+//! In random runs, exit code 0 implies that each judge in scope approved the last draft.
+//! The evidence is what the model server saw and said, and nothing else.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};

@@ -129,19 +129,12 @@ fn attempts_are_diffed_searched_tiled_clicked_and_copied() {
 #[test]
 fn e_opens_the_editor_at_the_line_of_the_broken_rule() {
     let mut lab = demo_lab();
-    lab.write(".editor", "echo \"$@\" > .edited");
+    lab.write(".editor", "echo \"editing $1 ${2##*/workspace/}\"; read -r _");
     lab.set_env("EDITOR", "sh .editor");
     let mut terminal = on_the_failing_claim(&lab);
     terminal.press(DOWN).press("[").sees("wrong type at /facts").press("e");
-    terminal.until("the editor's note", |screen| {
-        screen.contents().contains("wrong type") && lab.root.join(".edited").exists()
-    });
-    terminal.press("?").sees("Help");
-    let arguments = lab.read(".edited");
-    assert!(
-        arguments.starts_with("+7 ") && arguments.ends_with("archetypes/schemas/facts.yaml\n"),
-        "{arguments}"
-    );
+    terminal.sees("editing +7 archetypes/schemas/facts.yaml").press(ENTER);
+    terminal.sees("wrong type at /facts").press("?").sees("Help");
 }
 
 #[test]

@@ -34,6 +34,16 @@ fn escape_sequences_and_secrets_reach_the_terminal_from_no_view() {
 }
 
 #[test]
+fn a_secret_stays_hidden_while_the_file_that_names_it_is_broken() {
+    let (mut lab, _server) = served_lab("  prompt: {system: 'Use ${OTHER_TOKEN}.'}");
+    lab.set_env("OTHER_TOKEN", "token-3c9e1a7f");
+    let mut terminal = Terminal::open(&lab, &[], LARGE);
+    terminal.sees("Use [redacted].");
+    lab.write("topologies/main.yaml", "root: [");
+    assert!(terminal.sees("stale").settled().contains("Use [redacted]."));
+}
+
+#[test]
 fn wide_characters_leave_the_borders_in_line_at_any_size() {
     let (lab, server) = served_lab("");
     server.says("writer", [format!("{}end", "漢字 🚀👩‍🔬❤️👍🏽🇯🇵 नमस्ते e\u{301}x".repeat(12)).as_str()]);

@@ -5,8 +5,8 @@ use gatewatch::ops::{prove, proven_bindings, save_canary, save_eval_case};
 use serde_json::json;
 use tokio_util::sync::CancellationToken;
 
+use crate::history::bench::{Bench, agent, asking, verdict, watch};
 use crate::support::model_server::Reply;
-use crate::workflows::history::bench::{Bench, agent, asking, verdict, watch};
 
 fn canary(bench: &Bench, name: &str, content: &str, expect: &str) {
     let text = format!("kind: Canary\ntopology: main\nskill: check\ncontent: {content}\nexpect: {expect}\n");

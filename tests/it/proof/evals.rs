@@ -4,8 +4,8 @@ use gatewatch::ops::{EvalOptions, eval, eval_set};
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
+use crate::history::bench::{Bench, agent, scorer, verdict, with};
 use crate::support::model_server::Reply;
-use crate::workflows::history::bench::{Bench, agent, scorer, verdict, with};
 
 /// One case for each expectation, named `c0`, `c1` and so on, as is its input.
 fn write_set(bench: &Bench, expectations: impl IntoIterator<Item = Value>) {

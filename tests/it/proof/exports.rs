@@ -4,7 +4,7 @@ use gatewatch::ops::read_export;
 use gatewatch::run::Status;
 use serde_json::{Value, json};
 
-use crate::workflows::history::bench::{Bench, scorer, verdict, with};
+use crate::history::bench::{Bench, scorer, verdict, with};
 
 fn export(bench: &Bench, format: &str) -> String {
     let finished = bench.gatewatch(&["export", ".", "--format", format]);

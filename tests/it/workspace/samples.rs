@@ -46,7 +46,8 @@ fn a_canary_loads() {
 fn a_faulty_sample_is_an_error_that_blocks_no_topology() {
     let canary = |keys: &str| format!("{{content: x, expect: fail, {keys}}}");
     for (path, content, expected) in [
-        ("evals/e.yaml", "{target: mian, cases: []}", "did you mean `main`?"),
+        ("evals/e.yaml", "{target: mian, cases: [{id: a, input: x}]}", "did you mean `main`?"),
+        ("evals/e.yaml", "{target: main, cases: []}", "has no case"),
         ("evals/e.yaml", "{target: main, cases: [{id: a, input: x, expect: {contain: [x]}}]}", "`contains`"),
         (
             "evals/e.yaml",
