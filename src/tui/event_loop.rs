@@ -76,6 +76,8 @@ async fn interact(inspector: &mut Inspector, stop: impl Future<Output = ()>) -> 
             Some(Effect::Edit(location)) => {
                 // The stream's reader would take the editor's keys.
                 drop(input);
+                // Its wake-up call, if still pending, would hide the first key pressed afterwards.
+                crossterm::event::poll(Duration::ZERO)?;
                 if let Some(Err(error)) =
                     app.project.as_ref().map(|project| terminal.edit(&project.workspace.root, &location))
                 {
