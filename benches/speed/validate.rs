@@ -1,5 +1,7 @@
 //! `validate` as a whole process, on generated workspaces and on the one that `BENCH_WORKSPACE` names.
 
+use walkdir::WalkDir;
+
 use crate::support::lab::Lab;
 use crate::support::process::{time, times};
 use crate::support::swarmkit::SwarmKit;
@@ -11,14 +13,22 @@ pub fn measure() {
     if let Some(root) = std::env::var_os("BENCH_WORKSPACE") {
         let root = std::path::absolute(root).unwrap().display().to_string();
         report("validate, BENCH_WORKSPACE", times(&lab, 200, &["validate", &root]));
-        SwarmKit::find().inspect(|swarmkit| compare(swarmkit, &lab, &root));
+        SwarmKit::find().inspect(|swarmkit| compare(swarmkit, &root));
     }
     for files in [100, 1000] {
         report(format!("validate, {files} files"), times(&Lab::of_files(files), 30, &["validate"]));
     }
 }
 
-fn compare(swarmkit: &SwarmKit, lab: &Lab, root: &str) {
+/// On a copy, because SwarmKit leaves its databases in a workspace that it validates.
+fn compare(swarmkit: &SwarmKit, original: &str) {
+    let lab = &Lab::new();
+    for file in WalkDir::new(original).into_iter().map(Result::unwrap).filter(|entry| entry.path().is_file())
+    {
+        let path = file.path().strip_prefix(original).unwrap();
+        lab.write(path.to_str().unwrap(), std::fs::read(file.path()).unwrap());
+    }
+    let root = lab.root.to_str().unwrap();
     report(
         "  SwarmKit, whole process",
         Times::of(1, |_| time(&mut swarmkit.command(lab, &["validate", root]), 0)),
