@@ -1,5 +1,6 @@
 //! `gatewatch validate`.
 
+use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -23,7 +24,9 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let workspace = Loader::new(&args.workspace).load();
+    // The process ends next, and freeing these piece by piece would only delay that.
+    let mut loader = ManuallyDrop::new(Loader::new(&args.workspace));
+    let workspace = ManuallyDrop::new(loader.load());
     let validation = Validation::of(&workspace, args.require_verified);
     let text = if args.json {
         let tree = if args.tree { workspace.tree_rows() } else { Vec::new() };

@@ -2,12 +2,13 @@
 
 use std::collections::{HashMap, HashSet};
 use std::convert::Infallible;
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
+use std::sync::{Arc, OnceLock};
 
+use parking_lot::{Mutex, MutexGuard};
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 
-use super::recorder::{Recorder, lock};
+use super::recorder::Recorder;
 use super::scope::Scope;
 use super::{Approvals, Overrides, Recording};
 use crate::gate::{Flag, Gist};
@@ -78,7 +79,7 @@ pub(super) struct Site<'a> {
 
 impl Context<'_> {
     pub fn ledger(&self) -> MutexGuard<'_, Ledger> {
-        lock(&self.ledger)
+        self.ledger.lock()
     }
 
     /// Records a warning, once.

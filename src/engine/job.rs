@@ -1,7 +1,8 @@
 //! A whole run: what it needs, what stops it before it starts, and how it is summed up.
 
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, OnceLock};
 
+use parking_lot::Mutex;
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 

@@ -1,16 +1,13 @@
 //! The one way out for events: stamped, numbered and redacted.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::time::Instant;
+
+use parking_lot::Mutex;
 
 use super::Sink;
 use crate::redact::Redactor;
 use crate::run::{Event, Kind};
-
-/// Locks state that stays sound even if another holder panicked.
-pub(super) fn lock<T>(state: &Mutex<T>) -> MutexGuard<'_, T> {
-    state.lock().unwrap_or_else(PoisonError::into_inner)
-}
 
 #[derive(Clone, Copy)]
 pub(super) enum Series {
@@ -43,7 +40,7 @@ impl Recorder {
 
     /// Emits the event that introduces the next id of `series`.
     pub fn introduce(&self, series: Series, event: impl FnOnce(usize) -> Kind) -> usize {
-        let mut next_ids = lock(&self.next_ids);
+        let mut next_ids = self.next_ids.lock();
         let id = next_ids[series as usize];
         next_ids[series as usize] += 1;
         self.emit(event(id));

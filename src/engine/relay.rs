@@ -1,8 +1,8 @@
 //! Turns a model call's progress into events, holding back what may be the start of a secret.
 
-use std::sync::Mutex;
+use parking_lot::Mutex;
 
-use super::recorder::{Recorder, lock};
+use super::recorder::Recorder;
 use crate::model::Progress;
 use crate::redact::WITHHELD;
 use crate::run::{CallId, Kind};
@@ -44,7 +44,7 @@ impl<'a> Relay<'a> {
                 .release(&piece, |held| &mut held.reasoning)
                 .map(|text| Kind::CallReasoning { call, text }),
             Progress::Received { status, body } => {
-                lock(&self.held).response = Some((status, body));
+                self.held.lock().response = Some((status, body));
                 None
             }
         };
@@ -54,7 +54,7 @@ impl<'a> Relay<'a> {
     }
 
     fn release(&self, piece: &str, channel: fn(&mut Held) -> &mut String) -> Option<String> {
-        let held = &mut *lock(&self.held);
+        let held = &mut *self.held.lock();
         channel(held).push_str(piece);
         held.saw_secret |= self.recorder.redactor.finds(channel(held));
         Some(self.recorder.redactor.release(channel(held))).filter(|text| !text.is_empty())
@@ -62,7 +62,7 @@ impl<'a> Relay<'a> {
 
     /// Shows what was held back, now that the reply is whole.
     pub fn flush(&self) {
-        let (call, held) = (self.call, &mut *lock(&self.held));
+        let (call, held) = (self.call, &mut *self.held.lock());
         if !held.reasoning.is_empty() {
             self.recorder.emit(Kind::CallReasoning { call, text: std::mem::take(&mut held.reasoning) });
         }
@@ -73,7 +73,7 @@ impl<'a> Relay<'a> {
 
     /// Records the raw response of the try that has ended.
     pub fn close_try(&self, held_a_secret: bool) {
-        let held = std::mem::take(&mut *lock(&self.held));
+        let held = std::mem::take(&mut *self.held.lock());
         // A stream that broke off inside a secret shows most of it.
         let broke_off = held.text.len().max(held.reasoning.len()) >= 8;
         if let Some((status, body)) = held.response {

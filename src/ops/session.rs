@@ -1,8 +1,9 @@
 //! An open workspace, and the one entry through which every run starts.
 
 use std::path::Path;
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 
+use parking_lot::{Mutex, MutexGuard};
 use tokio_util::sync::CancellationToken;
 
 use crate::engine::{self, Approvals, Job, Overrides, Probe, Recording, Sink, Work};
@@ -145,7 +146,7 @@ impl Session {
     }
 
     fn current(&self) -> MutexGuard<'_, Current> {
-        self.current.lock().unwrap_or_else(PoisonError::into_inner)
+        self.current.lock()
     }
 }
 

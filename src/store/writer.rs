@@ -2,10 +2,10 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::mpsc::{self, Receiver, Sender};
-use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use indexmap::IndexMap;
+use parking_lot::Mutex;
 use rusqlite::{Connection, params};
 use tokio::sync::oneshot;
 
@@ -64,7 +64,7 @@ impl Writer {
 
     /// Waits until all that it was given has been written.
     pub async fn close(&self) -> Result<(), Error> {
-        let thread = self.thread.lock().unwrap_or_else(PoisonError::into_inner).take();
+        let thread = self.thread.lock().take();
         match thread {
             Some(orders) => confirm(&orders, Order::Close).await,
             None => Ok(()),
@@ -72,7 +72,7 @@ impl Writer {
     }
 
     fn orders(&self) -> Sender<Order> {
-        let mut thread = self.thread.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut thread = self.thread.lock();
         let orders = thread.get_or_insert_with(|| {
             let ((orders, inbox), history) = (mpsc::channel(), self.history.clone());
             std::thread::spawn(move || Desk::new(history).serve(&inbox));
@@ -84,7 +84,7 @@ impl Writer {
 
 impl Drop for Writer {
     fn drop(&mut self) {
-        if let Some(orders) = self.thread.get_mut().unwrap_or_else(PoisonError::into_inner).take() {
+        if let Some(orders) = self.thread.get_mut().take() {
             let (receipt, written) = oneshot::channel();
             _ = orders.send(Order::Close(receipt));
             _ = futures::executor::block_on(tokio::task::unconstrained(written));

@@ -1,7 +1,9 @@
 //! What a server or command logged, in bounded memory.
 
 use std::collections::VecDeque;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
+
+use parking_lot::{Mutex, MutexGuard};
 
 use super::MAX_LOG_BYTES;
 
@@ -21,7 +23,7 @@ struct Tail {
 
 impl Log {
     fn tail(&self) -> MutexGuard<'_, Tail> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.0.lock()
     }
 
     pub fn write(&self, bytes: &[u8]) {

@@ -1,11 +1,12 @@
 //! The running MCP servers of a workspace.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
 use futures::FutureExt;
 use futures::future::{BoxFuture, Shared, join_all};
+use parking_lot::{Mutex, MutexGuard};
 use serde_json::{Map, Value};
 use tokio::runtime::Handle;
 use tokio_util::task::AbortOnDropHandle;
@@ -60,7 +61,7 @@ impl Servers {
     }
 
     fn by_id(&self) -> MutexGuard<'_, HashMap<String, Server>> {
-        self.by_id.lock().unwrap_or_else(PoisonError::into_inner)
+        self.by_id.lock()
     }
 
     fn start(&self, spec: &ServerSpec) -> Start {

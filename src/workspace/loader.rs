@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
+use rayon::prelude::*;
+
 use super::artifact::{Artifact, Checked};
 use super::catalog::Catalog;
 use super::discover::artifact_paths;
@@ -13,10 +15,12 @@ use super::findings::{Found, Memo};
 use super::format::Kind;
 use super::link::{Context, Linker, Links};
 use super::schemas::{Reader, SchemaMemo};
-use super::source::{Files, Properties, Unreadable};
+use super::source::{File, Files, Properties, Unreadable};
 use super::{Diagnostic, Workspace};
 
 pub const WORKSPACE_FILE: &str = "workspace.yaml";
+/// Fewer files than this are parsed sooner than threads are started.
+const WORTH_THREADS: usize = 32;
 
 pub struct Loader {
     root: PathBuf,
@@ -112,21 +116,30 @@ impl Loader {
         let paths =
             [(Kind::Workspace, WORKSPACE_FILE.to_owned())].into_iter().chain(artifact_paths(&self.root));
         let mut before = std::mem::take(&mut self.artifacts);
-        let artifacts: Vec<_> = paths
-            .map(|(kind, path)| match before.remove(path.as_str()) {
-                Some(known) if !known.findings.is_stale() => known,
-                known => {
-                    let file = self.files.get(&path);
-                    let mut read =
-                        Artifact::read(kind, &file, properties, known.as_ref().map(|known| &known.value));
-                    if kind == Kind::Workspace && file.content == Err(Unreadable::Missing) {
-                        Arc::get_mut(&mut read).expect("it was just made").findings.reported =
-                            vec![self.not_a_workspace()];
-                    }
-                    read
+        let jobs: Vec<_> =
+            paths.map(|(kind, path)| (kind, self.files.get(&path), before.remove(path.as_str()))).collect();
+        let is_current = |known: &&Checked| !known.findings.is_stale();
+        let read = |(kind, file, known): &(Kind, Arc<File>, Option<Checked>)| match known
+            .as_ref()
+            .filter(is_current)
+        {
+            Some(known) => known.clone(),
+            None => {
+                let mut read =
+                    Artifact::read(*kind, file, properties, known.as_ref().map(|known| &known.value));
+                if *kind == Kind::Workspace && file.content == Err(Unreadable::Missing) {
+                    Arc::get_mut(&mut read).expect("it was just made").findings.reported =
+                        vec![self.not_a_workspace()];
                 }
-            })
-            .collect();
+                read
+            }
+        };
+        let unread = jobs.iter().filter(|(_, _, known)| known.as_ref().filter(is_current).is_none()).count();
+        let artifacts: Vec<_> = if unread < WORTH_THREADS {
+            jobs.iter().map(read).collect()
+        } else {
+            jobs.par_iter().map(read).collect()
+        };
         self.artifacts =
             artifacts.iter().map(|artifact| (artifact.value.file.path.clone(), artifact.clone())).collect();
         artifacts

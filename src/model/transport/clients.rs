@@ -1,8 +1,8 @@
 //! HTTP clients, each built when a call first needs it.
 
 use std::collections::HashMap;
-use std::sync::{Mutex, PoisonError};
 
+use parking_lot::Mutex;
 use reqwest::Client;
 use url::Url;
 
@@ -14,7 +14,7 @@ pub struct Clients(Mutex<HashMap<Route, Client>>);
 impl Clients {
     pub fn for_url(&self, url: &Url) -> reqwest::Result<Client> {
         let route = Route::to(url);
-        let mut clients = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut clients = self.0.lock();
         if let Some(client) = clients.get(&route) {
             return Ok(client.clone());
         }

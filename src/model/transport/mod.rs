@@ -7,12 +7,12 @@ mod failure;
 mod frames;
 
 use std::collections::HashSet;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use clients::Clients;
 use exchange::Exchange;
 use failure::Failure;
+use parking_lot::{Mutex, MutexGuard};
 
 use super::backend::Listener;
 use super::providers::Endpoint;
@@ -101,7 +101,7 @@ impl Transport {
     }
 
     fn learned(&self) -> MutexGuard<'_, HashSet<(Adaptation, String)>> {
-        self.learned.lock().unwrap_or_else(PoisonError::into_inner)
+        self.learned.lock()
     }
 }
 

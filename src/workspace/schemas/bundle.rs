@@ -2,10 +2,11 @@
 
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use indexmap::IndexMap;
 use jsonschema::Draft;
+use parking_lot::Mutex;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Map, Value};
 
@@ -51,7 +52,7 @@ impl SchemaSource for Origins {
             Some(format!("{}{fragment}", self.ids.get(id)?))
         });
         let pointer = within.as_deref().unwrap_or(pointer);
-        let mut known = self.excerpts.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut known = self.excerpts.lock();
         if let Some(excerpt) = known.get(pointer) {
             return Some(excerpt.clone());
         }

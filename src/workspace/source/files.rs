@@ -195,8 +195,10 @@ fn read_text(full: &Path, metadata: &Metadata) -> Result<String, Unreadable> {
     if metadata.len() > MOST_MEBIBYTES << 20 {
         return Err(Unreadable::Other(format!("is larger than the limit of {MOST_MEBIBYTES} MiB")));
     }
-    let mut bytes = Vec::new();
-    fs::File::open(full).and_then(|mut file| file.read_to_end(&mut bytes)).map_err(unreadable)?;
+    let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
+    fs::File::open(full)
+        .and_then(|file| file.take((MOST_MEBIBYTES << 20) + 1).read_to_end(&mut bytes))
+        .map_err(unreadable)?;
     let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
     let first_fault = if malformed { text.find(char::REPLACEMENT_CHARACTER) } else { text.find('\0') };
     match first_fault.map(|offset| line_and_column(&text, offset)) {

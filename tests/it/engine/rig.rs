@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use crate::support::lab::{Finished, Lab};
 use crate::support::model_server::{ModelServer, Recorded, Reply};
+pub use crate::support::with;
 
 pub const KEY: &str = "key-4be1c07a/55d2+e9==";
 pub const QUESTION: &str = "How deep is the harbour?";
@@ -123,11 +124,6 @@ impl Rig {
         let tools = self.request(model, turn).body["tools"].as_array().cloned().unwrap_or_default();
         tools.iter().map(|tool| tool["function"]["name"].as_str().unwrap().to_owned()).collect()
     }
-}
-
-pub fn with(mut object: Value, keys: Value) -> Value {
-    object.as_object_mut().unwrap().extend(keys.as_object().unwrap().clone());
-    object
 }
 
 pub fn agent(id: &str) -> Value {

@@ -3,7 +3,6 @@
 use std::ops::Deref;
 use std::process::{Child, Stdio};
 use std::sync::{Arc, mpsc};
-use std::time::{Duration, Instant};
 
 use gatewatch::model::Pace;
 use gatewatch::ops::{RunRequest, Session};
@@ -13,9 +12,7 @@ use serde_json::{Value, json};
 
 use crate::support::lab::Lab;
 use crate::support::model_server::ModelServer;
-
-/// Only a failing test waits this long.
-pub const PATIENCE: Duration = Duration::from_secs(60);
+pub use crate::support::{PATIENCE, eventually, noise, with};
 
 pub struct Bench {
     pub lab: Lab,
@@ -109,11 +106,6 @@ impl Bench {
     }
 }
 
-pub fn with(mut base: Value, more: Value) -> Value {
-    base.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
-    base
-}
-
 pub fn agent(id: &str) -> Value {
     let role = if id == "root" { "root" } else { "worker" };
     let model = json!({"provider": "bench", "name": id});
@@ -142,21 +134,4 @@ pub async fn watch(session: &Session, request: RunRequest) -> Run {
     let (sender, events) = mpsc::channel();
     session.prepare(request).unwrap().run(Box::new(move |event| sender.send(event).unwrap())).await;
     events.try_iter().collect()
-}
-
-pub fn eventually<T>(mut probe: impl FnMut() -> Option<T>) -> T {
-    let deadline = Instant::now() + PATIENCE;
-    loop {
-        if let Some(found) = probe() {
-            return found;
-        }
-        assert!(Instant::now() < deadline, "it never happened");
-        std::thread::sleep(Duration::from_millis(10));
-    }
-}
-
-/// Text that does not compress away.
-pub fn noise(seed: u64, length: usize) -> String {
-    let mut random = fastrand::Rng::with_seed(seed);
-    (0..length).map(|_| random.alphanumeric()).collect()
 }

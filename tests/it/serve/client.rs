@@ -3,7 +3,7 @@
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
 use std::process::{Child, Stdio};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use serde_json::{Value, json};
 
@@ -89,11 +89,7 @@ impl Drop for Served {
 
 #[track_caller]
 pub fn eventually(mut holds: impl FnMut() -> bool) {
-    let start = Instant::now();
-    while !holds() {
-        assert!(start.elapsed() < PATIENCE, "it never came true");
-        std::thread::sleep(Duration::from_millis(10));
-    }
+    crate::support::eventually(|| holds().then_some(()));
 }
 
 pub const ANSWER: &str = r#"{"depth": 12.50}"#;

@@ -3,3 +3,32 @@
 pub mod lab;
 pub mod model_server;
 pub mod terminal;
+
+use std::time::{Duration, Instant};
+
+use serde_json::Value;
+
+/// Only a failing test waits this long.
+pub const PATIENCE: Duration = Duration::from_secs(60);
+
+pub fn eventually<T>(mut probe: impl FnMut() -> Option<T>) -> T {
+    let deadline = Instant::now() + PATIENCE;
+    loop {
+        if let Some(found) = probe() {
+            return found;
+        }
+        assert!(Instant::now() < deadline, "it never happened");
+        std::thread::sleep(Duration::from_millis(10));
+    }
+}
+
+/// Text that does not compress away.
+pub fn noise(seed: u64, length: usize) -> String {
+    let mut random = fastrand::Rng::with_seed(seed);
+    (0..length).map(|_| random.alphanumeric()).collect()
+}
+
+pub fn with(mut object: Value, keys: Value) -> Value {
+    object.as_object_mut().unwrap().extend(keys.as_object().unwrap().clone());
+    object
+}

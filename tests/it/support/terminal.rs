@@ -2,14 +2,11 @@
 
 use std::io::{Read, Write};
 use std::sync::{Arc, Condvar, Mutex};
-use std::time::Duration;
 
 use portable_pty::{Child, CommandBuilder, MasterPty, PtySize, native_pty_system};
 
+use super::PATIENCE;
 use super::lab::Lab;
-
-/// Only a test that is going to fail waits this long.
-const PATIENCE: Duration = Duration::from_secs(60);
 
 pub const ENTER: &str = "\r";
 pub const DOWN: &str = "\x1b[B";
