@@ -89,7 +89,9 @@ class Recording:
                 frames.append(render(screen).quantize(128))
                 times.append(next_moment)
         durations = [round(1000 * (end - start)) for start, end in itertools.pairwise(times)]
-        frames[0].save(target, save_all=True, append_images=frames[1:], duration=durations, loop=0)
+        # The last frame goes first, as the still for viewers that do not animate.
+        durations.insert(0, durations.pop())
+        frames[-1].save(target, save_all=True, append_images=frames[:-1], duration=durations, loop=0)
 
 
 def main(binary: str, target: Path) -> None:
