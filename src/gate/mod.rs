@@ -5,6 +5,7 @@ mod flag;
 mod input;
 pub mod json;
 mod packaging;
+mod precision;
 mod scan;
 mod schema;
 mod shape;

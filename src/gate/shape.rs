@@ -10,7 +10,7 @@ use super::Schema;
 use super::json::{self, range_within};
 use super::packaging::{Packaging, unwrap};
 use super::scan::{bracketed, opens_like_json};
-use super::violation::violations;
+use super::violation::{offender, violations};
 use crate::location::Excerpt;
 use crate::text::glimpse;
 use crate::text::{line_and_column, shorten};
@@ -158,8 +158,9 @@ pub fn judge_shape(schema: &Schema, reply: &str) -> Shape {
 
 /// Whether `judge_shape` would find no error, without the cost of wording and placing each one.
 pub fn meets_shape(schema: &Schema, reply: &str) -> bool {
-    json::parse(unwrap(reply).0)
-        .is_ok_and(|value| !is_echo(schema.document(), &value) && schema.validator().is_valid(&value))
+    let (answer, _) = unwrap(reply);
+    json::parse(answer)
+        .is_ok_and(|value| !is_echo(schema.document(), &value) && offender(schema, &value, answer).is_none())
 }
 
 /// What a valid answer admits about itself that a person should not miss.

@@ -1,21 +1,32 @@
 //! Turns the validator's errors into named, placed and plainly worded ones.
 
+use std::borrow::Cow;
+
 use jsonschema::ValidationError;
 use jsonschema::error::ValidationErrorKind as Kind;
 use serde_json::Value;
 
 use super::json::{Locator, range_within};
+use super::precision::rounded_the_other_way;
 use super::{FailureKind, Schema, ShapeError};
 use crate::text::{child_pointer, shorten};
 
 /// More would bury the first errors, in a correction as on screen.
 const MOST_ERRORS: usize = 25;
 
+/// The reading of `written` that does not meet the schema, if there is one. `value` is the usual reading.
+pub(super) fn offender<'v>(schema: &Schema, value: &'v Value, written: &str) -> Option<Cow<'v, Value>> {
+    if !schema.validator().is_valid(value) {
+        return Some(Cow::Borrowed(value));
+    }
+    let other = (!value.is_string()).then(|| rounded_the_other_way(written)).flatten();
+    other.filter(|other| !schema.validator().is_valid(other)).map(Cow::Owned)
+}
+
 /// The errors of `value`, which was parsed from the slice `written` of `reply`.
 pub(super) fn violations(schema: &Schema, value: &Value, reply: &str, written: &str) -> Vec<ShapeError> {
-    if schema.validator().is_valid(value) {
-        return Vec::new();
-    }
+    let Some(value) = offender(schema, value, written) else { return Vec::new() };
+    let value = &*value;
     if !super::effort::can_list_errors(schema.document(), value) {
         let message = "the value does not meet the schema, and nests too many alternatives to say where";
         return vec![ShapeError::new(FailureKind::BadValue, message, reply, range_within(reply, written))];

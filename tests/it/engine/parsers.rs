@@ -96,3 +96,20 @@ fn a_flood_of_openings_is_read_to_its_end() {
         assert!(!judge_shape(&schema, &reply).is_valid());
     }
 }
+
+#[test]
+fn rounding_never_carries_a_number_inside_a_bound() {
+    for (schema, reply, is_valid) in [
+        (r#"{"maximum": 1}"#, "1.00000000000000000001", false),
+        (r#"{"maximum": 1}"#, "0.99999999999999999999", true),
+        (r#"{"maximum": 1}"#, "1.00000000000000000000", true),
+        (r#"{"minimum": -1}"#, "-1.00000000000000000001", false),
+        (r#"{"maximum": 18446744073709551616}"#, "18446744073709561617", false),
+        (r#"{"type": "integer"}"#, "1e-400", false),
+        (r#"{"type": "integer"}"#, "123456789012345678901234567890", true),
+        (r#"{"const": ["1.00000000000000000001", 0.1]}"#, r#"["1.00000000000000000001", 0.1]"#, true),
+    ] {
+        let schema = gatewatch::gate::Schema::standalone(serde_json::from_str(schema).unwrap()).unwrap();
+        assert_eq!(gatewatch::gate::judge_shape(&schema, reply).is_valid(), is_valid, "{reply}");
+    }
+}

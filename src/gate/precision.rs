@@ -1,0 +1,58 @@
+//! Numbers with more digits than the validator's floats hold.
+//!
+//! Such a number lies between two floats, and is read as the nearer. So that rounding never carries
+//! it inside a bound, the other one has to meet the schema too.
+
+use std::cmp::Ordering;
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
+use serde_json::Value;
+
+use super::json;
+
+/// A float keeps any 15 digits.
+const KEPT_DIGITS: usize = 15;
+
+static STRING_OR_NUMBER: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r#""(?:[^"\\]|\\.)*"|-?[0-9][0-9.eE+-]*"#).expect("a fixed pattern"));
+
+/// The JSON `written` with each number that was rounded as its other neighbour, if any was.
+pub(super) fn rounded_the_other_way(written: &str) -> Option<Value> {
+    let may_round = |token: &[u8]| {
+        token.len() > KEPT_DIGITS || token.windows(2).any(|pair| pair.eq_ignore_ascii_case(b"e-"))
+    };
+    let tokens = written.as_bytes().split(|byte| !matches!(byte, b'0'..=b'9' | b'.' | b'e' | b'E' | b'-'));
+    tokens
+        .filter(|token| token.first().is_some_and(|first| first.is_ascii_digit() || *first == b'-'))
+        .any(may_round)
+        .then_some(())?;
+    let moved = STRING_OR_NUMBER.replace_all(written, |token: &Captures<'_>| {
+        other_neighbour(&token[0]).map_or_else(|| token[0].to_owned(), |number| format!("{number:e}"))
+    });
+    (moved != written).then(|| json::parse(&moved).ok()).flatten()
+}
+
+fn other_neighbour(number: &str) -> Option<f64> {
+    let is_exact_integer = number.parse::<i64>().is_ok() || number.parse::<u64>().is_ok();
+    let read = number.parse::<f64>().ok().filter(|_| !is_exact_integer)?;
+    let size = match magnitude(number).cmp(&magnitude(&format!("{read:e}"))) {
+        Ordering::Equal => return None,
+        Ordering::Greater => read.abs().next_up(),
+        Ordering::Less => read.abs().next_down(),
+    };
+    Some(size.copysign(read))
+}
+
+/// A number's size as its power of ten and its significant digits, which compare as the sizes do.
+fn magnitude(number: &str) -> Option<(i64, String)> {
+    let (mantissa, exponent) = number
+        .trim_start_matches('-')
+        .split_once(['e', 'E'])
+        .unwrap_or((number.trim_start_matches('-'), "0"));
+    let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
+    let digits = format!("{whole}{fraction}");
+    let first = digits.find(|digit| digit != '0')?;
+    let power = exponent.parse().unwrap_or(i64::MIN).saturating_add(whole.len() as i64 - first as i64);
+    Some((power, digits[first..].trim_end_matches('0').to_owned()))
+}
