@@ -159,14 +159,14 @@ fn files_are_watched_through_symlinks() {
     let lab = lab_with(&[
         (MAIN, &format!("{ROOT}  output_schema: link.json\n")),
         (".store/a.json", "{}"),
-        ("../shared/a.yaml", HELPER),
+        ("../common/a.yaml", HELPER),
     ]);
     symlink("../.store/a.json", lab.root.join("topologies/link.json")).unwrap();
-    symlink("../shared", lab.root.join("skills")).unwrap();
+    symlink("../common", lab.root.join("skills")).unwrap();
     let watched = Watched::of::<notify::RecommendedWatcher>(lab);
     watched.lab.write(".store/a.json", r#"{"const":1}"#);
     assert_eq!(watched.schema(), r#"{"const":1}"#);
-    watched.lab.write("../shared/b.yaml", HELPER);
+    watched.lab.write("../common/b.yaml", HELPER);
     assert_eq!(watched.reloaded().skills.len(), 2);
 }
 
