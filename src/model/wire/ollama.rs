@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use url::Url;
 
-use super::history::Turn;
+use super::openai::chat_messages;
 use super::tools::functions;
 use super::{
     Adaptation, Draft, Object, Outgoing, Wire, append, count_of, extend_path, items_of, merge, pruned,
@@ -45,28 +45,21 @@ impl Wire for Ollama {
         merge(&mut body["options"], &inner);
         outgoing.withdraw(&mut body["options"], "temperature", Adaptation::NoTemperature);
 
-        let mut messages =
-            Vec::from_iter(outgoing.system().map(|text| json!({"role": "system", "content": text})));
-        for turn in outgoing.turns() {
-            match turn {
-                Turn::User(text) if text.is_empty() => {}
-                Turn::User(text) => messages.push(json!({"role": "user", "content": text})),
-                Turn::Assistant(said) => {
-                    let calls = said.calls.iter();
-                    let calls = calls.map(|call| json!({"id": call.id, "function": {"name": call.name, "arguments": call.arguments}}));
-                    messages.push(pruned(json!({
-                        "role": "assistant",
-                        "content": said.text,
-                        "thinking": said.state[0],
-                        "tool_calls": calls.collect::<Vec<_>>(),
-                    })));
-                    messages.extend(said.calls.iter().map(|call| {
-                        json!({"role": "tool", "tool_name": call.name, "tool_call_id": call.id, "content": call.result})
-                    }));
-                }
-            }
-        }
-        body["messages"] = messages.into();
+        body["messages"] = chat_messages(outgoing, |said, messages| {
+            let calls = said.calls.iter();
+            let calls = calls.map(
+                |call| json!({"id": call.id, "function": {"name": call.name, "arguments": call.arguments}}),
+            );
+            messages.push(pruned(json!({
+                "role": "assistant",
+                "content": said.text,
+                "thinking": said.state[0],
+                "tool_calls": calls.collect::<Vec<_>>(),
+            })));
+            messages.extend(said.calls.iter().map(|call| {
+                json!({"role": "tool", "tool_name": call.name, "tool_call_id": call.id, "content": call.result})
+            }));
+        });
         body
     }
 

@@ -41,22 +41,13 @@ impl Wire for OpenAi {
             body["max_completion_tokens"] = limit;
         }
 
-        let mut messages =
-            Vec::from_iter(outgoing.system().map(|text| json!({"role": "system", "content": text})));
-        for turn in outgoing.turns() {
-            match turn {
-                Turn::User(text) if text.is_empty() => {}
-                Turn::User(text) => messages.push(json!({"role": "user", "content": text})),
-                Turn::Assistant(said) => {
-                    messages.push(assistant_message(&said));
-                    let results = said.calls.iter();
-                    messages.extend(results.map(
-                        |call| json!({"role": "tool", "tool_call_id": call.id, "content": call.result}),
-                    ));
-                }
-            }
-        }
-        body["messages"] = messages.into();
+        body["messages"] = chat_messages(outgoing, |said, messages| {
+            messages.push(assistant_message(said));
+            let results = said.calls.iter();
+            messages.extend(
+                results.map(|call| json!({"role": "tool", "tool_call_id": call.id, "content": call.result})),
+            );
+        });
         body
     }
 
@@ -82,6 +73,20 @@ impl Wire for OpenAi {
         draft.finish(&choice["finish_reason"]);
         draft.ended |= is_whole && event["object"] != "chat.completion.chunk";
     }
+}
+
+/// A conversation as chat messages. Formats differ only in how they `add` an assistant's turn and its results.
+pub(super) fn chat_messages(outgoing: &mut Outgoing<'_>, add: impl Fn(&Said<'_>, &mut Vec<Value>)) -> Value {
+    let mut messages =
+        Vec::from_iter(outgoing.system().map(|text| json!({"role": "system", "content": text})));
+    for turn in outgoing.turns() {
+        match turn {
+            Turn::User(text) if text.is_empty() => {}
+            Turn::User(text) => messages.push(json!({"role": "user", "content": text})),
+            Turn::Assistant(said) => add(&said, &mut messages),
+        }
+    }
+    messages.into()
 }
 
 /// The state is a list: the message's reasoning fields, then each call's `extra_content`.
