@@ -47,8 +47,8 @@ impl Context<'_> {
             redacted: false,
         };
         end.redact(&self.recorder.redactor);
-        if outcome.is_ok() {
-            relay.flush();
+        if let Ok(reply) = &outcome {
+            relay.flush(reply.finish);
         }
         relay.close_try(end.redacted && outcome.is_ok());
         let text = end.reply.as_ref().filter(|_| end.redacted).map(|reply| reply.text.clone());

@@ -3,8 +3,8 @@
 use parking_lot::Mutex;
 
 use super::recorder::Recorder;
-use crate::model::Progress;
-use crate::redact::WITHHELD;
+use crate::model::{Finish, Progress};
+use crate::redact::{WITHHELD, is_long_enough};
 use crate::run::{CallId, Kind};
 
 pub(super) struct Relay<'a> {
@@ -17,6 +17,7 @@ pub(super) struct Relay<'a> {
 struct Held {
     text: String,
     reasoning: String,
+    arguments: String,
     response: Option<(u16, String)>,
     saw_secret: bool,
 }
@@ -43,6 +44,10 @@ impl<'a> Relay<'a> {
             Progress::Reasoning(piece) => self
                 .release(&piece, |held| &mut held.reasoning)
                 .map(|text| Kind::CallReasoning { call, text }),
+            Progress::Arguments(piece) => {
+                self.release(&piece, |held| &mut held.arguments);
+                None
+            }
             Progress::Received { status, body } => {
                 self.held.lock().response = Some((status, body));
                 None
@@ -60,9 +65,13 @@ impl<'a> Relay<'a> {
         Some(self.recorder.redactor.release(channel(held))).filter(|text| !text.is_empty())
     }
 
-    /// Shows what was held back, now that the reply is whole.
-    pub fn flush(&self) {
+    /// Shows what was held back, now that the reply has ended.
+    pub fn flush(&self, finish: Finish) {
         let (call, held) = (self.call, &mut *self.held.lock());
+        if finish != Finish::Complete {
+            self.recorder.redactor.cut_off(&mut held.reasoning);
+            self.recorder.redactor.cut_off(&mut held.text);
+        }
         if !held.reasoning.is_empty() {
             self.recorder.emit(Kind::CallReasoning { call, text: std::mem::take(&mut held.reasoning) });
         }
@@ -75,7 +84,7 @@ impl<'a> Relay<'a> {
     pub fn close_try(&self, held_a_secret: bool) {
         let held = std::mem::take(&mut *self.held.lock());
         // A stream that broke off inside a secret shows most of it.
-        let broke_off = held.text.len().max(held.reasoning.len()) >= 8;
+        let broke_off = [held.text, held.reasoning, held.arguments].iter().any(|text| is_long_enough(text));
         if let Some((status, body)) = held.response {
             let body = if held_a_secret || held.saw_secret || broke_off { WITHHELD.to_owned() } else { body };
             self.recorder.emit(Kind::CallReceived { call: self.call, status, body });

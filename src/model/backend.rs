@@ -29,6 +29,8 @@ pub enum Progress {
     Sent(Sent),
     Text(String),
     Reasoning(String),
+    /// A piece of a tool call, which is shown only once it is whole.
+    Arguments(String),
     /// The response to the last request as it came, once that try has ended.
     Received {
         status: u16,

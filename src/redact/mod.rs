@@ -103,6 +103,14 @@ impl Redactor {
         self.text(&std::mem::replace(pending, kept)).into_owned()
     }
 
+    /// Redacts a text that was cut off, perhaps inside a secret, and says whether it ended in one.
+    pub fn cut_off(&self, text: &mut String) -> bool {
+        let shown = self.release(text);
+        let ended_in_secret = is_long_enough(text);
+        *text = shown + if ended_in_secret { HIDDEN } else { text };
+        ended_in_secret
+    }
+
     /// The start of the longest ending of `text` that more text could make a secret of.
     fn unfinished_from(&self, text: &str) -> usize {
         let start_of = |secret: &String| {
@@ -133,7 +141,7 @@ impl Redactor {
     }
 }
 
-fn is_long_enough(secret: &str) -> bool {
+pub fn is_long_enough(secret: &str) -> bool {
     secret.chars().count() >= SHORTEST_SECRET
 }
 

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use super::{CallEnd, Kind, Summary, ToolEnd};
 use crate::gate::{Flag, ShapeError, Verdict};
+use crate::model::Finish;
 use crate::redact::Redactor;
 
 impl Kind {
@@ -108,6 +109,9 @@ impl Hide<'_> {
                 .iter_mut()
                 .flat_map(|call| [&mut call.id, &mut call.name, &mut call.arguments]);
             end.redacted |= self.all(calls.chain([&mut reply.text, &mut reply.reasoning]));
+            if reply.finish != Finish::Complete {
+                end.redacted |= self.0.cut_off(&mut reply.text) | self.0.cut_off(&mut reply.reasoning);
+            }
             end.redacted |= reply.provider_state.as_mut().is_some_and(|state| self.0.value(state));
         }
         end.redacted

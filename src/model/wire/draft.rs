@@ -107,6 +107,7 @@ impl<'a> Draft<'a> {
         };
         self.grow(piece.len());
         self.calls[call].call.arguments.push_str(&piece);
+        (self.progress)(Progress::Arguments(piece));
     }
 
     /// A later "stop" does not undo an earlier "length".
