@@ -17,6 +17,7 @@ pub mod wording;
 pub use flag::{Flag, Gist, annotate, annotation};
 pub use input::check_input;
 pub use packaging::{Packaging, split_reasoning};
+pub use precision::is_rounded;
 pub use schema::{Schema, SchemaFault, SchemaSource};
 pub use shape::{FailureKind, Shape, ShapeError, judge_shape, meets_shape, point_of_note};
 pub use trigger::{BindingMode, Trigger};

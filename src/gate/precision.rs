@@ -12,10 +12,17 @@ use serde_json::Value;
 use super::json;
 
 /// A float keeps any 15 digits.
-const KEPT_DIGITS: usize = 15;
+pub(super) const KEPT_DIGITS: usize = 15;
+/// From here on, every float is whole.
+const ALL_WHOLE: f64 = 1.0 / f64::EPSILON;
 
 static STRING_OR_NUMBER: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r#""(?:[^"\\]|\\.)*"|-?[0-9][0-9.eE+-]*"#).expect("a fixed pattern"));
+
+/// Whether reading the JSON number `written` changes it.
+pub fn is_rounded(written: &str) -> bool {
+    other_neighbour(written).is_some()
+}
 
 /// The JSON `written` with each number that was rounded as its other neighbour, if any was.
 pub(super) fn rounded_the_other_way(written: &str) -> Option<Value> {
@@ -33,6 +40,19 @@ pub(super) fn rounded_the_other_way(written: &str) -> Option<Value> {
     (moved != written).then(|| json::parse(&moved).ok()).flatten()
 }
 
+/// A rounded number in `written` that the schema may ask more of than its neighbours can tell: they
+/// can both be multiples, or both be whole, when it is not.
+pub(super) fn undecidable<'w>(schema: &Value, written: &'w str) -> Option<&'w str> {
+    let schema = schema.to_string();
+    let (asks_multiple, asks_whole) = (schema.contains("\"multipleOf\""), schema.contains("\"integer\""));
+    let has_fraction = |number| magnitude(number).is_some_and(|(power, digits)| digits.len() as i64 > power);
+    STRING_OR_NUMBER.find_iter(written).map(|token| token.as_str()).find(|number| {
+        other_neighbour(number).is_some_and(|other| {
+            asks_multiple || asks_whole && other.abs() >= ALL_WHOLE && has_fraction(number)
+        })
+    })
+}
+
 fn other_neighbour(number: &str) -> Option<f64> {
     let is_exact_integer = number.parse::<i64>().is_ok() || number.parse::<u64>().is_ok();
     let read = number.parse::<f64>().ok().filter(|_| !is_exact_integer)?;
@@ -46,10 +66,8 @@ fn other_neighbour(number: &str) -> Option<f64> {
 
 /// A number's size as its power of ten and its significant digits, which compare as the sizes do.
 fn magnitude(number: &str) -> Option<(i64, String)> {
-    let (mantissa, exponent) = number
-        .trim_start_matches('-')
-        .split_once(['e', 'E'])
-        .unwrap_or((number.trim_start_matches('-'), "0"));
+    let number = number.trim_start_matches(['-', '+']);
+    let (mantissa, exponent) = number.split_once(['e', 'E']).unwrap_or((number, "0"));
     let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
     let digits = format!("{whole}{fraction}");
     let first = digits.find(|digit| digit != '0')?;

@@ -10,10 +10,9 @@ use super::Schema;
 use super::json::{self, range_within};
 use super::packaging::{Packaging, unwrap};
 use super::scan::{bracketed, opens_like_json};
-use super::violation::{offender, violations};
+use super::violation::{offence, violations};
 use crate::location::Excerpt;
-use crate::text::glimpse;
-use crate::text::{line_and_column, shorten};
+use crate::text::{glimpse, line_and_column, shorten};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -160,7 +159,7 @@ pub fn judge_shape(schema: &Schema, reply: &str) -> Shape {
 pub fn meets_shape(schema: &Schema, reply: &str) -> bool {
     let (answer, _) = unwrap(reply);
     json::parse(answer)
-        .is_ok_and(|value| !is_echo(schema.document(), &value) && offender(schema, &value, answer).is_none())
+        .is_ok_and(|value| !is_echo(schema.document(), &value) && offence(schema, &value, answer).is_none())
 }
 
 /// What a valid answer admits about itself that a person should not miss.

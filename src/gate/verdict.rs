@@ -6,8 +6,7 @@ use serde_json::Value;
 use super::packaging::closes_reasoning;
 use super::scan::bracketed;
 use super::{json, split_reasoning};
-use crate::text::glimpse;
-use crate::text::{one_line, shorten};
+use crate::text::{glimpse, one_line, shorten};
 
 const ITEM_LISTS: [&str; 4] = ["flagged_items", "uncited_claims", "contradictions", "violations"];
 

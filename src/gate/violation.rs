@@ -7,25 +7,45 @@ use jsonschema::error::ValidationErrorKind as Kind;
 use serde_json::Value;
 
 use super::json::{Locator, range_within};
-use super::precision::rounded_the_other_way;
+use super::precision::{KEPT_DIGITS, rounded_the_other_way, undecidable};
 use super::{FailureKind, Schema, ShapeError};
 use crate::text::{child_pointer, shorten};
 
 /// More would bury the first errors, in a correction as on screen.
 const MOST_ERRORS: usize = 25;
 
-/// The reading of `written` that does not meet the schema, if there is one. `value` is the usual reading.
-pub(super) fn offender<'v>(schema: &Schema, value: &'v Value, written: &str) -> Option<Cow<'v, Value>> {
+pub(super) enum Offence<'a> {
+    /// A reading that does not meet the schema.
+    Reading(Cow<'a, Value>),
+    /// A number that is too long to be judged.
+    Digits(&'a str),
+}
+
+/// What keeps `written` from passing, if anything does. `value` is its usual reading.
+pub(super) fn offence<'a>(schema: &Schema, value: &'a Value, written: &'a str) -> Option<Offence<'a>> {
     if !schema.validator().is_valid(value) {
-        return Some(Cow::Borrowed(value));
+        return Some(Offence::Reading(Cow::Borrowed(value)));
     }
-    let other = (!value.is_string()).then(|| rounded_the_other_way(written)).flatten();
-    other.filter(|other| !schema.validator().is_valid(other)).map(Cow::Owned)
+    let other = (!value.is_string()).then(|| rounded_the_other_way(written))??;
+    match schema.validator().is_valid(&other) {
+        true => undecidable(schema.document(), written).map(Offence::Digits),
+        false => Some(Offence::Reading(Cow::Owned(other))),
+    }
 }
 
 /// The errors of `value`, which was parsed from the slice `written` of `reply`.
 pub(super) fn violations(schema: &Schema, value: &Value, reply: &str, written: &str) -> Vec<ShapeError> {
-    let Some(value) = offender(schema, value, written) else { return Vec::new() };
+    let value = match offence(schema, value, written) {
+        None => return Vec::new(),
+        Some(Offence::Reading(value)) => value,
+        Some(Offence::Digits(number)) => {
+            let message = format!(
+                "{} has too many digits to be checked; write at most {KEPT_DIGITS}",
+                shorten(number, 60)
+            );
+            return vec![ShapeError::new(FailureKind::BadValue, message, reply, range_within(reply, number))];
+        }
+    };
     let value = &*value;
     if !super::effort::can_list_errors(schema.document(), value) {
         let message = "the value does not meet the schema, and nests too many alternatives to say where";

@@ -148,6 +148,7 @@ impl Graph {
         }
         let peers = [peers, &[node]].concat();
         lint::misspellings(node, &peers, findings);
+        lint::rounded_numbers(node, findings);
         let mut in_place = Vec::new();
         for (keyword, pointer, inner) in subschemas(node, &spot.1) {
             let same_value = IN_PLACE.contains(&keyword);

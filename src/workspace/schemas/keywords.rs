@@ -11,6 +11,10 @@ pub const DEFINITIONS: [&str; 2] = ["$defs", "definitions"];
 pub const IN_PLACE: [&str; 9] =
     ["allOf", "anyOf", "oneOf", "not", "if", "then", "else", "dependentSchemas", "dependencies"];
 
+/// These hold numbers that a value is compared with.
+pub const COMPARED: [&str; 7] =
+    ["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf", "const", "enum"];
+
 /// Those of every draft, and the customary `example` and `nullable`.
 const ALL: &str = "$schema $id $ref $defs $anchor $comment $vocabulary $dynamicRef $dynamicAnchor \
     $recursiveRef $recursiveAnchor id definitions type enum const multipleOf maximum minimum exclusiveMaximum \

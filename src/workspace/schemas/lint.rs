@@ -6,6 +6,7 @@ use jsonschema::{Draft, ValidationError};
 
 use super::graph::{Graph, Part, Spot};
 use super::{CODE, keywords};
+use crate::gate::is_rounded;
 use crate::suggest::{did_you_mean, is_near_miss};
 use crate::text::shorten;
 use crate::workspace::findings::Findings;
@@ -44,6 +45,17 @@ pub fn misspellings(schema: Node<'_>, peers: &[Node<'_>], findings: &mut Finding
         {
             let error = node.error(CODE, format!("`required` names `{name}`, which is not a property"));
             findings.push(error.help(format!("did you mean `{meant}`?")));
+        }
+    }
+}
+
+/// Numbers that would be rounded, so that replies were held to another rule than the one written.
+pub fn rounded_numbers(schema: Node<'_>, findings: &mut Findings) {
+    let compared = schema.members().filter(|(key, _)| keywords::COMPARED.contains(key));
+    for node in compared.flat_map(|(_, node)| node.descendants()).filter(|node| node.value.is_f64()) {
+        if is_rounded(node.marks.value.text(&node.document.source)) {
+            let error = node.error(CODE, "this number has too many digits to be compared exactly");
+            findings.push(error.help(format!("the nearest that can be is {}", node.value)));
         }
     }
 }

@@ -183,3 +183,20 @@ fn one_file_loads_by_its_path_and_stays_in_the_workspace() {
         assert!(refusal("link/out.json").contains("link to a file outside"));
     }
 }
+
+#[test]
+fn a_bound_that_would_be_rounded_is_an_error() {
+    let load =
+        |rule: &str| load_files(&[("topologies/main.yaml", &format!("{ROOT}  output_schema: {{{rule}}}\n"))]);
+    for rule in ["maximum: 18446744073709551616", "enum: [1, 0.99999999999999999999]"] {
+        assert_only_error(&load(rule), &["main.yaml:3:", "too many digits"]);
+    }
+    for rule in [
+        "maximum: 18446744073709551615",
+        "maximum: 1.7976931348623157E+308",
+        "minimum: +0.10",
+        "default: 0.99999999999999999999",
+    ] {
+        assert!(errors(&load(rule)).is_empty(), "{rule}");
+    }
+}
