@@ -80,6 +80,12 @@ impl<'a> Linker<'a> {
                 None
             }
         });
+        let has_judge = case.get("expect/judge").or(case.get("expect/rubric")).is_some();
+        if let Some(at) = case.get("expect/min_confidence").filter(|_| !has_judge) {
+            let warning =
+                at.key().warning("eval.idle-confidence", "without a judge, `min_confidence` checks nothing");
+            findings.push(warning.help("add `judge` or `rubric`, or remove it"));
+        }
         Expectation {
             status: case.text("expect/status").unwrap_or("passed").to_owned(),
             contains: case.strings("expect/contains"),

@@ -77,3 +77,12 @@ fn replies_belong_to_their_topology() {
     assert_only_error(&broken, &["replies/main.yaml:3:", "txet"]);
     assert!(is_blocked(&broken, "main"));
 }
+
+#[test]
+fn a_confidence_that_nothing_reports_is_pointed_out() {
+    let warnings = |expect: &str| {
+        let set = format!("{{target: main, cases: [{{id: a, input: x, expect: {{{expect}}}}}]}}");
+        messages(&with_sample("evals/e.yaml", &set), "eval.idle-confidence").len()
+    };
+    assert_eq!([warnings("min_confidence: 0.9"), warnings("min_confidence: 0.9, judge: check")], [1, 0]);
+}
