@@ -1,5 +1,7 @@
 //! Canaries handed to their bindings: one that passes everything looks just like one that works.
 
+use std::fs::Metadata;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use futures::StreamExt;
@@ -14,11 +16,13 @@ use crate::gate::{BindingMode, Outcome, Trigger, Verdict};
 use crate::location::Location;
 use crate::run::Origin;
 use crate::store::{self, History};
-use crate::text::glimpse;
-use crate::text::{counted, fingerprint};
+use crate::text::{counted, fingerprint, glimpse};
+use crate::tools::Transport;
 use crate::workspace::{Agent, Binding, Canary, Implementation, Topology, Workspace};
 
 const AT_ONCE: usize = 4;
+/// A larger file, such as an interpreter, is known by its size and time.
+const LARGEST_READ: u64 = 1 << 20;
 
 #[derive(Debug, Default, Serialize)]
 pub struct Proof {
@@ -88,6 +92,8 @@ pub async fn prove(
         }));
         pairings.extend(tried);
     }
+    // Taken first, so that an edit made meanwhile is not vouched for.
+    let fingerprints: Vec<_> = pairings.iter().map(Pairing::fingerprint).collect();
     let trials: Vec<_> =
         pairings.iter().map(|pairing| pairing.try_out(session, &overrides, &approvals, cancel)).collect();
     proof.canaries = futures::stream::iter(trials).buffered(AT_ONCE).collect().await;
@@ -96,9 +102,11 @@ pub async fn prove(
 
     // Another model's verdict says nothing about the one that the files name.
     let counts = overrides == Overrides::new(None, None) && !cancel.is_cancelled();
-    let caught =
-        pairings.iter().zip(&proof.canaries).filter(|(pairing, _)| counts && !pairing.canary.expect_pass);
-    let caught: Vec<_> = caught.map(|(pairing, trial)| (pairing.fingerprint(), trial.met)).collect();
+    let caught = fingerprints
+        .into_iter()
+        .zip(&proof.canaries)
+        .filter(|(_, trial)| counts && trial.expect == Outcome::Fail);
+    let caught: Vec<_> = caught.map(|(fingerprint, trial)| (fingerprint, trial.met)).collect();
     if !caught.is_empty() {
         let history = session.history();
         if let Ok(Err(error)) = tokio::task::spawn_blocking(move || history.record_proofs(&caught)).await {
@@ -109,7 +117,7 @@ pub async fn prove(
 }
 
 /// For each of a topology's bindings: it has `expect: fail` canaries, and as it and they now stand,
-/// it caught them all when they were last tried. It blocks, for one small query.
+/// it caught them all when they were last tried. It blocks, for one small query and a few files.
 pub fn proven_bindings(
     history: &History,
     workspace: &Workspace,
@@ -167,8 +175,8 @@ impl Pairing<'_> {
         });
         let bound = (&topology.name, binding.trigger, &binding.scope, binding.mode, &binding.config);
         let sample = (&agent.id, &canary.content, &canary.request);
-        let environment = Overrides::new(None, None);
-        fingerprint(format!("{:?}", (bound, sample, skills.collect::<Vec<_>>(), environment)))
+        let (environment, files) = (Overrides::new(None, None), named_files(binding));
+        fingerprint(format!("{:?}", (bound, sample, skills.collect::<Vec<_>>(), environment, files)))
     }
 
     async fn try_out(
@@ -210,6 +218,33 @@ impl Pairing<'_> {
             run_id,
         }
     }
+}
+
+/// The state of each file that a binding's programs are given by name, such as a script or a schema.
+fn named_files(binding: &Binding) -> Vec<String> {
+    let mut paths = Vec::new();
+    for skill in binding.skill.walk() {
+        let (program, arguments) = match &skill.implementation {
+            Implementation::Command { command, .. } => (&command.program, None),
+            Implementation::Mcp { server, arguments, .. } => match &server.transport {
+                Transport::Stdio(program) => (program, Some(arguments)),
+                Transport::Http { .. } => continue,
+            },
+            _ => continue,
+        };
+        let settings = arguments.into_iter().flatten().chain(&binding.config);
+        let words =
+            program.argv.iter().map(String::as_str).chain(settings.filter_map(|(_, value)| value.as_str()));
+        paths.extend(words.map(|word| program.cwd.join(word)));
+    }
+    let state = |path: PathBuf| {
+        let file = path.metadata().ok().filter(Metadata::is_file)?;
+        match file.len() {
+            ..=LARGEST_READ => std::fs::read(path).ok().map(fingerprint),
+            length => Some(format!("{length} {:?}", file.modified())),
+        }
+    };
+    paths.into_iter().filter_map(state).collect()
 }
 
 impl Proof {

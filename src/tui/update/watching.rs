@@ -32,7 +32,7 @@ fn take_change(app: &mut App, jobs: &mut Jobs, change: Change) {
     let Some(project) = &mut app.project else { return };
     match change {
         Change::Notice(notice) => return app.notify(notice, Tone::Warn),
-        Change::OtherFile => {}
+        Change::OtherFile => proof::look_up_proven(app, jobs),
         Change::Reloaded(workspace) => {
             let had_errors = project.error_count() > 0;
             if project.reload(workspace) {
