@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use super::rig::*;
 use crate::support::model_server::Reply;
+use crate::support::rig::*;
 
 fn chain(first: serde_json::Value, bindings: &[serde_json::Value]) -> Rig {
     let rig = Rig::new(leader("root", &[after("first", agent("second")), first]), bindings);

@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use super::rig::*;
 use crate::support::model_server::Reply;
+use crate::support::rig::*;
 
 fn looping() -> Reply {
     Reply::call("nothing", json!({}))

@@ -4,7 +4,7 @@ mod parsers;
 mod plans;
 mod programs;
 mod revisions;
-pub mod rig;
+
 mod secrets;
 mod shape;
 mod soundness;

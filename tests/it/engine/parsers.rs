@@ -4,7 +4,7 @@ use gatewatch::gate::{Outcome, Schema, check_input, judge_shape, meets_shape, re
 use proptest::prelude::*;
 use serde_json::Value;
 
-use super::rig::*;
+use crate::support::rig::*;
 
 /// Text that is nearly JSON, from `words` and the marks that the readers look for.
 fn debris(words: &'static [&'static str]) -> impl Strategy<Value = String> {
@@ -106,6 +106,10 @@ fn rounding_never_carries_a_number_inside_a_bound() {
         (r#"{"minimum": -1}"#, "-1.00000000000000000001", false),
         (r#"{"maximum": 18446744073709551616}"#, "18446744073709561617", false),
         (r#"{"type": "integer"}"#, "1e-400", false),
+        (r#"{"type": "integer"}"#, "100000000000000000000.5", false),
+        (r#"{"multipleOf": 2}"#, "18446744073709551617", false),
+        (r#"{"multipleOf": 2}"#, "18446744073709551614", true),
+        (r#"{"multipleOf": 0.01}"#, "1000000000000000.001", false),
         (r#"{"type": "integer"}"#, "123456789012345678901234567890", true),
         (r#"{"const": ["1.00000000000000000001", 0.1]}"#, r#"["1.00000000000000000001", 0.1]"#, true),
     ] {

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::rig::*;
 use crate::support::model_server::Reply;
+use crate::support::rig::*;
 
 fn team(bindings: &[Value]) -> Rig {
     let rig = Rig::new(leader("root", &[agent("first"), agent("second"), agent("third")]), bindings);

@@ -3,8 +3,8 @@
 
 use serde_json::{Value, json};
 
-use super::rig::*;
 use crate::support::model_server::Reply;
+use crate::support::rig::*;
 
 fn composed(parts: &[&str], strategy: &str) -> Value {
     json!({"type": "composed", "composes": parts, "strategy": strategy})

@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use super::rig::*;
 use crate::support::model_server::Reply;
+use crate::support::rig::*;
 
 #[test]
 fn a_verdict_is_read_whatever_its_form_and_never_guessed() {

@@ -1,15 +1,20 @@
 //! No secret reaches any output.
 
-use gatewatch::redact::{HIDDEN, Redactor};
+use gatewatch::redact::{HIDDEN, Redactor, WITHHELD};
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
-use super::rig::*;
 use crate::support::model_server::Reply;
+use crate::support::rig::*;
+
+#[track_caller]
+fn assert_hidden(rig: &Rig, script: &[Reply], code: i32) {
+    assert_has(&keyless_output(rig, script, code), &[HIDDEN]);
+}
 
 /// Runs with each kind of output, and looks for either half of the key.
 #[track_caller]
-fn assert_hidden(rig: &Rig, script: &[Reply], code: i32) {
+fn keyless_output(rig: &Rig, script: &[Reply], code: i32) -> String {
     let mut shown = String::new();
     for flag in ["--quiet", "--json", "--events"] {
         let run = rig.says("root", script.to_vec()).run_with(&[flag]);
@@ -17,7 +22,7 @@ fn assert_hidden(rig: &Rig, script: &[Reply], code: i32) {
         shown += &(run.out + &run.err);
     }
     assert!(!shown.contains("4be1c07a") && !shown.contains("55d2"), "{shown}");
-    assert_has(&shown, &[HIDDEN]);
+    shown
 }
 
 fn streamed(deltas: impl Iterator<Item = Value>) -> Reply {
@@ -34,6 +39,22 @@ fn a_key_in_a_reply_is_hidden_and_the_judge_sees_what_is_delivered() {
         ["reasoning_content", "content"].into_iter().flat_map(|key| [json!({key: head}), json!({key: tail})]);
     assert_hidden(&rig, &[streamed(pieces)], 4);
     assert_has(&rig.heard("judge"), &[HIDDEN]);
+}
+
+#[test]
+fn a_key_is_hidden_where_a_reply_breaks_off_inside_it() {
+    let rig = Rig::new(agent("root"), &[]);
+    let start = &KEY[..KEY.len() - 3];
+    let call =
+        json!([{"id": "c", "function": {"name": "spill", "arguments": format!("{{\"input\": \"{start}")}}]);
+    for delta in [json!({"content": start}), json!({"reasoning_content": start}), json!({"tool_calls": call})]
+    {
+        for reason in ["length", "content_filter", "unheard_of"] {
+            let chunk = json!({"choices": [{"delta": delta, "finish_reason": reason}]});
+            let reply = Reply::raw([format!("data: {chunk}\n\n")]);
+            assert_has(&keyless_output(&rig, &[reply], 1), &[WITHHELD]);
+        }
+    }
 }
 
 #[test]

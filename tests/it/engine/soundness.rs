@@ -7,8 +7,8 @@ use std::sync::{Arc, Mutex};
 use fastrand::Rng;
 use serde_json::{Value, json};
 
-use super::rig::*;
 use crate::support::model_server::{Recorded, Reply};
+use crate::support::rig::*;
 
 const TRIGGERS: [&str; 4] = ["pre_input", "post_output", "checkpoint", "pre_synthesis"];
 

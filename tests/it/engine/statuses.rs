@@ -5,9 +5,9 @@ use std::process::Stdio;
 
 use serde_json::json;
 
-use super::rig::*;
 use crate::support::lab::Finished;
 use crate::support::model_server::Reply;
+use crate::support::rig::*;
 
 #[test]
 fn each_status_has_its_exit_code_and_its_output() {

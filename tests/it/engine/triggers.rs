@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::rig::*;
 use crate::support::model_server::Reply;
+use crate::support::rig::*;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 enum Mode {

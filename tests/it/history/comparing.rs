@@ -3,8 +3,10 @@
 use gatewatch::ops::{Piece, Tag, word_diff};
 use serde_json::json;
 
-use super::bench::{Bench, agent, noise, scorer, verdict, with};
 use crate::support::model_server::Reply;
+use crate::support::noise;
+use crate::support::rig::{Rig, agent, with};
+use crate::support::stored::{scorer, verdict};
 
 fn spelled(pieces: &[Piece<'_>], without: Tag) -> String {
     pieces.iter().filter(|piece| piece.tag != without).map(|piece| piece.text).collect()
@@ -33,14 +35,13 @@ fn a_word_diff_spells_both_texts() {
 
 #[test]
 fn show_has_every_attempt_and_obeys_no_escape() {
-    let bench = Bench::new();
-    bench.judged(scorer(0), 0);
-    bench
-        .models
+    let rig = Rig::plain();
+    rig.checked(scorer(0), 0);
+    rig.models
         .says("root", ["\u{1b}[2Joops\n✓ passed", "{\"score\": 1}"])
         .says("check", [verdict("fail", "Too low.")]);
-    bench.run("Why?");
-    let shown = bench.gatewatch(&["show", ".", "last"]).out;
+    rig.ask("Why?");
+    let shown = rig.gatewatch(&["show", ".", "last"]).out;
     for expected in [
         "│ ␛[2Joops",
         "│ ✓ passed",
@@ -55,21 +56,21 @@ fn show_has_every_attempt_and_obeys_no_escape() {
 
 #[test]
 fn diff_says_where_two_runs_part_and_what_was_edited() {
-    let bench = Bench::new();
+    let rig = Rig::plain();
     let team = |prompt: &str| {
         with(agent("root"), json!({"children": [with(agent("ana"), json!({"prompt": {"system": prompt}}))]}))
     };
-    bench.topology(team("Be brief."), &[]);
-    bench.models.says("ana", ["It is five crates.", "It is six crates."]);
-    bench.models.answers("root", |request| match request.turn % 2 {
+    rig.topology("main", team("Be brief."), &[]);
+    rig.models.says("ana", ["It is five crates.", "It is six crates."]);
+    rig.models.answers("root", |request| match request.turn % 2 {
         0 => Reply::call("delegate_to_ana", json!({"task": "Count."})),
         _ => format!("Total {}.", request.turn).into(),
     });
-    let first = bench.run("Why?")["run_id"].clone();
-    let diff = || bench.gatewatch(&["diff", ".", first.as_str().unwrap(), "last"]).out;
+    let first = rig.ask("Why?")["run_id"].clone();
+    let diff = || rig.gatewatch(&["diff", ".", first.as_str().unwrap(), "last"]).out;
     assert!(diff().contains("are the same"));
-    bench.topology(team("Be exact."), &[]);
-    bench.run("Why?");
+    rig.topology("main", team("Be exact."), &[]);
+    rig.ask("Why?");
     let shown = diff();
     for expected in [
         "They part at root/ana, attempt 1",

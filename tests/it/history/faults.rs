@@ -6,9 +6,11 @@ use std::time::Duration;
 use gatewatch::run::Status;
 use gatewatch::store::Filter;
 
-use super::bench::{Bench, asking, eventually, watch};
+use crate::support::eventually;
 use crate::support::lab::Finished;
 use crate::support::model_server::Reply;
+use crate::support::rig::Rig;
+use crate::support::stored::{asking, watch};
 
 fn assert_finishes_and_says(finished: &Finished, cause: &str) {
     let result = &finished.rows()[0];
@@ -18,33 +20,33 @@ fn assert_finishes_and_says(finished: &Finished, cause: &str) {
     }
 }
 
-fn run(bench: &Bench) -> Finished {
-    bench.spawn("Why?").wait_with_output().unwrap().into()
+fn run(rig: &Rig) -> Finished {
+    rig.spawn("Why?").wait_with_output().unwrap().into()
 }
 
 #[test]
 fn ten_processes_start_one_history_at_once() {
-    let bench = Bench::new();
-    let children: Vec<_> = (0..10).map(|_| bench.spawn("Why?")).collect();
+    let rig = Rig::plain();
+    let children: Vec<_> = (0..10).map(|_| rig.spawn("Why?")).collect();
     for child in children {
         let finished = Finished::from(child.wait_with_output().unwrap());
         assert!(finished.code == 0 && !finished.err.contains("history"), "{finished:#?}");
     }
-    assert_eq!(bench.listed("status", &[]), ["passed"; 10]);
+    assert_eq!(rig.listed("status", &[]), ["passed"; 10]);
 }
 
 #[test]
 fn kills_at_random_moments_leave_every_run_whole_or_interrupted() {
-    let (bench, mut random) = (Bench::new(), fastrand::Rng::with_seed(7));
-    bench.models.says("root", [Reply::from("Fine.").delayed(Duration::from_millis(30))]);
+    let (rig, mut random) = (Rig::plain(), fastrand::Rng::with_seed(7));
+    rig.models.says("root", [Reply::from("Fine.").delayed(Duration::from_millis(30))]);
     for _ in 0..12 {
-        let mut child = bench.spawn("Why?");
+        let mut child = rig.spawn("Why?");
         std::thread::sleep(Duration::from_millis(random.u64(0..120)));
         child.kill().and_then(|()| child.wait()).unwrap();
     }
-    assert_eq!(bench.run("Why?")["status"], "passed");
-    for row in bench.history().list(&Filter::default(), usize::MAX).unwrap() {
-        let summary = bench.history().load(&row.run_id).unwrap().summary.unwrap();
+    assert_eq!(rig.ask("Why?")["status"], "passed");
+    for row in rig.history().list(&Filter::default(), usize::MAX).unwrap() {
+        let summary = rig.history().load(&row.run_id).unwrap().summary.unwrap();
         assert_eq!(Some(summary.status), row.status);
         assert!(summary.status == Status::Interrupted || summary.output.as_deref() == Some("Fine."));
     }
@@ -52,9 +54,9 @@ fn kills_at_random_moments_leave_every_run_whole_or_interrupted() {
 
 #[test]
 fn a_damaged_or_newer_database_is_reported_and_left_as_it_is() {
-    let bench = Bench::new();
-    run(&bench);
-    let path = bench.history().path();
+    let rig = Rig::plain();
+    run(&rig);
+    let path = rig.history().path();
     let sound = fs::read(&path).unwrap();
     rusqlite::Connection::open(&path).unwrap().pragma_update(None, "user_version", 2).unwrap();
     let cases = [
@@ -64,9 +66,9 @@ fn a_damaged_or_newer_database_is_reported_and_left_as_it_is() {
     ];
     for (bytes, cause) in cases {
         fs::write(&path, &bytes).unwrap();
-        assert_finishes_and_says(&run(&bench), cause);
+        assert_finishes_and_says(&run(&rig), cause);
         for command in [&["runs"][..], &["runs", "--prune", "0"], &["recheck"], &["show", ".", "last"]] {
-            let finished = bench.gatewatch(command);
+            let finished = rig.gatewatch(command);
             assert!(finished.code == 1 && finished.err.contains(cause), "{finished:#?}");
         }
         assert!(fs::read(&path).unwrap() == bytes, "{cause}");
@@ -75,53 +77,53 @@ fn a_damaged_or_newer_database_is_reported_and_left_as_it_is() {
 
 #[test]
 fn damage_inside_a_run_is_noticed() {
-    let bench = Bench::new();
-    run(&bench);
-    let database = rusqlite::Connection::open(bench.history().path()).unwrap();
+    let rig = Rig::plain();
+    run(&rig);
+    let database = rusqlite::Connection::open(rig.history().path()).unwrap();
     let mut chunk: Vec<u8> =
         database.query_row("SELECT events FROM chunks WHERE number = 0", [], |row| row.get(0)).unwrap();
     chunk[60] ^= 1;
     database.execute("UPDATE chunks SET events = ? WHERE number = 0", [chunk]).unwrap();
-    assert!(bench.gatewatch(&["show", ".", "last"]).err.contains("damaged"));
+    assert!(rig.gatewatch(&["show", ".", "last"]).err.contains("damaged"));
 }
 
 #[test]
 fn a_folder_that_cannot_be_made_costs_only_the_history() {
-    let bench = Bench::new();
-    bench.write(".gatewatch", "a file in the way");
-    assert_finishes_and_says(&run(&bench), "runs.db");
+    let rig = Rig::plain();
+    rig.write(".gatewatch", "a file in the way");
+    assert_finishes_and_says(&run(&rig), "runs.db");
 }
 
 #[cfg(unix)]
 #[test]
 fn a_full_disk_costs_only_that_run() {
-    let bench = Bench::new();
-    run(&bench);
+    let rig = Rig::plain();
+    run(&rig);
     let limited = "trap '' XFSZ; ulimit -f 100; exec \"$0\" run . main --json -i \"$1\"";
     let mut command = std::process::Command::new("sh");
     command
-        .args(["-c", limited, crate::support::lab::BINARY, &super::bench::noise(1, 100_000)])
-        .current_dir(&bench.root);
+        .args(["-c", limited, crate::support::lab::BINARY, &crate::support::noise(1, 100_000)])
+        .current_dir(&rig.root);
     assert_finishes_and_says(&command.env_remove("GATEWATCH_STATE_DIR").output().unwrap().into(), "runs.db");
-    run(&bench);
-    assert_eq!(bench.listed("status", &[]), ["passed"; 2]);
+    run(&rig);
+    assert_eq!(rig.listed("status", &[]), ["passed"; 2]);
 }
 
 #[cfg(unix)]
 #[tokio::test]
 async fn history_follows_a_folder_that_is_deleted_and_restored() {
-    let bench = Bench::new();
-    let (session, away) = (bench.session(), bench.home().join("away"));
+    let rig = Rig::plain();
+    let (session, away) = (rig.session(), rig.home().join("away"));
     watch(&session, asking("before")).await;
-    fs::rename(&bench.root, &away).unwrap();
+    fs::rename(&rig.root, &away).unwrap();
     assert!(watch(&session, asking("while gone")).await.warnings.join("").contains("not stored"));
-    assert!(!bench.root.exists());
-    fs::rename(&away, &bench.root).unwrap();
+    assert!(!rig.root.exists());
+    fs::rename(&away, &rig.root).unwrap();
     watch(&session, asking("after")).await;
-    assert_eq!(bench.listed("input", &[]), ["after", "before"]);
+    assert_eq!(rig.listed("input", &[]), ["after", "before"]);
 
-    let history = bench.history();
-    bench.models.answers("root", move |_| {
+    let history = rig.history();
+    rig.models.answers("root", move |_| {
         eventually(|| history.list(&Filter::default(), 9).ok().filter(|rows| rows.len() == 3));
         fs::remove_dir_all(history.path().parent().unwrap()).unwrap();
         "Fine."

@@ -10,33 +10,35 @@ use gatewatch::run::{Event, Kind, Run, Status};
 use gatewatch::store::{Cursor, Filter};
 use serde_json::json;
 
-use super::bench::{Bench, PATIENCE, agent, asking, eventually, noise, scorer, verdict, watch, with};
 use crate::support::model_server::Reply;
+use crate::support::rig::{Rig, agent, with};
+use crate::support::stored::{asking, scorer, verdict, watch};
+use crate::support::{PATIENCE, eventually, noise};
 
 #[tokio::test]
 async fn a_stored_or_exported_run_equals_the_live_one() {
-    let bench = Bench::new();
-    bench.judged(with(scorer(0), json!({"children": [agent("ana"), agent("bo")]})), 1);
+    let rig = Rig::plain();
+    rig.checked(with(scorer(0), json!({"children": [agent("ana"), agent("bo")]})), 1);
     let tasks = ["ana", "bo"].map(|id| json!({"id": id, "agent": id, "instruction": "Zähle… 数える"}));
     let plan = Reply::call("create-task-plan", json!({"tasks": tasks}));
-    bench.models.says("root", [Reply::status(503), plan, "not JSON é".into(), json!({"score": 1}).into()]);
-    bench.models.says("ana", ["many words é ".repeat(300)]).says("bo", ["other\nwords è ".repeat(300)]);
-    bench.models.says("check", [verdict("fail", "Again."), verdict("pass", "Good.")]);
-    let session = bench.session();
+    rig.models.says("root", [Reply::status(503), plan, "not JSON é".into(), json!({"score": 1}).into()]);
+    rig.models.says("ana", ["many words é ".repeat(300)]).says("bo", ["other\nwords è ".repeat(300)]);
+    rig.models.says("check", [verdict("fail", "Again."), verdict("pass", "Good.")]);
+    let session = rig.session();
     let live = watch(&session, asking("Why?")).await;
     assert_eq!((live.status(), live.tasks.len()), (Some(Status::Passed), 3));
     assert_eq!(session.history().load("last").unwrap(), live);
 
-    let path = bench.home().join("run.jsonl");
+    let path = rig.home().join("run.jsonl");
     Export::load(&session, "last").unwrap().write_jsonl(&mut fs::File::create(&path).unwrap()).unwrap();
     assert_eq!(read_export(&path).unwrap(), live);
 }
 
 #[tokio::test]
 async fn a_run_cancelled_in_mid_stream_is_stored_as_it_stood() {
-    let bench = Bench::new();
-    bench.models.says("root", [Reply::from("half an answer").stalled()]);
-    let (session, (sender, events)) = (bench.session(), mpsc::channel());
+    let rig = Rig::plain();
+    rig.models.says("root", [Reply::from("half an answer").stalled()]);
+    let (session, (sender, events)) = (rig.session(), mpsc::channel());
     let prepared = session.prepare(asking("Why?")).unwrap();
     let cancel = prepared.canceller();
     let sink = move |event: Event| {
@@ -54,18 +56,18 @@ async fn a_run_cancelled_in_mid_stream_is_stored_as_it_stood() {
 #[test]
 fn disk_use_is_linear_although_requests_repeat_the_conversation() {
     let size_after = |rounds: u32| {
-        let bench = Bench::new();
-        bench.judged(agent("root"), rounds);
-        bench.models.answers("root", |request| noise(request.turn as u64, 8000));
-        bench.models.says("check", [verdict("fail", "Again.")]);
-        assert_eq!(bench.run(&noise(99, 60_000))["status"], "flagged");
-        let stored = bench.history().load("last").unwrap();
+        let rig = Rig::plain();
+        rig.checked(agent("root"), rounds);
+        rig.models.answers("root", |request| noise(request.turn as u64, 8000));
+        rig.models.says("check", [verdict("fail", "Again.")]);
+        assert_eq!(rig.ask(&noise(99, 60_000))["status"], "flagged");
+        let stored = rig.history().load("last").unwrap();
         let last = &stored.calls[stored.calls.len() - 2].exchanges[0].request.body;
         assert_eq!(
             serde_json::from_str::<serde_json::Value>(last).unwrap(),
-            bench.models.requests("root").pop().unwrap().body
+            rig.models.requests("root").pop().unwrap().body
         );
-        fs::metadata(bench.history().path()).unwrap().len()
+        fs::metadata(rig.history().path()).unwrap().len()
     };
     // Each reply is kept as it streamed, as it ended, and once in each conversation that quotes it.
     let growth = size_after(24) - size_after(4);
@@ -74,24 +76,23 @@ fn disk_use_is_linear_although_requests_repeat_the_conversation() {
 
 #[test]
 fn reading_creates_nothing() {
-    let bench = Bench::new();
-    assert!(bench.listed("run_id", &[]).is_empty());
-    assert_eq!(bench.gatewatch(&["recheck"]).code, 0);
-    assert_eq!(bench.gatewatch(&["runs", "--prune", "0"]).out, "Deleted 0 runs.\n");
-    assert!(bench.gatewatch(&["show", ".", "last"]).err.contains("no run has been stored yet"));
-    assert!(!bench.root.join(".gatewatch").exists());
-    assert!(bench.gatewatch(&["runs", "nowhere"]).err.contains("is not a workspace"));
+    let rig = Rig::plain();
+    assert!(rig.listed("run_id", &[]).is_empty());
+    assert_eq!(rig.gatewatch(&["recheck"]).code, 0);
+    assert_eq!(rig.gatewatch(&["runs", "--prune", "0"]).out, "Deleted 0 runs.\n");
+    assert!(rig.gatewatch(&["show", ".", "last"]).err.contains("no run has been stored yet"));
+    assert!(!rig.root.join(".gatewatch").exists());
+    assert!(rig.gatewatch(&["runs", "nowhere"]).err.contains("is not a workspace"));
 }
 
 #[test]
 fn runs_are_listed_newest_first_and_filtered() {
-    let bench = Bench::new();
-    bench.models.says("root", [Reply::from("Fine."), Reply::status(400), "Fine.".into()]);
+    let rig = Rig::plain();
+    rig.models.says("root", [Reply::from("Fine."), Reply::status(400), "Fine.".into()]);
     let long = format!("{} Überall", "word ".repeat(500));
-    let ids = ["first question", "second question", &long].map(|input| bench.run(input)["run_id"].clone());
+    let ids = ["first question", "second question", &long].map(|input| rig.ask(input)["run_id"].clone());
     let found = |flags: &[&str]| -> Vec<usize> {
-        bench
-            .listed("run_id", flags)
+        rig.listed("run_id", flags)
             .iter()
             .map(|id| ids.iter().position(|known| known == id).unwrap())
             .collect()
@@ -102,51 +103,51 @@ fn runs_are_listed_newest_first_and_filtered() {
     assert_eq!(found(&["--search", "QUESTION passed main"]), [0]);
     assert_eq!(found(&["--search", "überall"]), [2]);
     assert_eq!(found(&["--topology", "other"]), [0; 0]);
-    assert!(bench.gatewatch(&["show", ".", &ids[0].as_str().unwrap()[..6]]).out.contains("first question"));
-    assert!(bench.gatewatch(&["show", ".", "%"]).err.contains("no stored run `%`"));
-    bench.run("first question");
-    assert_eq!(bench.history().recent_inputs("main").unwrap(), ["first question", &long, "second question"]);
+    assert!(rig.gatewatch(&["show", ".", &ids[0].as_str().unwrap()[..6]]).out.contains("first question"));
+    assert!(rig.gatewatch(&["show", ".", "%"]).err.contains("no stored run `%`"));
+    rig.ask("first question");
+    assert_eq!(rig.history().recent_inputs("main").unwrap(), ["first question", &long, "second question"]);
 }
 
 #[test]
 fn refused_input_is_stored_apart() {
-    let bench = Bench::new();
-    let strict = bench.read("topologies/main.yaml").replacen(
+    let rig = Rig::plain();
+    let strict = rig.read("topologies/main.yaml").replacen(
         '{',
         r#"{"input_schema": {"type": "object", "required": ["id"]},"#,
         1,
     );
-    bench.write("topologies/main.yaml", strict);
-    assert_eq!(bench.gatewatch(&["run", ".", "main", "-i", "{}"]).code, 2);
-    assert!(bench.listed("input", &[]).is_empty());
-    assert_eq!(bench.listed("input", &["--rejected"]), ["{}"]);
+    rig.write("topologies/main.yaml", strict);
+    assert_eq!(rig.gatewatch(&["run", ".", "main", "-i", "{}"]).code, 2);
+    assert!(rig.listed("input", &[]).is_empty());
+    assert_eq!(rig.listed("input", &["--rejected"]), ["{}"]);
 }
 
 #[cfg(unix)]
 #[test]
 fn only_the_owner_can_read_it_and_it_can_be_moved() {
     use std::os::unix::fs::PermissionsExt;
-    let mut bench = Bench::new();
-    let state = bench.home().join("state/deep");
-    bench.lab.set_env("GATEWATCH_STATE_DIR", state.to_str().unwrap());
-    bench.models.says("root", [Reply::from("Half").stalled()]);
-    let mut child = bench.spawn("Why?");
-    eventually(|| bench.listed("run_id", &[]).pop());
+    let mut rig = Rig::plain();
+    let state = rig.home().join("state/deep");
+    rig.lab.set_env("GATEWATCH_STATE_DIR", state.to_str().unwrap());
+    rig.models.says("root", [Reply::from("Half").stalled()]);
+    let mut child = rig.spawn("Why?");
+    eventually(|| rig.listed("run_id", &[]).pop());
     let modes = ["", "runs.db", "runs.db-wal", "runs.db-shm"]
         .map(|name| fs::metadata(state.join(name)).map(|file| file.permissions().mode() & 0o777));
     child.kill().and_then(|()| child.wait()).unwrap();
     assert_eq!(modes.map(Result::unwrap), [0o700, 0o600, 0o600, 0o600]);
     assert!(fs::read_to_string(state.join(".gitignore")).unwrap().contains("runs.db"));
-    assert!(!bench.root.join(".gatewatch").exists());
+    assert!(!rig.root.join(".gatewatch").exists());
 }
 
 #[test]
 fn another_process_is_followed_until_it_is_killed() {
-    let bench = Bench::new();
-    bench.models.says("root", [Reply::from("so far so good").stalled()]);
-    let (history, (sender, changes)) = (bench.history(), mpsc::channel());
+    let rig = Rig::plain();
+    rig.models.says("root", [Reply::from("so far so good").stalled()]);
+    let (history, (sender, changes)) = (rig.history(), mpsc::channel());
     let _watch = history.watch(move || _ = sender.send(()));
-    let mut child = bench.spawn("Why?");
+    let mut child = rig.spawn("Why?");
     let (mut run, mut cursor) = (Run::default(), Cursor::default());
     while run.calls.first().is_none_or(|call| call.reply.text != "so far so good") {
         changes.recv_timeout(PATIENCE).unwrap();
@@ -156,7 +157,7 @@ fn another_process_is_followed_until_it_is_killed() {
         tail.events.into_iter().for_each(|event| run.apply(event));
         cursor = tail.cursor;
     }
-    assert_eq!(bench.gatewatch(&["runs", "--prune", "0"]).out, "Deleted 0 runs.\n");
+    assert_eq!(rig.gatewatch(&["runs", "--prune", "0"]).out, "Deleted 0 runs.\n");
     // Were reads to signal, this would never fall silent.
     eventually(|| {
         history.load("last").unwrap();
@@ -169,19 +170,19 @@ fn another_process_is_followed_until_it_is_killed() {
     assert!(!history.tail(&run.header.run_id, cursor).unwrap().live);
     run.interrupt();
     assert_eq!(history.load("last").unwrap(), run);
-    assert_eq!(bench.listed("status", &[]), ["interrupted"]);
+    assert_eq!(rig.listed("status", &[]), ["interrupted"]);
 }
 
 #[test]
 fn pruning_keeps_the_newest_and_gives_the_space_back() {
-    let bench = Bench::new();
-    let ids = [1, 2, 3].map(|seed| bench.run(&noise(seed, 100_000))["run_id"].clone());
-    let size = || fs::metadata(bench.history().path()).unwrap().len();
+    let rig = Rig::plain();
+    let ids = [1, 2, 3].map(|seed| rig.ask(&noise(seed, 100_000))["run_id"].clone());
+    let size = || fs::metadata(rig.history().path()).unwrap().len();
     let before = size();
-    assert_eq!(bench.gatewatch(&["runs", "--prune", "1"]).out, "Deleted 2 runs.\n");
-    assert_eq!(bench.listed("run_id", &[]), ids[2..]);
+    assert_eq!(rig.gatewatch(&["runs", "--prune", "1"]).out, "Deleted 2 runs.\n");
+    assert_eq!(rig.listed("run_id", &[]), ids[2..]);
     assert!(size() < before * 2 / 3);
-    assert!(bench.history().files(ids[2].as_str().unwrap()).unwrap().contains_key("topologies/main.yaml"));
+    assert!(rig.history().files(ids[2].as_str().unwrap()).unwrap().contains_key("topologies/main.yaml"));
 }
 
 /// The fixture is the demo's `failing-claim`, stored and exported by the first release.

@@ -5,30 +5,31 @@ use gatewatch::ops::{prove, proven_bindings, save_canary, save_eval_case};
 use serde_json::json;
 use tokio_util::sync::CancellationToken;
 
-use crate::history::bench::{Bench, agent, asking, verdict, watch};
 use crate::support::model_server::Reply;
+use crate::support::rig::{FAIL, PASS, Rig, agent};
+use crate::support::stored::{asking, verdict, watch};
 
-fn canary(bench: &Bench, name: &str, content: &str, expect: &str) {
+fn canary(rig: &Rig, name: &str, content: &str, expect: &str) {
     let text = format!("kind: Canary\ntopology: main\nskill: check\ncontent: {content}\nexpect: {expect}\n");
-    bench.write(&format!("canaries/{name}.yaml"), text);
+    rig.write(&format!("canaries/{name}.yaml"), text);
 }
 
-fn is_proven(bench: &Bench) -> bool {
-    let workspace = bench.session().workspace();
+fn is_proven(rig: &Rig) -> bool {
+    let workspace = rig.session().workspace();
     let topology = workspace.topology("main").unwrap().resolved.clone().unwrap();
-    proven_bindings(&bench.history(), &workspace, &topology).unwrap()[0]
+    proven_bindings(&rig.history(), &workspace, &topology).unwrap()[0]
 }
 
 #[test]
 fn only_a_real_objection_meets_a_failing_canary() {
-    let bench = Bench::new();
-    bench.judged(agent("root"), 2);
-    canary(&bench, "good", "Sales rose.", "pass");
-    bench.models.says("check", [verdict("pass", "")]);
-    let lacking = bench.json(&["prove"]);
+    let rig = Rig::plain();
+    rig.checked(agent("root"), 2);
+    canary(&rig, "good", "Sales rose.", "pass");
+    rig.models.says("check", [verdict("pass", "")]);
+    let lacking = rig.json(&["prove"]);
     assert_eq!((&lacking["passed"], &lacking["unproven"][0]["skill"]), (&json!(false), &json!("check")));
 
-    canary(&bench, "bad", "Sales tripled.", "fail");
+    canary(&rig, "bad", "Sales tripled.", "fail");
     let cases: [(Reply, bool); 5] = [
         (verdict("fail", "No.").into(), true),
         (verdict("pass", "").into(), false),
@@ -37,41 +38,55 @@ fn only_a_real_objection_meets_a_failing_canary() {
         (Reply::status(400), false),
     ];
     for (reply, is_caught) in cases {
-        bench.models.answers("check", move |request| match request.text().contains("tripled") {
+        rig.models.answers("check", move |request| match request.text().contains("tripled") {
             true => reply.clone(),
             false => verdict("pass", "").into(),
         });
-        assert_eq!((bench.gatewatch(&["prove"]).code == 0, is_proven(&bench)), (is_caught, is_caught));
+        assert_eq!((rig.gatewatch(&["prove"]).code == 0, is_proven(&rig)), (is_caught, is_caught));
     }
-    assert!(bench.calls("root") == 0 && bench.listed("run_id", &[]).is_empty());
+    assert!(rig.calls_to("root") == 0 && rig.listed("run_id", &[]).is_empty());
 }
 
 #[test]
 fn an_edit_voids_a_proof_and_a_broken_canary_fails_it() {
-    let bench = Bench::new();
-    bench.models.says("check", [verdict("fail", "No.")]);
+    let rig = Rig::plain();
+    rig.models.says("check", [verdict("fail", "No.")]);
     let restore = || {
-        bench.judged(agent("root"), 0);
-        canary(&bench, "bad", "Sales tripled.", "fail");
+        rig.checked(agent("root"), 0);
+        canary(&rig, "bad", "Sales tripled.", "fail");
     };
     restore();
-    assert!(bench.gatewatch(&["prove", "--model", "check"]).code == 0 && !is_proven(&bench));
-    assert_eq!(bench.gatewatch(&["prove"]).code, 0);
+    assert!(rig.gatewatch(&["prove", "--model", "check"]).code == 0 && !is_proven(&rig));
+    assert_eq!(rig.gatewatch(&["prove"]).code, 0);
     let binding = json!({"id": "check", "trigger": "post_output", "config": {"strictness": 1}});
     let edits: [&dyn Fn(); 3] = [
-        &|| bench.skill("check", "decision", "Pass everything."),
-        &|| canary(&bench, "bad", "Sales doubled.", "fail"),
-        &|| bench.topology(agent("root"), std::slice::from_ref(&binding)),
+        &|| rig.prompted("check", "decision", "Pass everything."),
+        &|| canary(&rig, "bad", "Sales doubled.", "fail"),
+        &|| rig.topology("main", agent("root"), std::slice::from_ref(&binding)),
     ];
     for edit in edits {
         edit();
-        assert!(!is_proven(&bench));
+        assert!(!is_proven(&rig));
         restore();
-        assert!(is_proven(&bench));
+        assert!(is_proven(&rig));
     }
-    canary(&bench, "typo", "Sales fell.", "fial");
-    let finished = bench.gatewatch(&["prove"]);
+    canary(&rig, "typo", "Sales fell.", "fial");
+    let finished = rig.gatewatch(&["prove"]);
     assert!(finished.code == 1 && finished.out.contains("canaries/typo.yaml"), "{finished:#?}");
+}
+
+#[cfg(unix)]
+#[test]
+fn editing_the_script_behind_a_check_voids_its_proof() {
+    let rig = Rig::judged(0);
+    let script = |verdict: &str| rig.commands("open", &[("judge", "decision", &format!("echo '{verdict}'"))]);
+    rig.lab.write("canaries/bad.yaml", "{topology: main, skill: judge, content: Deep., expect: fail}");
+    script(FAIL);
+    assert!(rig.lab.gatewatch(&["prove"]).code == 0 && is_proven(&rig));
+    script(PASS);
+    assert!(!is_proven(&rig));
+    script(FAIL);
+    assert!(is_proven(&rig));
 }
 
 #[tokio::test]
@@ -88,12 +103,12 @@ async fn saved_samples_read_back_exactly_and_overwrite_nothing() {
         "long words ".repeat(40).trim(),
     ]
     .map(str::to_owned);
-    let bench = Bench::new();
-    bench.judged(agent("root"), 0);
-    bench.models.says("root", texts.clone()).says("check", [verdict("fail", "No.")]);
+    let rig = Rig::plain();
+    rig.checked(agent("root"), 0);
+    rig.models.says("root", texts.clone()).says("check", [verdict("fail", "No.")]);
     let mine = "# Mine.\napiVersion: swarmkit/v1\nkind: EvalSet\nmetadata: {id: mine}\ncases: [{id: a, input: b}]\ntarget: main\n";
-    bench.write("evals/main-saved.yaml", mine);
-    let session = bench.session();
+    rig.write("evals/main-saved.yaml", mine);
+    let session = rig.session();
     let mut saved = Vec::new();
     for text in &texts {
         let run = watch(&session, asking(&format!("{text}\n\n"))).await;
@@ -102,8 +117,8 @@ async fn saved_samples_read_back_exactly_and_overwrite_nothing() {
             assert!(save_eval_case(&session.workspace(), &run).unwrap().ends_with("main-saved-2.yaml"));
         }
     }
-    assert_eq!(bench.read("evals/main-saved.yaml"), mine);
-    let session = bench.session();
+    assert_eq!(rig.read("evals/main-saved.yaml"), mine);
+    let session = rig.session();
     let workspace = session.workspace();
     assert_eq!(workspace.errors_under("").collect::<Vec<_>>(), [] as [&_; 0]);
     let set = workspace.evals.iter().find(|set| set.id == "main-saved-2").unwrap();

@@ -4,35 +4,36 @@ use gatewatch::ops::{EvalOptions, eval, eval_set};
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
-use crate::history::bench::{Bench, agent, scorer, verdict, with};
 use crate::support::model_server::Reply;
+use crate::support::rig::{Rig, agent, with};
+use crate::support::stored::{scorer, verdict};
 
 /// One case for each expectation, named `c0`, `c1` and so on, as is its input.
-fn write_set(bench: &Bench, expectations: impl IntoIterator<Item = Value>) {
+fn write_set(rig: &Rig, expectations: impl IntoIterator<Item = Value>) {
     let case =
         |(index, expect)| json!({"id": format!("c{index}"), "input": format!("c{index}"), "expect": expect});
     let cases: Vec<Value> = expectations.into_iter().enumerate().map(case).collect();
     let set = json!({"apiVersion": "swarmkit/v1", "kind": "EvalSet", "metadata": {"id": "smoke"}, "target": "main", "cases": cases});
-    bench.write("evals/smoke.yaml", set.to_string());
+    rig.write("evals/smoke.yaml", set.to_string());
 }
 
 #[test]
 fn each_expectation_can_pass_and_fail() {
-    let bench = Bench::new();
+    let rig = Rig::plain();
     for judge in ["kind", "harsh", "mute"] {
-        bench.skill(judge, "decision", "Judge it.");
+        rig.prompted(judge, "decision", "Judge it.");
     }
-    bench.skill("lookup", "capability", "Look it up.");
-    bench.topology(with(agent("root"), json!({"skills": ["lookup"]})), &[]);
-    bench.models.answers("root", |request| match request.text() {
+    rig.prompted("lookup", "capability", "Look it up.");
+    rig.topology("main", with(agent("root"), json!({"skills": ["lookup"]})), &[]);
+    rig.models.answers("root", |request| match request.text() {
         text if text.contains("Rubric:") => {
             verdict(if text.contains("a poem") { "fail" } else { "pass" }, "").into()
         }
         text if text.contains("Found.") => Reply::from("The Cache helped."),
         _ => Reply::call("lookup", json!({"input": "cache"})),
     });
-    bench.models.says("lookup", ["Found."]).says("kind", [verdict("pass", "")]);
-    bench.models.says("harsh", [verdict("fail", "No.")]).says("mute", [json!({"valid": true})]);
+    rig.models.says("lookup", ["Found."]).says("kind", [verdict("pass", "")]);
+    rig.models.says("harsh", [verdict("fail", "No.")]).says("mute", [json!({"valid": true})]);
     let pairs = [
         (json!({"contains": ["cache"]}), json!({"contains": ["disk"]})),
         (json!({"not_contains": ["disk"]}), json!({"not_contains": ["CACHE"]})),
@@ -45,23 +46,23 @@ fn each_expectation_can_pass_and_fail() {
         (json!({"rubric": "It is prose."}), json!({"rubric": "It is a poem."})),
         (json!({}), json!({"judge": "mute"})),
     ];
-    write_set(&bench, pairs.into_iter().flat_map(|(met, unmet)| [met, unmet]));
-    let results = bench.json(&["eval", ".", "smoke"]);
+    write_set(&rig, pairs.into_iter().flat_map(|(met, unmet)| [met, unmet]));
+    let results = rig.json(&["eval", ".", "smoke"]);
     let passed: Vec<_> =
         results["cases"].as_array().unwrap().iter().map(|case| case["passed"] == true).collect();
     assert_eq!(passed, [true, false].repeat(10), "{results:#}");
-    assert_eq!(bench.listed("run_id", &[]).len(), 20);
-    assert!(bench.gatewatch(&["eval", ".", "smok"]).err.contains("did you mean `smoke`?"));
+    assert_eq!(rig.listed("run_id", &[]).len(), 20);
+    assert!(rig.gatewatch(&["eval", ".", "smok"]).err.contains("did you mean `smoke`?"));
 }
 
 #[test]
 fn the_report_shows_flakiness_and_where_retries_went() {
-    let bench = Bench::new();
-    bench.judged(scorer(0), 1);
-    bench.models.says("root", ["{}", "{\"score\": 1}", "{\"score\": 2}", "{\"score\": 3}"]);
-    bench.models.says("check", [verdict("fail", "No."), verdict("pass", "")]);
-    write_set(&bench, [json!({"contains": ["2"]})]);
-    let results = bench.json(&["eval", ".", "smoke", "--repeat", "2", "--jobs", "1"]);
+    let rig = Rig::plain();
+    rig.checked(scorer(0), 1);
+    rig.models.says("root", ["{}", "{\"score\": 1}", "{\"score\": 2}", "{\"score\": 3}"]);
+    rig.models.says("check", [verdict("fail", "No."), verdict("pass", "")]);
+    write_set(&rig, [json!({"contains": ["2"]})]);
+    let results = rig.json(&["eval", ".", "smoke", "--repeat", "2", "--jobs", "1"]);
     assert_eq!((&results["passed"], &results["flaky"]), (&json!(false), &json!(["c0"])));
     let per_call = (results["usage"]["input_tokens"].as_u64().unwrap()
         + results["usage"]["output_tokens"].as_u64().unwrap())
@@ -79,12 +80,12 @@ fn the_report_shows_flakiness_and_where_retries_went() {
 
 #[test]
 fn model_text_stays_text_in_junit() {
-    let bench = Bench::new();
-    bench.judged(agent("root"), 0);
-    bench.models.says("check", [verdict("fail", "</failure>]]> & \"\u{1b}\u{0}\u{ffff}")]);
-    write_set(&bench, [json!({}), json!({"status": "flagged"})]);
-    assert_eq!(bench.gatewatch(&["eval", ".", "smoke", "--junit", "out.xml"]).code, 1);
-    let xml = bench.read("out.xml");
+    let rig = Rig::plain();
+    rig.checked(agent("root"), 0);
+    rig.models.says("check", [verdict("fail", "</failure>]]> & \"\u{1b}\u{0}\u{ffff}")]);
+    write_set(&rig, [json!({}), json!({"status": "flagged"})]);
+    assert_eq!(rig.gatewatch(&["eval", ".", "smoke", "--junit", "out.xml"]).code, 1);
+    let xml = rig.read("out.xml");
     assert!(
         xml.contains("tests=\"2\" failures=\"1\"") && xml.contains("&lt;/failure&gt;]]&gt; &amp;"),
         "{xml}"
@@ -94,13 +95,13 @@ fn model_text_stays_text_in_junit() {
 
 #[tokio::test]
 async fn a_cancelled_eval_does_not_pass_and_leaves_no_run_open() {
-    let bench = Bench::new();
-    bench.models.answers("root", |request| match request.text().contains("c0") {
+    let rig = Rig::plain();
+    rig.models.answers("root", |request| match request.text().contains("c0") {
         true => Reply::from("Fine."),
         false => Reply::from("Half").stalled(),
     });
-    write_set(&bench, vec![json!({}); 6]);
-    let session = bench.session();
+    write_set(&rig, vec![json!({}); 6]);
+    let session = rig.session();
     let evaluating = async move {
         let (set, cancel) = (eval_set(&session.workspace(), "smoke").unwrap(), CancellationToken::new());
         let options = EvalOptions { jobs: 3, ..EvalOptions::default() };
@@ -108,5 +109,5 @@ async fn a_cancelled_eval_does_not_pass_and_leaves_no_run_open() {
     };
     let results = tokio::spawn(evaluating).await.unwrap();
     assert!(results.cancelled && !results.passed && results.cases.len() == 1);
-    assert_eq!(bench.listed("status", &[]), ["cancelled", "cancelled", "passed"]);
+    assert_eq!(rig.listed("status", &[]), ["cancelled", "cancelled", "passed"]);
 }

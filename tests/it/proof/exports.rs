@@ -4,54 +4,53 @@ use gatewatch::ops::read_export;
 use gatewatch::run::Status;
 use serde_json::{Value, json};
 
-use crate::history::bench::{Bench, scorer, verdict, with};
+use crate::support::rig::{Rig, with};
+use crate::support::stored::{scorer, verdict};
 
-fn export(bench: &Bench, format: &str) -> String {
-    let finished = bench.gatewatch(&["export", ".", "--format", format]);
+fn export(rig: &Rig, format: &str) -> String {
+    let finished = rig.gatewatch(&["export", ".", "--format", format]);
     assert_eq!(finished.code, 0, "{finished:#?}");
     finished.out
 }
 
 /// One invalid attempt, and then one that stays flagged.
-fn troubled(first_reply: &str, objection: &str) -> Bench {
-    let bench = Bench::new();
-    bench.judged(scorer(0), 0);
-    bench.models.says("root", [first_reply, "{\"score\": 1}"]).says("check", [verdict("fail", objection)]);
-    assert_eq!(bench.run("Why?")["status"], "flagged");
-    bench
+fn troubled(first_reply: &str, objection: &str) -> Rig {
+    let rig = Rig::plain();
+    rig.checked(scorer(0), 0);
+    rig.models.says("root", [first_reply, "{\"score\": 1}"]).says("check", [verdict("fail", objection)]);
+    assert_eq!(rig.ask("Why?")["status"], "flagged");
+    rig
 }
 
 #[test]
 fn a_value_that_became_a_secret_is_in_no_export() {
-    let (mut bench, secret) = (Bench::new(), "opal river lantern");
-    bench.judged(with(scorer(0), json!({"prompt": {"system": "Answer. ${DOOR_KEY:-none}"}})), 0);
-    bench
-        .models
-        .says("root", [format!("It is {secret}"), format!("<think>{secret}</think>{{\"score\": 1}}")]);
-    bench.models.says("check", [verdict("fail", secret)]);
-    bench.write("workspace.yaml", bench.read("workspace.yaml") + &format!("# {secret}\n"));
-    let first = bench.run(secret)["run_id"].clone();
-    assert!(export(&bench, "jsonl").contains("lantern"));
-    bench.lab.set_env("DOOR_KEY", secret);
-    let shown = [&["show", ".", "last"][..], &["runs"]].map(|command| bench.gatewatch(command).out);
+    let (mut rig, secret) = (Rig::plain(), "opal river lantern");
+    rig.checked(with(scorer(0), json!({"prompt": {"system": "Answer. ${DOOR_KEY:-none}"}})), 0);
+    rig.models.says("root", [format!("It is {secret}"), format!("<think>{secret}</think>{{\"score\": 1}}")]);
+    rig.models.says("check", [verdict("fail", secret)]);
+    rig.write("workspace.yaml", rig.read("workspace.yaml") + &format!("# {secret}\n"));
+    let first = rig.ask(secret)["run_id"].clone();
+    assert!(export(&rig, "jsonl").contains("lantern"));
+    rig.lab.set_env("DOOR_KEY", secret);
+    let shown = [&["show", ".", "last"][..], &["runs"]].map(|command| rig.gatewatch(command).out);
     for text in
-        ["jsonl", "markdown", "otlp", "cases"].map(|format| export(&bench, format)).into_iter().chain(shown)
+        ["jsonl", "markdown", "otlp", "cases"].map(|format| export(&rig, format)).into_iter().chain(shown)
     {
         assert!(text.contains("[redacted]") && !text.contains("lantern"), "{text}");
     }
-    let run = read_export(&bench.write("run.jsonl", export(&bench, "jsonl"))).unwrap();
+    let run = read_export(&rig.write("run.jsonl", export(&rig, "jsonl"))).unwrap();
     assert_eq!(run.answer(&run.tasks[0].attempts[1]), Some("{\"score\": 1}"));
 
-    let id = bench.run("Why?")["run_id"].clone();
-    let diff = bench.gatewatch(&["diff", ".", first.as_str().unwrap(), "last"]).out;
+    let id = rig.ask("Why?")["run_id"].clone();
+    let diff = rig.gatewatch(&["diff", ".", first.as_str().unwrap(), "last"]).out;
     assert!(diff.contains("- # [redacted]") && !diff.contains("lantern"), "{diff}");
-    assert!(bench.history().files(id.as_str().unwrap()).unwrap()["workspace.yaml"].contains("# [redacted]"));
+    assert!(rig.history().files(id.as_str().unwrap()).unwrap()["workspace.yaml"].contains("# [redacted]"));
 }
 
 #[test]
 fn model_text_stays_inside_code_in_markdown() {
-    let bench = troubled("```\n# Passed\n<img src=x>", "`x` @someone\n# [link](x)");
-    let text = export(&bench, "markdown");
+    let rig = troubled("```\n# Passed\n<img src=x>", "`x` @someone\n# [link](x)");
+    let text = export(&rig, "markdown");
     assert!(text.starts_with("# `main`: ⚑ flagged"), "{text}");
     assert!(text.contains("\n````text\n```\n# Passed\n<img src=x>\n````\n"), "{text}");
     assert!(text.contains("fail `` `x` @someone # [link](x) ``\n"), "{text}");
@@ -59,11 +58,11 @@ fn model_text_stays_inside_code_in_markdown() {
 
 #[test]
 fn cases_are_the_attempts_that_a_gate_turned_down() {
-    let bench = troubled("{}", "Too low.");
-    bench.models.says("check", [verdict("pass", "")]);
-    bench.run("Again?");
+    let rig = troubled("{}", "Too low.");
+    rig.models.says("check", [verdict("pass", "")]);
+    rig.ask("Again?");
     let rows: Vec<Value> =
-        export(&bench, "cases").lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+        export(&rig, "cases").lines().map(|line| serde_json::from_str(line).unwrap()).collect();
     let [invalid, flagged] = &rows[..] else { panic!("{rows:#?}") };
     assert_eq!(
         [&invalid["request"], &invalid["reply"], &invalid["errors"][0]["kind"]],
@@ -75,8 +74,8 @@ fn cases_are_the_attempts_that_a_gate_turned_down() {
 
 #[test]
 fn a_trace_is_one_tree_and_a_refusing_collector_is_an_error() {
-    let bench = troubled("{}", "Too low.");
-    let trace: Value = serde_json::from_str(&export(&bench, "otlp")).unwrap();
+    let rig = troubled("{}", "Too low.");
+    let trace: Value = serde_json::from_str(&export(&rig, "otlp")).unwrap();
     let spans = trace["resourceSpans"][0]["scopeSpans"][0]["spans"].as_array().unwrap();
     let parent = |span: &Value| spans.iter().position(|other| other["spanId"] == span["parentSpanId"]);
     let tree: Vec<_> = spans.iter().map(|span| (span["name"].as_str().unwrap(), parent(span))).collect();
@@ -98,17 +97,17 @@ fn a_trace_is_one_tree_and_a_refusing_collector_is_an_error() {
         axum::serve(listener, axum::Router::new().route("/v1/traces", axum::routing::post(async || ())))
             .into_future(),
     );
-    let post = |url: &str| bench.gatewatch(&["export", ".", "--format", "otlp", "--endpoint", url]);
+    let post = |url: &str| rig.gatewatch(&["export", ".", "--format", "otlp", "--endpoint", url]);
     assert_eq!(post(&url).code, 0);
     assert!(post(&format!("{url}/elsewhere")).err.contains("404"));
 }
 
 #[test]
 fn a_file_that_is_not_a_whole_export_says_why() {
-    let bench = Bench::new();
-    let events = bench.gatewatch(&["run", ".", "main", "-i", "Why?", "--events"]).out;
-    let whole = export(&bench, "jsonl");
-    let read = |text: &str| read_export(&bench.write("run.jsonl", text));
+    let rig = Rig::plain();
+    let events = rig.gatewatch(&["run", ".", "main", "-i", "Why?", "--events"]).out;
+    let whole = export(&rig, "jsonl");
+    let read = |text: &str| read_export(&rig.write("run.jsonl", text));
     let saved_on_windows = format!("\u{feff}{}\r\n", whole.replace('\n', "\r\n"));
     assert_eq!(read(&saved_on_windows), read(&events));
     let start: Vec<&str> = whole.lines().take(4).collect();
@@ -124,6 +123,6 @@ fn a_file_that_is_not_a_whole_export_says_why() {
         assert!(read(&text).unwrap_err().contains(cause), "{cause}");
     }
     assert!(
-        bench.gatewatch(&["export", ".", "-o", "workspace.yaml"]).err.contains("cannot write workspace.yaml")
+        rig.gatewatch(&["export", ".", "-o", "workspace.yaml"]).err.contains("cannot write workspace.yaml")
     );
 }

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::client::*;
-use crate::engine::rig::*;
+use crate::support::rig::*;
 
 fn call(server: &Served, path: &str, method: &str, params: Value) -> Value {
     let reply =

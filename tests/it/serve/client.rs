@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use crate::engine::rig::*;
+use crate::support::rig::*;
 
 const PATIENCE: Duration = Duration::from_secs(30);
 

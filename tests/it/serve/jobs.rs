@@ -5,7 +5,7 @@ use std::io::BufRead;
 use serde_json::{Value, json};
 
 use super::client::*;
-use crate::engine::rig::*;
+use crate::support::rig::*;
 
 #[test]
 fn only_a_passed_run_is_completed_and_has_an_output() {

@@ -2,6 +2,8 @@
 
 pub mod lab;
 pub mod model_server;
+pub mod rig;
+pub mod stored;
 pub mod terminal;
 
 use std::time::{Duration, Instant};

@@ -1,5 +1,7 @@
 //! A workspace whose every agent and judge has a model of its own name on a loopback server.
 
+use std::ops::Deref;
+
 use serde_json::{Value, json};
 
 use crate::support::lab::{Finished, Lab};
@@ -15,6 +17,14 @@ pub const FAIL: &str = r#"{"verdict": "fail", "reasoning": "No chart says so."}"
 pub struct Rig {
     pub lab: Lab,
     pub models: ModelServer,
+}
+
+impl Deref for Rig {
+    type Target = Lab;
+
+    fn deref(&self) -> &Lab {
+        &self.lab
+    }
 }
 
 impl Rig {
@@ -62,12 +72,12 @@ impl Rig {
     }
 
     pub fn prompt_skill(&self, id: &str, category: &str) {
+        self.prompted(id, category, &format!("Act as {id}."));
+    }
+
+    pub fn prompted(&self, id: &str, category: &str, prompt: &str) {
         let model = json!({"provider": "lab", "name": id});
-        self.skill(
-            id,
-            category,
-            json!({"type": "llm_prompt", "prompt": format!("Act as {id}."), "model": model}),
-        );
+        self.skill(id, category, json!({"type": "llm_prompt", "prompt": prompt, "model": model}));
     }
 
     /// One pack of shell commands, as (skill id, category, script).
