@@ -9,7 +9,7 @@ use std::process::ExitCode;
 use anyhow::Context;
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::headless::{self, ModelFlags};
+use super::headless::{self, ApprovalFlags, ModelFlags};
 use super::{report, stored};
 use crate::ops::{CaseResult, EvalOptions, eval, eval_set};
 use crate::run::Status;
@@ -40,6 +40,8 @@ pub struct Args {
     json: bool,
     #[command(flatten)]
     models: ModelFlags,
+    #[command(flatten)]
+    allowed: ApprovalFlags,
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
@@ -53,7 +55,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         repeat: args.repeat.get(),
         jobs: args.jobs.get(),
         overrides: args.models.overrides(),
-        approvals: args.models.approvals(),
+        approvals: args.allowed.approvals(),
     };
     let style =
         ProgressStyle::with_template("{bar:30} {pos}/{len} {elapsed} {msg}").expect("a fixed template");

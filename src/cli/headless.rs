@@ -22,6 +22,10 @@ pub struct ModelFlags {
     /// Use this model for every agent and judge
     #[arg(long, value_name = "NAME")]
     model: Option<String>,
+}
+
+#[derive(clap::Args)]
+pub struct ApprovalFlags {
     /// Approve, in advance, a skill that needs approval
     #[arg(long, value_name = "SKILL", value_delimiter = ',')]
     allow: Vec<String>,
@@ -31,7 +35,9 @@ impl ModelFlags {
     pub fn overrides(&self) -> Overrides {
         Overrides::new(self.provider.clone(), self.model.clone())
     }
+}
 
+impl ApprovalFlags {
     pub fn approvals(&self) -> Approvals {
         Approvals { allowed: self.allow.clone(), ask: None }
     }

@@ -9,8 +9,7 @@ use super::output;
 use crate::gate::{BindingMode, Outcome};
 use crate::ops::Span;
 use crate::run::{Event, Kind, Run, Status, Summary, TaskState};
-use crate::text::glimpse;
-use crate::text::{counted, duration, visible};
+use crate::text::{counted, duration, glimpse, visible};
 
 pub struct Progress {
     run: Run,

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use super::headless::{self, ModelFlags};
+use super::headless::{self, ApprovalFlags, ModelFlags};
 use super::{report, stored};
 use crate::ops::prove;
 
@@ -22,11 +22,13 @@ pub struct Args {
     json: bool,
     #[command(flatten)]
     models: ModelFlags,
+    #[command(flatten)]
+    allowed: ApprovalFlags,
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let session = stored::open(&args.workspace)?;
-    let (overrides, approvals) = (args.models.overrides(), args.models.approvals());
+    let (overrides, approvals) = (args.models.overrides(), args.allowed.approvals());
     let proof =
         headless::batch(&session, async |cancel| prove(&session, overrides, approvals, cancel).await)?;
     if args.json { report::print_json(&proof) } else { report::print(&proof.report()) }?;

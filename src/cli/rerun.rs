@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use super::headless::{self, ModelFlags, ReportFlags};
+use super::headless::{self, ApprovalFlags, ModelFlags, ReportFlags};
 use super::{output, stored};
 use crate::ops::rerun_request;
 use crate::redact::HIDDEN;
@@ -26,6 +26,8 @@ pub struct Args {
     #[command(flatten)]
     models: ModelFlags,
     #[command(flatten)]
+    allowed: ApprovalFlags,
+    #[command(flatten)]
     report: ReportFlags,
 }
 
@@ -38,7 +40,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
             "warning: secrets are not stored, so this input has {HIDDEN} where it had one"
         ));
     }
-    (request.overrides, request.approvals) = (args.models.overrides(), args.models.approvals());
+    (request.overrides, request.approvals) = (args.models.overrides(), args.allowed.approvals());
     request.recording.offline = args.offline;
     headless::run(&session, request, &args.report)
 }

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 
 use anyhow::Context;
 
-use super::headless::{self, ModelFlags, ReportFlags};
+use super::headless::{self, ApprovalFlags, ModelFlags, ReportFlags};
 use super::output;
 use crate::model::Pace;
 use crate::ops::{RunRequest, Session};
@@ -31,6 +31,8 @@ pub struct Args {
     #[command(flatten)]
     models: ModelFlags,
     #[command(flatten)]
+    allowed: ApprovalFlags,
+    #[command(flatten)]
     report: ReportFlags,
 }
 
@@ -47,7 +49,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         topology: args.topology,
         input,
         overrides: args.models.overrides(),
-        approvals: args.models.approvals(),
+        approvals: args.allowed.approvals(),
         ..RunRequest::default()
     };
     headless::run(&session, request, &args.report)

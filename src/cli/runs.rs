@@ -10,8 +10,7 @@ use super::{output, report, stored};
 use crate::ops::{Line, Report, Span, Tone, local_time, origin_label, short_id};
 use crate::run::Status;
 use crate::store::{Filter, Rejection, RunRow};
-use crate::text::glimpse;
-use crate::text::{counted, duration, shorten};
+use crate::text::{counted, duration, glimpse, shorten};
 
 #[derive(clap::Args)]
 #[command(after_help = "\

@@ -4,8 +4,8 @@ use std::num::NonZeroU16;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use super::{headless, output};
-use crate::engine::Overrides;
+use super::headless::{self, ModelFlags};
+use super::output;
 use crate::model::Pace;
 use crate::ops::{Session, termination};
 use crate::serve::{Job, Server, Settings, TOKEN_VARIABLE};
@@ -35,12 +35,8 @@ pub struct Args {
     /// How many runs may be in flight; more are refused with 429
     #[arg(long, value_name = "N", default_value = "64")]
     max_runs: NonZeroU16,
-    /// Use this provider for every agent and judge
-    #[arg(long, value_name = "ID")]
-    provider: Option<String>,
-    /// Use this model for every agent and judge
-    #[arg(long, value_name = "NAME")]
-    model: Option<String>,
+    #[command(flatten)]
+    models: ModelFlags,
     /// Print no line for each run that ends
     #[arg(short, long)]
     quiet: bool,
@@ -70,7 +66,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         other_names: args.allow_host,
         token: std::env::var(TOKEN_VARIABLE).ok(),
         most_runs: args.max_runs.get().into(),
-        overrides: Overrides::new(args.provider, args.model),
+        overrides: args.models.overrides(),
         on_end: if args.quiet { |_| () } else { report_end },
     };
     headless::block_on(async {

@@ -2,12 +2,11 @@
 
 use std::sync::Arc;
 
+use super::subject::capped;
 use crate::gate::{split_reasoning, wording};
 use crate::model::{Message, ModelChoice, Reply, Request, ToolCall, ToolSpec};
 use crate::run::ToolEnd;
 use crate::workspace::Agent;
-
-use super::subject::capped;
 
 pub(super) struct Conversation {
     model: ModelChoice,

@@ -16,7 +16,7 @@ pub(super) struct Folder {
 
 impl Folder {
     pub fn of(root: &Path) -> Self {
-        match std::env::var_os("GATEWATCH_STATE_DIR").and_then(|moved| std::path::absolute(moved).ok()) {
+        match crate::workspace::moved_state_folder() {
             Some(path) => Self { path, creates_parents: true },
             None => Self { path: root.join(".gatewatch"), creates_parents: false },
         }

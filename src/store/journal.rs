@@ -10,8 +10,7 @@ use super::{Fault, Folder};
 use crate::model::Finish;
 use crate::redact::Redactor;
 use crate::run::{Event, Kind, Run, TaskId};
-use crate::text::glimpse;
-use crate::text::{fingerprint, shorten};
+use crate::text::{fingerprint, glimpse, shorten};
 use crate::workspace::SourceFile;
 
 /// What is stored of a run besides its events.

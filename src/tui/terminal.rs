@@ -77,7 +77,8 @@ impl Drop for Takeover {
 pub async fn lost() {
     #[cfg(unix)]
     {
-        use tokio::io::{Interest, unix::AsyncFd};
+        use tokio::io::Interest;
+        use tokio::io::unix::AsyncFd;
         // SAFETY: nothing in this program closes or replaces standard output.
         if let Ok(output) = unsafe { AsyncFd::register_with_interest(io::stdout(), Interest::ERROR) } {
             return drop(output.ready(Interest::ERROR).await);

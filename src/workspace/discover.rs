@@ -57,3 +57,8 @@ pub fn artifact_paths(root: &Path) -> Vec<(Kind, String)> {
     }
     found
 }
+
+/// Where the history is kept, if not in the workspace's own `.gatewatch`.
+pub fn moved_state_folder() -> Option<std::path::PathBuf> {
+    std::path::absolute(std::env::var_os("GATEWATCH_STATE_DIR")?).ok()
+}

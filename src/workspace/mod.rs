@@ -23,8 +23,8 @@ mod watch;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use crate::suggest::did_you_mean;
 pub use diagnostic::{Diagnostic, Severity};
+pub use discover::moved_state_folder;
 use indexmap::IndexMap;
 pub use loader::Loader;
 pub use resolved::{
@@ -37,6 +37,7 @@ pub use validation::Validation;
 pub use watch::{Change, Watcher};
 
 use crate::model::Providers;
+use crate::suggest::did_you_mean;
 
 #[derive(Debug)]
 pub struct Workspace {

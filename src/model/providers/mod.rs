@@ -4,10 +4,9 @@ mod endpoint;
 mod provider;
 mod spec;
 
-use indexmap::IndexMap;
-
 pub(super) use endpoint::Endpoint;
 use endpoint::{parse_url, unresolved_variable};
+use indexmap::IndexMap;
 pub(super) use provider::{IDLE_VARIABLE, Provider};
 pub use spec::ProviderSpec;
 

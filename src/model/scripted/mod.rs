@@ -5,11 +5,10 @@ mod script;
 use std::sync::Arc;
 use std::time::Duration;
 
-use serde_json::{Value, json};
-use tokio::time::{Instant, sleep_until};
-
 use script::Entry;
 pub use script::Script;
+use serde_json::{Value, json};
+use tokio::time::{Instant, sleep_until};
 
 use super::backend::Listener;
 use super::{ModelError, Progress, Reply, Request, SCRIPTED, Sent, ToolCall, Usage};

@@ -11,13 +11,12 @@ mod outgoing;
 mod schema;
 mod tools;
 
-use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
-use url::Url;
-
 pub use adaptation::Adaptation;
 pub use draft::{Draft, Unfinished};
 use outgoing::Outgoing;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+use url::Url;
 
 use super::Request;
 

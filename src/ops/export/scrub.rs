@@ -2,8 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::redact::Redactor;
-use crate::redact::WITHHELD;
+use crate::redact::{Redactor, WITHHELD};
 use crate::run::{CallId, Event, Kind};
 
 /// Streams spell a secret in pieces, so their deltas are joined first, and the raw response to a

@@ -29,8 +29,7 @@ use super::schemas::{self, Reader, SchemaMemo};
 use super::source::{Files, Node};
 use super::{Canary, Diagnostic, EvalSet, Skill, Topology, TopologyEntry, Workspace, summary};
 use crate::gate::Schema;
-use crate::redact::Redactor;
-use crate::redact::credentials_in_url;
+use crate::redact::{Redactor, credentials_in_url};
 
 /// `None` if the findings hold an error.
 type Linked<T> = Arc<Found<Option<Arc<T>>>>;

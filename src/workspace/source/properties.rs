@@ -7,8 +7,7 @@ use serde_json::Value;
 
 use super::parse::MOST_EXPANDED_BYTES;
 use super::{Document, File, Files, Marks, Node, SourceFile, Unreadable};
-use crate::redact::HIDDEN;
-use crate::redact::looks_secret;
+use crate::redact::{HIDDEN, looks_secret};
 use crate::suggest::did_you_mean;
 use crate::workspace::Diagnostic;
 use crate::workspace::findings::Findings;

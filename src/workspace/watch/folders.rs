@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use notify::{ErrorKind, RecursiveMode, Watcher};
 
-use crate::workspace::discover::{is_ignored, is_yaml};
+use crate::workspace::discover::{is_ignored, is_yaml, moved_state_folder};
 use crate::workspace::format::Kind;
 use crate::workspace::source::{Files, Unreadable};
 
@@ -37,9 +37,7 @@ pub struct Folders {
 
 impl Folders {
     pub fn new(source: notify::Result<Box<dyn Watcher>>) -> Self {
-        let state =
-            std::env::var_os("GATEWATCH_STATE_DIR").and_then(|folder| std::path::absolute(folder).ok());
-        let state_folder = state.map(|folder| folder.canonicalize().unwrap_or(folder));
+        let state_folder = moved_state_folder().map(|folder| folder.canonicalize().unwrap_or(folder));
         match source {
             Ok(source) => Self { source: Some(source), state_folder, ..Self::default() },
             Err(error) => Self { failure: Some(reason(&error)), state_folder, ..Self::default() },

@@ -7,9 +7,9 @@ mod simplify;
 use std::collections::BTreeSet;
 
 use serde_json::Value;
+use simplify::{Simplified, simplify};
 
 use super::{Family, items_of, remove};
-use simplify::{Simplified, simplify};
 
 const BOUNDS: [&str; 4] = ["minimum", "maximum", "minItems", "maxItems"];
 
