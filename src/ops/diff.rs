@@ -1,14 +1,14 @@
 //! Two runs side by side, lined up by task and attempt.
 
 use std::collections::{BTreeSet, HashMap};
-use std::time::Duration;
+use std::time::Instant;
 
 use indexmap::{IndexMap, IndexSet};
-use similar::{ChangeTag, TextDiff};
+use similar::{ChangeTag, group_diff_ops};
 
 use super::labels::{facts, task_name, task_state, title};
 use super::report::{Line, Report, Span, Tone};
-use super::word_diff::{Tag, word_diff};
+use super::word_diff::{BUDGET, Tag, changes, lines, word_diff};
 use crate::run::{Attempt, Check, Run, Source, Step, Task};
 use crate::store::History;
 use crate::text::{duration, shorten};
@@ -230,10 +230,10 @@ fn show_edits(report: &mut Report, history: &History, old: &Run, new: &Run) {
                 continue;
             }
         };
-        let diff = TextDiff::configure().timeout(Duration::from_millis(100)).diff_lines(was, is);
-        for hunk in diff.grouped_ops(CONTEXT) {
+        let (was, is) = (lines(was), lines(is));
+        for hunk in group_diff_ops(changes(&was, &is, Instant::now() + BUDGET), CONTEXT) {
             report.line(2, [Tone::Plain.of(format!("{path}:{}", hunk[0].new_range().start + 1))]);
-            for change in hunk.iter().flat_map(|change| diff.iter_changes(change)) {
+            for change in hunk.iter().flat_map(|change| change.iter_changes(&was, &is)) {
                 let (tone, sign) = match change.tag() {
                     ChangeTag::Equal => (Tone::Dim, ' '),
                     ChangeTag::Delete => (Tone::Removed, '-'),

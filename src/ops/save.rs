@@ -12,7 +12,7 @@ use super::report::short_id;
 use crate::gate::Trigger;
 use crate::redact::Redactor;
 use crate::run::{Run, Status, TaskId};
-use crate::workspace::Workspace;
+use crate::workspace::{Workspace, parse_yaml};
 
 /// Saves what `binding`, an index into the run's outline, judges of an attempt.
 pub fn save_canary(
@@ -84,9 +84,8 @@ pub fn save_eval_case(workspace: &Workspace, run: &Run) -> Result<PathBuf, Strin
 
 /// Appends only if the file then says exactly what it said before, and the case.
 fn append_case(path: &Path, topology: &str, entry: &str) -> io::Result<bool> {
-    let parse = |text: &str| serde_saphyr::from_str::<Value>(text).ok();
     let Ok(text) = fs::read_to_string(path) else { return Ok(false) };
-    let (Some(mut set), Some(added)) = (parse(&text), parse(entry)) else { return Ok(false) };
+    let (Some(mut set), Some(added)) = (parse_yaml(&text), parse_yaml(entry)) else { return Ok(false) };
     let is_ours = set["target"] == topology;
     let Some(cases) = set.get_mut("cases").and_then(Value::as_array_mut).filter(|_| is_ours) else {
         return Ok(false);
@@ -96,7 +95,7 @@ fn append_case(path: &Path, topology: &str, entry: &str) -> io::Result<bool> {
     }
     cases.push(added[0].clone());
     let addition = format!("{}{entry}", if text.ends_with('\n') { "" } else { "\n" });
-    if parse(&format!("{text}{addition}")) != Some(set) {
+    if parse_yaml(&format!("{text}{addition}")) != Some(set) {
         return Ok(false);
     }
     let mut file = File::options().append(true).open(path)?;

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use similar::{Algorithm, DiffOp, DiffTag, capture_diff_slices_deadline};
 
 /// After this, whatever has not been compared counts as replaced.
-const BUDGET: Duration = Duration::from_millis(100);
+pub(super) const BUDGET: Duration = Duration::from_millis(100);
 /// Changed stretches longer than this, in bytes, are compared by line only.
 const LONGEST_BY_WORD: usize = 1 << 20;
 
@@ -26,7 +26,7 @@ pub struct Piece<'a> {
 /// The pieces that are not `Added` spell `old`, and those that are not `Removed` spell `new`.
 pub fn word_diff<'a>(old: &'a str, new: &'a str) -> Vec<Piece<'a>> {
     let deadline = Instant::now() + BUDGET;
-    let lines = |text: &'a str| text.split_inclusive('\n').collect();
+
     let mut pieces = Vec::new();
     for (old, new) in stretches(old, new, lines, deadline) {
         let is_refinable =
@@ -59,7 +59,7 @@ fn stretches<'a>(
     let (old_tokens, new_tokens) = (split(old), split(new));
     let length =
         |tokens: &[&str], range: Range<usize>| tokens[range].iter().map(|token| token.len()).sum::<usize>();
-    let changes = capture_diff_slices_deadline(Algorithm::Myers, &old_tokens, &new_tokens, Some(deadline));
+    let changes = changes(&old_tokens, &new_tokens, deadline);
     let (mut old, mut new) = (old, new);
     // A lone space between two changes joins them, or a new sentence would read as a row of swaps.
     let is_kept = |(index, change): (usize, &DiffOp)| {
@@ -77,6 +77,15 @@ fn stretches<'a>(
         (from_old, from_new)
     };
     alike.map(cut).collect()
+}
+
+/// Every comparison goes through here: each other type of token would add 200 KB of code.
+pub(super) fn changes(old: &[&str], new: &[&str], deadline: Instant) -> Vec<DiffOp> {
+    capture_diff_slices_deadline(Algorithm::Myers, old, new, Some(deadline))
+}
+
+pub(super) fn lines(text: &str) -> Vec<&str> {
+    text.split_inclusive('\n').collect()
 }
 
 fn words(text: &str) -> Vec<&str> {

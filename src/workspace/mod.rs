@@ -32,7 +32,7 @@ pub use resolved::{
 };
 pub use samples::{Canary, EvalCase, EvalSet, Expectation};
 pub use schemas::load_schema;
-pub use source::SourceFile;
+pub use source::{SourceFile, parse_yaml};
 pub use validation::Validation;
 pub use watch::{Change, Watcher};
 

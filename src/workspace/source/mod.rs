@@ -8,5 +8,6 @@ mod syntax;
 
 pub use document::{Document, Marks, Node};
 pub use files::{File, Files, SourceFile, Stamp, Unreadable};
+pub use parse::parse_yaml;
 pub use properties::Properties;
 pub use syntax::CODE as SYNTAX_ERROR;

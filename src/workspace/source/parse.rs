@@ -34,6 +34,13 @@ impl Document {
     }
 }
 
+/// What the loader would read in `text`, unless it would find fault.
+pub fn parse_yaml(text: &str) -> Option<Value> {
+    let (source, mut faults) = (SourceFile { path: String::new(), text: text.to_owned() }, Vec::new());
+    let document = Document::parse(&Arc::new(source), &mut faults).ok()?;
+    faults.is_empty().then_some(document.value)
+}
+
 #[derive(Clone, Copy, Default)]
 struct Size {
     nodes: usize,
