@@ -1,8 +1,9 @@
 //! One file, parsed and checked on its own.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
+use regex::Regex;
 use serde_json::Value;
 
 use super::Diagnostic;
@@ -33,7 +34,7 @@ pub fn looks_like_artifact(value: &Value) -> bool {
 }
 
 impl Artifact {
-    /// A file that does not parse keeps the identity that it had `before`.
+    /// A file that does not parse keeps the identity that it had `before`, else the one that it seems to state.
     pub fn read(kind: Kind, file: &Arc<File>, properties: &Properties, before: Option<&Self>) -> Checked {
         Found::by(|findings| {
             let parsed = if kind.is_sample() {
@@ -46,8 +47,12 @@ impl Artifact {
             let document = parsed.and_then(|document| checked(kind, document, findings)).map(Arc::new);
             let root = document.as_deref().map(Document::root);
             let before = before.filter(|_| root.is_none());
-            let id = root.and_then(|root| id_node(kind, root)?.as_str()).or(before.map(|before| &*before.id));
-            let version = root.and_then(|root| root.text("metadata/version")).or(before.map(|b| &*b.version));
+            let stated = |key: &str| match root {
+                Some(root) => root.get("metadata")?.text(key),
+                None => salvaged(&file.content.as_ref().ok()?.text, key),
+            };
+            let id = before.map(|before| &*before.id).or_else(|| stated(id_key(kind)?));
+            let version = before.map(|before| &*before.version).or_else(|| stated("version"));
             let mut artifact = Self {
                 kind,
                 file: file.clone(),
@@ -86,7 +91,8 @@ impl Artifact {
 
     /// Where its id is written, else its start.
     pub fn id_node(&self) -> Option<Node<'_>> {
-        self.root().map(|root| id_node(self.kind, root).unwrap_or(root))
+        self.root()
+            .map(|root| id_key(self.kind).and_then(|key| root.get("metadata")?.get(key)).unwrap_or(root))
     }
 
     pub fn text(&self) -> Option<&str> {
@@ -104,12 +110,26 @@ pub fn stem(path: &str) -> &str {
     name.rsplit_once('.').map_or(name, |(stem, _)| stem)
 }
 
-fn id_node(kind: Kind, root: Node<'_>) -> Option<Node<'_>> {
+/// The key of `metadata` that names an artifact.
+fn id_key(kind: Kind) -> Option<&'static str> {
     match kind {
-        Kind::Topology => root.get("metadata/name"),
+        Kind::Topology => Some("name"),
         Kind::Replies => None,
-        _ => root.get("metadata/id"),
+        _ => Some("id"),
     }
+}
+
+/// A value in the `metadata` of a file that does not parse. Without it, another file or a built-in
+/// provider of the same name would quietly take this one's place.
+fn salvaged<'t>(text: &'t str, key: &str) -> Option<&'t str> {
+    static BLOCK: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"metadata["']?[ \t]*:.*(?:\n(?:[ \t\r\#].*)?)*"#).expect("a fixed pattern")
+    });
+    static ENTRY: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"([a-z_]+)["']?[ \t]*:[ \t]*["']?([\w.-]+)"#).expect("a fixed pattern")
+    });
+    let mut entries = ENTRY.captures_iter(BLOCK.find(text)?.as_str()).map(|entry| entry.extract().1);
+    entries.find(|[name, _]| *name == key).map(|[_, value]| value)
 }
 
 /// The root agent of a topology file.

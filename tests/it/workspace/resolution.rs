@@ -207,3 +207,18 @@ fn features_that_guard_nothing_share_one_note() {
     assert_eq!(notes[0].message, "runs go ahead without storage, memory, intent monitoring and triggers");
     assert!(["main", "off"].iter().all(|name| topology(&workspace, name).bindings.is_empty()));
 }
+
+#[test]
+fn nothing_takes_the_place_of_a_file_that_does_not_parse() {
+    let version = |number| format!("metadata:\n  name: main\n  version: {number}.0.0\n{ROOT}");
+    let broken = version(1) + "\tslip: 1\n";
+    assert!(is_blocked(
+        &load_files(&[("topologies/a.yaml", &broken), ("topologies/b.yaml", &version(2))]),
+        "main"
+    ));
+    for (id, blocks) in [("openai", true), ("gateway", false)] {
+        let provider = format!("metadata: {{id: {id}}}\nspec:\n  extends: openai-compatible\n\tslip: 1\n");
+        let workspace = load_files(&[("providers/company.yaml", &provider), ("topologies/main.yaml", ROOT)]);
+        assert_eq!(is_blocked(&workspace, "main"), blocks);
+    }
+}
