@@ -54,6 +54,9 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         return Ok(headless::BAD_REQUEST.into());
     }
     let session = stored::open(&args.workspace)?;
+    if let Some(error) = session.workspace().errors_under("workspace.env.").next() {
+        anyhow::bail!("nothing is exported while the list of secrets cannot be read: {error}");
+    }
     let history = session.history();
     let ids = match (&args.run, args.format) {
         (None, Format::Cases) => {

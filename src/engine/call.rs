@@ -6,6 +6,7 @@ use super::context::{Context, Site};
 use super::recorder::Series;
 use super::relay::Relay;
 use crate::model::{Reply, Request};
+use crate::redact::HIDDEN;
 use crate::run::{CallEnd, CallId, CallStart, Kind, Source};
 
 impl Context<'_> {
@@ -54,6 +55,9 @@ impl Context<'_> {
         let text = end.reply.as_ref().filter(|_| end.redacted).map(|reply| reply.text.clone());
         self.recorder.emit(Kind::CallEnded { call, end: Box::new(end) });
         let reply = outcome?;
+        if text.as_ref().is_some_and(|text| *text != reply.text) {
+            self.warn(format!("a secret in a reply of `{}` was replaced by {HIDDEN}", request.speaker));
+        }
         Ok((call, Reply { text: text.unwrap_or(reply.text), ..reply }))
     }
 

@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::convert::Infallible;
+use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::{Mutex, MutexGuard};
@@ -19,6 +20,8 @@ use crate::tools::Servers;
 use crate::workspace::{Agent, Binding, Topology};
 
 pub(super) struct Context<'a> {
+    /// The workspace's.
+    pub folder: &'a Path,
     pub topology: &'a Topology,
     /// The topology's, or those of a probe. Events refer to them by index.
     pub bindings: &'a [Binding],

@@ -16,7 +16,7 @@ use crate::model::Backend;
 use crate::redact::Redactor;
 use crate::run::{Event, Header, Kind, Origin, Status, Summary};
 use crate::tools::Servers;
-use crate::workspace::Topology;
+use crate::workspace::{Topology, Workspace};
 
 /// Takes each event as it happens. It must not block.
 pub type Sink = Box<dyn Fn(Event) + Send + Sync>;
@@ -24,6 +24,7 @@ pub type Sink = Box<dyn Fn(Event) + Send + Sync>;
 pub struct Job {
     pub run_id: String,
     pub origin: Origin,
+    pub workspace: Arc<Workspace>,
     pub topology: Arc<Topology>,
     pub work: Work,
     pub backend: Arc<dyn Backend>,
@@ -56,6 +57,7 @@ pub async fn run(job: Job, sink: Sink) -> Summary {
         Work::Probe { request, probe } => (request, &probe.bindings),
     };
     let context = Context {
+        folder: &job.workspace.root,
         topology,
         bindings,
         backend: job.backend,
@@ -79,6 +81,7 @@ pub async fn run(job: Job, sink: Sink) -> Summary {
         origin: job.origin,
         outline,
     })));
+    job.workspace.run_warnings().into_iter().for_each(|warning| context.warn(warning));
     let failed = |reason| Summary::unanswered(Status::Failed, reason);
     let mut summary = tokio::select! {
         biased;

@@ -11,7 +11,7 @@ use super::subject::Subject;
 use crate::gate::split_reasoning;
 use crate::model::{Finish, Message, Reply, Request};
 use crate::run::{Kind, Owner, ToolEnd, ToolId, ToolStart};
-use crate::tools::{CommandSpec, OutputParse, ToolOutput, Transport};
+use crate::tools::{CommandSpec, OutputParse, Program, ToolOutput, Transport};
 use crate::workspace::{Access, Implementation, ModelSettings, Skill};
 
 const MCP_TIMEOUT: Duration = Duration::from_secs(120);
@@ -130,7 +130,7 @@ impl Context<'_> {
         let written = Value::from(arguments.clone()).to_string();
         let is_replayable = site.owner.for_check.is_none() && !skill.is_decision;
         let key = is_replayable
-            .then(|| self.replay_key(site.path, &(program(skill), remote_tool, &written, stdin)));
+            .then(|| self.replay_key(site.path, &(self.setting(skill), remote_tool, &written, stdin)));
         let stored = key.as_ref().and_then(|key| self.recording.results.get(key));
         if stored.is_none() && is_replayable && self.recording.offline {
             match self
@@ -155,6 +155,24 @@ impl Context<'_> {
             },
         };
         self.end_tool(tool, end)
+    }
+
+    /// What decides a tool's result besides its arguments. A new secret or a moved workspace changes nothing.
+    fn setting(&self, skill: &Skill) -> Option<String> {
+        let local = |Program { argv, cwd, env }: &Program| {
+            format!("{argv:?} {:?} {env:?}", cwd.strip_prefix(self.folder).unwrap_or(cwd))
+        };
+        let setting = match &skill.implementation {
+            Implementation::Command { command, .. } => {
+                format!("{} {:?}", local(&command.program), command.parse)
+            }
+            Implementation::Mcp { server, .. } => match &server.transport {
+                Transport::Stdio(program) => local(program),
+                Transport::Http { endpoint, headers } => format!("{endpoint} {headers:?}"),
+            },
+            _ => return None,
+        };
+        Some(self.recorder.redactor.text(&setting).into_owned())
     }
 
     async fn denial(&self, site: Site<'_>, skill: &Skill) -> Option<String> {

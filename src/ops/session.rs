@@ -126,6 +126,7 @@ impl Session {
                 topology.script.clone(),
                 self.pace,
             ),
+            workspace,
             topology,
             work,
             servers,

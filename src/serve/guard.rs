@@ -12,11 +12,13 @@ use axum::response::Response;
 use subtle::ConstantTimeEq;
 
 use super::{Problem, Settings, TOKEN_VARIABLE};
+use crate::ops::Session;
 
 pub(super) struct Guard {
     names: Vec<String>,
     is_loopback: bool,
     token: Option<String>,
+    session: Arc<Session>,
 }
 
 pub(super) async fn admit(
@@ -34,7 +36,7 @@ pub(super) fn header(headers: &HeaderMap, name: HeaderName) -> Option<&str> {
 }
 
 impl Guard {
-    pub fn new(settings: &Settings, is_loopback: bool) -> anyhow::Result<Self> {
+    pub fn new(session: Arc<Session>, settings: &Settings, is_loopback: bool) -> anyhow::Result<Self> {
         let token = settings.token.as_deref().map(str::trim).filter(|token| !token.is_empty());
         anyhow::ensure!(
             is_loopback || token.is_some(),
@@ -43,7 +45,19 @@ impl Guard {
         );
         let names =
             [&["localhost".to_owned(), settings.host.clone()], settings.other_names.as_slice()].concat();
-        Ok(Self { names, is_loopback, token: token.map(str::to_owned) })
+        let guard = Self { names, is_loopback, token: token.map(str::to_owned), session };
+        guard.keeps_declared_sign_in().map_err(anyhow::Error::msg)?;
+        Ok(guard)
+    }
+
+    /// A save can declare one while the server runs.
+    fn keeps_declared_sign_in(&self) -> Result<(), String> {
+        if self.token.is_none() && self.session.workspace().wants_sign_in {
+            return Err(format!(
+                "the workspace declares `server.auth`: start the server with {TOKEN_VARIABLE} set, which takes its place"
+            ));
+        }
+        Ok(())
     }
 
     pub fn needs_token(&self) -> bool {
@@ -61,6 +75,7 @@ impl Guard {
         if !header(headers, ORIGIN).is_none_or(is_same) {
             return Err(Problem::new(StatusCode::FORBIDDEN, "a request from another Origin is refused"));
         }
+        self.keeps_declared_sign_in().map_err(|reason| Problem::new(StatusCode::FORBIDDEN, reason))?;
         let Some(token) = &self.token else { return Ok(()) };
         match header(headers, AUTHORIZATION).and_then(|value| value.split_once(' ')) {
             Some((scheme, given))

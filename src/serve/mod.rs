@@ -56,7 +56,8 @@ impl Server {
         let (host, port) = (settings.host.trim_matches(['[', ']']), settings.port);
         let failure = || format!("cannot listen on {host}, port {port}");
         let wanted: Vec<_> = lookup_host((host, port)).await.with_context(failure)?.collect();
-        let guard = Guard::new(&settings, wanted.iter().all(|address| address.ip().is_loopback()))?;
+        let guard =
+            Guard::new(session.clone(), &settings, wanted.iter().all(|address| address.ip().is_loopback()))?;
         let listener = TcpListener::bind(wanted.as_slice()).await.with_context(failure)?;
         let jobs = Arc::new(Jobs::new(session, settings));
         let router = routes::router()

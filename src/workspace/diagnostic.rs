@@ -2,8 +2,9 @@
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 
+use super::source::SYNTAX_ERROR;
 use crate::location::Location;
-use crate::redact::Redactor;
+use crate::redact::{HIDDEN, Redactor, holds_credential};
 use crate::text::visible;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -76,6 +77,12 @@ impl Diagnostic {
     }
 
     pub(super) fn redacted(mut self, redactor: &Redactor) -> Self {
+        // A file that does not parse has not told the redactor its secrets.
+        if self.code == SYNTAX_ERROR
+            && let Some(value) = credential_start(&self.source_line)
+        {
+            self.source_line.replace_range(value.., &format!(" {HIDDEN}"));
+        }
         let texts = [&mut self.message, &mut self.pointer, &mut self.source_line];
         for text in texts.into_iter().chain(&mut self.suggestion).filter(|text| redactor.finds(text)) {
             *text = redactor.text(text).into_owned();
@@ -110,4 +117,14 @@ impl Diagnostic {
         let renderer = if colour { Renderer::styled() } else { Renderer::plain() };
         renderer.render(&[group])
     }
+}
+
+/// Where the first value on a line of YAML starts that may be a credential, or hold one in its URL.
+fn credential_start(line: &str) -> Option<usize> {
+    let is_credential = |(colon, _): &(usize, &str)| {
+        let key = line[..*colon].trim_end().rsplit([' ', '\t', '{', ',']).next().unwrap_or_default();
+        let value = &line[colon + 1..];
+        holds_credential(key) && !value.trim().is_empty() || value.starts_with("//") && value.contains('@')
+    };
+    line.match_indices(':').find(is_credential).map(|(colon, _)| colon + 1)
 }

@@ -50,6 +50,8 @@ pub struct Workspace {
     pub providers: Arc<Providers>,
     pub evals: Vec<Arc<EvalSet>>,
     pub canaries: Vec<Arc<Canary>>,
+    /// `server.auth` names a way of signing in.
+    pub wants_sign_in: bool,
     /// Errors first, then warnings, then notes. Already redacted.
     pub diagnostics: Vec<Diagnostic>,
     /// Every value that must never be shown, provider keys included.
@@ -94,6 +96,12 @@ impl Workspace {
             };
             format!("unknown topology `{name}`: {help}")
         })
+    }
+
+    /// What every run should repeat, because it may not have the checks that were meant.
+    pub fn run_warnings(&self) -> Vec<String> {
+        let relevant = self.diagnostics.iter().filter(|found| found.code == source::MISSING_ENVIRONMENT);
+        relevant.map(|found| found.message.clone()).collect()
     }
 
     /// The errors in the files whose paths start so. An eval set or canary with an error is not in

@@ -6,6 +6,7 @@ mod report;
 mod tally;
 
 use std::collections::BTreeSet;
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -72,12 +73,22 @@ pub struct EvalResults {
 
 /// The set that an id or a file names, or why there is none.
 pub fn eval_set(workspace: &Workspace, name: &str) -> Result<Arc<EvalSet>, String> {
-    let stem = |path: &str| std::path::Path::new(path).file_stem().map(ToOwned::to_owned);
     let sets = || workspace.evals.iter();
-    let found = sets()
-        .find(|set| set.id == name)
-        .or_else(|| sets().find(|set| stem(&set.location.file) == stem(name)));
-    found.cloned().ok_or_else(|| {
+    let is_its_file = |set: &&Arc<EvalSet>| {
+        let file = Path::new(&set.location.file);
+        Path::new(name).ends_with(file) || file.ends_with(name) || file.with_extension("").ends_with(name)
+    };
+    let mut found: Vec<_> = sets().filter(|set| set.id == name).collect();
+    if found.is_empty() {
+        found.extend(sets().filter(is_its_file));
+    }
+    if let [one, another, ..] = found[..] {
+        return Err(format!(
+            "`{name}` could be {} or {}: give its path",
+            one.location.file, another.location.file
+        ));
+    }
+    found.pop().cloned().ok_or_else(|| {
         let help = did_you_mean(name, sets().map(|set| &*set.id), "eval sets are the files in evals/");
         let errors = workspace.errors_under("evals/").chain(workspace.errors_under("workspace.yaml"));
         match errors.map(|error| format!("\n  {error}")).collect::<String>() {

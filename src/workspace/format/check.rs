@@ -96,8 +96,11 @@ impl Checker<'_> {
         let mut misspelt = Vec::new();
         for (key, member) in node.members() {
             match fields.iter().find(|field| field.name == key) {
-                // A key with nothing after it is absent, but a missing number is a slip.
-                Some(field) if member.value.is_null() && !matches!(field.shape, Shape::Whole(_)) => {}
+                // A key with nothing after it is absent, but a missing number or expectation is a slip.
+                Some(field)
+                    if member.value.is_null()
+                        && !matches!(field.shape, Shape::Whole(_))
+                        && name != "expect" => {}
                 Some(field) => self.value(member, field.shape, key),
                 None if self.is_exhausted() => return,
                 None if closed => {
@@ -169,8 +172,9 @@ fn retyped(node: Node<'_>, shape: Shape) -> Option<Value> {
             Shape::Text | Shape::Id | Shape::Version | Shape::Description,
             Value::Number(_) | Value::Bool(_),
         ) => {
-            let written = node.marks.value.text(&node.document.source);
-            Some(if written.contains("${") { node.value.to_string() } else { written.to_owned() }.into())
+            // An element of a list that `${…}` brought in has the list's marks.
+            let is_its_own = !node.spelling().starts_with('[');
+            Some(if is_its_own { node.spelling().to_owned() } else { node.value.to_string() }.into())
         }
         (Shape::Flag, Value::String(text)) if node.marks.untyped => {
             match text.to_ascii_lowercase().as_str() {
@@ -244,6 +248,7 @@ fn mismatch(node: Node<'_>, shape: Shape, name: &str) -> Diagnostic {
             "write it without quotes".into()
         }
         (Shape::List(_), _) => "start each entry with `- `, or write `[a, b]`".into(),
+        (Shape::Text, Value::Null) => "quote text that starts with `#`, or remove the key".into(),
         (Shape::Text, Value::Object(_)) => "quote text that contains `: ` or starts with `{`".into(),
         (Shape::Closed(fields) | Shape::Open(fields), _) => {
             format!("its keys are {}", listed(fields.iter().map(|field| field.name), "and"))

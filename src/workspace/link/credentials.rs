@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use crate::redact::holds_credential;
+use crate::redact::{credentials_in_url, holds_credential};
 use crate::suggest::did_you_mean;
 use crate::workspace::findings::Findings;
 use crate::workspace::source::{Files, Node};
@@ -19,14 +19,21 @@ pub struct Credentials {
     pub private_files: Vec<Arc<str>>,
 }
 
-/// The values in an `env` or `headers` block whose names say that they are secret.
+/// The values in an `env` or `headers` block whose names say that they are secret, and those in its URLs.
 pub fn written_secrets(block: Option<Node<'_>>) -> impl Iterator<Item = String> {
-    let named = block.into_iter().flat_map(Node::members).filter(|(name, _)| holds_credential(name));
-    // Word by word, because a scheme such as `Bearer` is no secret, and each of several cookies is one.
-    let words = named
-        .filter_map(|(_, value)| value.as_str())
-        .flat_map(|value| value.split(';').filter_map(|part| part.split_whitespace().last()));
-    words.filter(|word| !word.contains("${") && !word.contains("{credential.")).map(str::to_owned)
+    let entries = move || {
+        block.into_iter().flat_map(Node::members).filter_map(|(name, value)| Some((name, value.as_str()?)))
+    };
+    let lines = entries().filter(|(name, _)| holds_credential(name)).flat_map(|(_, value)| value.lines());
+    // Also word by word: a token may be shown without its `Bearer`, and each of several cookies is a secret.
+    let pieces = lines.flat_map(|line| {
+        line.split(';')
+            .filter_map(|part| part.split_whitespace().last())
+            .chain([line.trim()])
+            .map(str::to_owned)
+    });
+    let in_urls = entries().flat_map(|(_, value)| credentials_in_url(value));
+    pieces.chain(in_urls).filter(|secret| !secret.contains("${") && !secret.contains("{credential."))
 }
 
 impl Credentials {

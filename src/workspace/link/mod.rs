@@ -190,6 +190,12 @@ impl<'a> Linker<'a> {
             providers: context.value.providers.providers.clone(),
             evals,
             canaries,
+            wants_sign_in: self
+                .workspace
+                .value
+                .root()
+                .and_then(|file| file.get("server/auth/provider"))
+                .is_some_and(|provider| provider.value != "none"),
             diagnostics: summary::arranged(reported, &redactor),
             secrets: self.links.secrets.iter().filter(|secret| !secret.is_empty()).cloned().collect(),
         }

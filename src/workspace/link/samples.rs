@@ -3,6 +3,8 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
+use serde_json::Value;
+
 use super::binding::trigger_named;
 use super::{Linked, Linker, left_out};
 use crate::suggest::did_you_mean;
@@ -14,7 +16,11 @@ use crate::workspace::{Canary, EvalCase, EvalSet, Expectation, Topology};
 
 /// Text as it is, and any other value as JSON.
 fn sample(node: Node<'_>, key: &str) -> Option<String> {
-    node.get(key).map(|node| node.as_str().map_or_else(|| node.value.to_string(), str::to_owned))
+    node.get(key).map(|node| match node.value {
+        Value::String(text) => text.clone(),
+        Value::Number(_) => node.spelling().to_owned(),
+        other => other.to_string(),
+    })
 }
 
 impl<'a> Linker<'a> {
@@ -56,6 +62,10 @@ impl<'a> Linker<'a> {
                         .error("eval.empty", "this eval set has no case, so it could never fail")
                         .help("add a case with an `id` and an `input`"),
                 );
+            }
+            if let Some(stray) = file.child("expect") {
+                let error = stray.key().error("schema.unknown-field", "this `expect` belongs to no case");
+                findings.push(error.help("indent it as far as its case's `input`"));
             }
             let (target, at) = file.named("target")?;
             self.target(target, at, "eval.unknown-target", findings);

@@ -151,6 +151,7 @@ impl Reader<'_> {
             let error = node.error("schema.required-field", format!("{owner} names no program"));
             self.findings.push(error.help(format!("add `{key}: [program, argument]`")));
         }
+        self.credentials.secrets.extend(node.names(key).flat_map(|(word, _)| credentials_in_url(word)));
         node.strings(key)
     }
 

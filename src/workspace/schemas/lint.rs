@@ -24,12 +24,22 @@ const TYPES: [&str; 7] = ["object", "array", "string", "number", "integer", "boo
 pub fn misspellings(schema: Node<'_>, peers: &[Node<'_>], findings: &mut Findings) {
     let is_long = |name: &str| name.chars().count() >= SHORTEST_SURE_MISS;
     for (key, node) in schema.members().filter(|(key, _)| !keywords::all().any(|keyword| keyword == *key)) {
-        let is_meant = |keyword: &&str| is_near_miss(key, keyword) || key.eq_ignore_ascii_case(keyword);
+        // YAML reads `{type:integer}` as one key with no value.
+        let run_on = key.split_once(':').map(|(before, _)| before).filter(|_| node.value.is_null());
+        let joined = key.replace(['_', '-', ' '], "");
+        let is_meant = |keyword: &&str| {
+            is_near_miss(key, keyword) || joined.eq_ignore_ascii_case(keyword) || run_on == Some(keyword)
+        };
         if let Some(meant) = keywords::all().find(is_meant).filter(|_| key.len() > 2) {
             let error =
                 node.key().error(CODE, format!("`{key}` is not a JSON Schema keyword, so it checks nothing"));
             let severity = if is_long(key) { Severity::Error } else { Severity::Warning };
-            findings.push(error.help(format!("did you mean `{meant}`?")).lowered_to(severity));
+            let help = if run_on.is_some() {
+                "put a space after the colon"
+            } else {
+                &format!("did you mean `{meant}`?")
+            };
+            findings.push(error.help(help).lowered_to(severity));
         }
     }
     let sources = || peers.iter().flat_map(|peer| std::iter::once(*peer).chain(peer.items("allOf")));
@@ -53,7 +63,7 @@ pub fn misspellings(schema: Node<'_>, peers: &[Node<'_>], findings: &mut Finding
 pub fn rounded_numbers(schema: Node<'_>, findings: &mut Findings) {
     let compared = schema.members().filter(|(key, _)| keywords::COMPARED.contains(key));
     for node in compared.flat_map(|(_, node)| node.descendants()).filter(|node| node.value.is_f64()) {
-        if is_rounded(node.marks.value.text(&node.document.source)) {
+        if is_rounded(node.spelling()) {
             let error = node.error(CODE, "this number has too many digits to be compared exactly");
             findings.push(error.help(format!("the nearest that can be is {}", node.value)));
         }

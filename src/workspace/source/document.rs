@@ -67,6 +67,8 @@ pub struct Marks {
     pub untyped: bool,
     /// The first `${NAME}` in it that has no value.
     pub unresolved: Option<Box<str>>,
+    /// The text of the property that it is one whole reference to.
+    pub filled: Option<Box<str>>,
     /// Its place in a depth-first walk, from which its pointer is found when one is needed.
     pub order: u32,
     pub children: Vec<Marks>,
@@ -163,6 +165,11 @@ impl<'a> Node<'a> {
 
     pub fn as_str(self) -> Option<&'a str> {
         self.value.as_str()
+    }
+
+    /// A number as it was spelled, such as `3.10` or `+49`.
+    pub fn spelling(self) -> &'a str {
+        self.marks.filled.as_deref().unwrap_or_else(|| self.marks.value.text(&self.document.source))
     }
 
     /// A text, with its node for reporting on it.

@@ -9,5 +9,5 @@ mod syntax;
 pub use document::{Document, Marks, Node};
 pub use files::{File, Files, SourceFile, Stamp, Unreadable};
 pub use parse::parse_yaml;
-pub use properties::Properties;
+pub use properties::{MISSING_ENVIRONMENT, Properties};
 pub use syntax::CODE as SYNTAX_ERROR;

@@ -7,11 +7,12 @@ use serde_json::Value;
 
 use super::parse::MOST_EXPANDED_BYTES;
 use super::{Document, File, Files, Marks, Node, SourceFile, Unreadable};
-use crate::redact::{HIDDEN, looks_secret};
+use crate::redact::{HIDDEN, credentials_in_url, looks_secret};
 use crate::suggest::did_you_mean;
-use crate::workspace::Diagnostic;
 use crate::workspace::findings::Findings;
+use crate::workspace::{Diagnostic, Severity};
 
+pub const MISSING_ENVIRONMENT: &str = "workspace.missing-environment";
 const DEFAULT_FILE: &str = "workspace.env.yaml";
 
 struct Property {
@@ -32,10 +33,22 @@ pub struct Properties {
 impl Properties {
     pub fn load(files: &mut Files, findings: &mut Findings) -> Self {
         let chosen = std::env::var("SWARMKIT_ENV").ok().filter(|name| !name.is_empty());
-        let paths =
-            chosen.map(|name| format!("workspace.env.{name}.yaml")).into_iter().chain([DEFAULT_FILE.into()]);
-        let mut candidates = paths.map(|path| files.get(&path)).inspect(|file| findings.read(file));
+        let chosen = chosen.map(|name| format!("workspace.env.{name}.yaml"));
+        let paths = chosen.iter().map(String::as_str).chain([DEFAULT_FILE]);
+        let mut candidates = paths.map(|path| files.get(path)).inspect(|file| findings.read(file));
         let file = candidates.find(|file| file.content != Err(Unreadable::Missing));
+        if let Some(chosen) =
+            chosen.as_ref().filter(|chosen| file.as_ref().is_none_or(|file| *file.path != **chosen))
+        {
+            let warning = Diagnostic::in_file(
+                chosen,
+                MISSING_ENVIRONMENT,
+                format!("SWARMKIT_ENV names {chosen}, which does not exist"),
+            );
+            findings.push(
+                warning.help(format!("{DEFAULT_FILE} is read in its place")).lowered_to(Severity::Warning),
+            );
+        }
         let document = file.and_then(|file| Self::default().read(&file, findings));
         let properties = document.map(|document| Self::of(&document, findings)).unwrap_or_default();
         // In a file with a fault, there is no telling which lines are secret.
@@ -70,13 +83,18 @@ impl Properties {
         let mut properties = Self { secrets: document.secrets.clone(), ..Self::default() };
         let mut hidden = Vec::new();
         for (path, node) in leaves {
-            if looks_secret(&path) || root.names("secrets").any(|(listed, _)| covers(listed, &path)) {
-                let scalars = node.descendants().filter(|part| part.marks.children.is_empty());
-                for scalar in scalars.filter(|scalar| scalar.marks.unresolved.is_none()) {
-                    properties.secrets.push(text_of(scalar).trim().to_owned());
-                    hidden.push(scalar.marks.value.start as usize..scalar.marks.value.end as usize);
-                }
+            let is_secret =
+                looks_secret(&path) || root.names("secrets").any(|(listed, _)| covers(listed, &path));
+            let in_lists = node.descendants().flat_map(Node::members).filter(|(key, _)| looks_secret(key));
+            let secret = is_secret.then_some(node).into_iter().chain(in_lists.map(|(_, value)| value));
+            let scalars = secret.flat_map(Node::descendants).filter(|part| part.marks.children.is_empty());
+            for scalar in scalars.filter(|scalar| scalar.marks.unresolved.is_none()) {
+                properties.secrets.push(text_of(scalar).trim().to_owned());
+                hidden.push(scalar.marks.value.start as usize..scalar.marks.value.end as usize);
             }
+            properties
+                .secrets
+                .extend(node.descendants().filter_map(Node::as_str).flat_map(credentials_in_url));
             let unresolved = node.descendants().find_map(|part| part.marks.unresolved.clone());
             properties
                 .values
@@ -130,7 +148,7 @@ fn flatten<'a>(path: String, node: Node<'a>, leaves: &mut Vec<(String, Node<'a>)
 fn text_of(node: Node<'_>) -> String {
     match node.value {
         Value::String(text) => text.clone(),
-        Value::Number(_) => node.marks.value.text(&node.document.source).to_owned(),
+        Value::Number(_) => node.spelling().to_owned(),
         Value::Null => String::new(),
         other => other.to_string(),
     }
@@ -177,12 +195,14 @@ impl Filler<'_> {
                 self.added += property.text.len();
                 marks.unresolved = marks.unresolved.take().or_else(|| property.unresolved.clone());
                 if is_whole {
+                    marks.filled = Some(property.text.as_str().into());
                     return property.value.clone();
                 }
                 filled.push_str(&property.text);
             } else if let Some(found) = std::env::var(name).ok().or_else(|| default.map(str::to_owned)) {
                 self.added += found.len();
                 filled.push_str(&found);
+                self.secrets.extend(credentials_in_url(&found));
                 self.secrets.extend(looks_secret(name).then_some(found));
             } else {
                 marks.unresolved.get_or_insert_with(|| name.into());

@@ -39,6 +39,7 @@ fn a_key_in_a_reply_is_hidden_and_the_judge_sees_what_is_delivered() {
         ["reasoning_content", "content"].into_iter().flat_map(|key| [json!({key: head}), json!({key: tail})]);
     assert_hidden(&rig, &[streamed(pieces)], 4);
     assert_has(&rig.heard("judge"), &[HIDDEN]);
+    assert_has(&rig.run(4).err, &["a secret in a reply of `root`"]);
 }
 
 #[test]
@@ -180,5 +181,6 @@ fn credentials_written_into_a_provider_file_are_never_stored() {
     rig.lab.write("providers/lab.yaml", json!({"spec": spec}).to_string());
     let run_id = rig.says("root", ["Twelve metres."]).result()["run_id"].as_str().unwrap().to_owned();
     let stored = &gatewatch::store::History::of(&rig.lab.root).files(&run_id).unwrap()["providers/lab.yaml"];
-    assert_eq!(stored.matches("[redacted]").count(), 4, "{stored}");
+    assert_eq!(stored.matches("[redacted]").count(), 3, "{stored}");
+    assert!(["91c4e7", "22aa10", "5d1b3f", "77e0c2"].iter().all(|secret| !stored.contains(secret)));
 }

@@ -81,3 +81,29 @@ async fn a_rejudge_shows_the_judge_what_it_saw_before() {
     }
     assert_eq!((rig.calls_to("root"), rig.calls_to("check")), (3, 6));
 }
+
+#[cfg(unix)]
+#[test]
+fn a_tool_runs_again_once_its_environment_has_changed() {
+    let rig = Rig::plain();
+    rig.topology("main", with(agent("root"), json!({"skills": ["look"]})), &[]);
+    rig.commands("open", &[("look", "capability", "echo \"saw $STAGE\"")]);
+    let stage = |name: &str| {
+        let mut settings: serde_json::Value = serde_json::from_str(&rig.read("workspace.yaml")).unwrap();
+        settings["command_packs"][0]["env"] = json!({"STAGE": name});
+        rig.workspace(settings);
+    };
+    rig.models.answers("root", |request| match request.text().split_once("saw ") {
+        Some((_, seen)) => Reply::from(seen.trim()),
+        None => Reply::call("look", json!({})),
+    });
+    stage("staging");
+    assert_eq!(rig.ask("Where?")["output"], "staging");
+    let moved = rig.home().join("moved");
+    std::fs::rename(&rig.root, &moved).unwrap();
+    let offline = rig.command(&["rerun", ".", "last", "--offline"]).current_dir(&moved).output().unwrap();
+    assert_eq!(offline.stdout, b"staging\n");
+    std::fs::rename(&moved, &rig.root).unwrap();
+    stage("live");
+    assert_eq!(rig.json(&["rerun", ".", "last"])["output"], "live");
+}

@@ -111,3 +111,18 @@ async fn a_cancelled_eval_does_not_pass_and_leaves_no_run_open() {
     assert!(results.cancelled && !results.passed && results.cases.len() == 1);
     assert_eq!(rig.listed("status", &[]), ["cancelled", "cancelled", "passed"]);
 }
+
+#[test]
+fn a_name_never_picks_another_set_than_its_own() {
+    let rig = Rig::plain();
+    for (file, id) in [("dev/smoke", "quick"), ("prod/smoke", "thorough"), ("base", "base")] {
+        let set = json!({"metadata": {"id": id}, "target": "main", "cases": [{"id": "a", "input": "?"}]});
+        rig.write(&format!("evals/{file}.yaml"), set.to_string());
+    }
+    let workspace = rig.session().workspace();
+    for name in ["thorough", "evals/prod/smoke.yaml", "../swarm/evals/prod/smoke.yaml", "prod/smoke"] {
+        assert_eq!(eval_set(&workspace, name).unwrap().id, "thorough");
+    }
+    assert!(eval_set(&workspace, "smoke").unwrap_err().contains("give its path"));
+    assert!(eval_set(&workspace, "base.strict").is_err());
+}

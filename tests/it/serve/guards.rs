@@ -51,6 +51,21 @@ fn a_token_is_needed_beyond_loopback_and_checked_wherever_it_is_set() {
 }
 
 #[test]
+fn a_workspace_that_declares_sign_in_is_never_served_open() {
+    let mut rig = Rig::new(agent("root"), &[]);
+    let open = Served::start(&rig, &[]);
+    rig.workspace(json!({"server": {"auth": {"provider": "api_key"}}}));
+    crate::support::eventually(|| (open.send("GET /jobs", &[], "").status == 403).then_some(()));
+    let refused = rig.gatewatch(&["serve", "--port", "0"]);
+    assert!(refused.code == 1 && refused.err.contains("server.auth"), "{refused:#?}");
+    rig.lab.set_env("GATEWATCH_TOKEN", "harbour-pass");
+    assert_eq!(
+        Served::start(&rig, &[]).send("GET /jobs", &["Authorization: Bearer harbour-pass"], "").status,
+        200
+    );
+}
+
+#[test]
 fn past_its_limits_it_says_which() {
     let rig = stalling();
     let server = Served::start(&rig, &["--max-runs", "1"]);

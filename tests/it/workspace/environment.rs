@@ -3,7 +3,10 @@
 use gatewatch::tools::Transport;
 use gatewatch::workspace::Implementation;
 
+use gatewatch::redact::{HIDDEN, Redactor};
+
 use super::*;
+use crate::support::rig::Rig;
 
 const LOOKUP: &str = "category: capability\nimplementation: {type: mcp_tool, server: api, tool: get}\n";
 
@@ -137,4 +140,69 @@ fn a_key_written_out_in_a_setting_is_a_secret_too() {
     ]);
     let is_secret = |text: &str| workspace.secrets.iter().any(|secret| secret == text);
     assert_eq!(["written-out", "also-written", "some/path"].map(is_secret), [true, true, false]);
+}
+
+#[test]
+fn a_swarmkit_env_with_no_file_is_repeated_by_every_run() {
+    let mut rig = Rig::plain();
+    rig.lab.set_env("SWARMKIT_ENV", "production");
+    assert!(rig.run(0).err.contains("workspace.env.production.yaml, which does not exist"));
+}
+
+#[test]
+fn a_number_that_fills_text_keeps_its_spelling() {
+    let main = format!("{ROOT}  model:\n    name: ${{version}}\n  prompt:\n    system: ${{phone}}\n");
+    let workspace = load_files(&[
+        ("workspace.env.yaml", "version: 3.10\nphone: +4915\n"),
+        ("topologies/main.yaml", &main),
+    ]);
+    let root = &topology(&workspace, "main").root;
+    assert_eq!((root.model.name.as_deref(), &*root.prompt), (Some("3.10"), "+4915"));
+}
+
+#[test]
+fn secrets_are_known_wherever_and_however_they_are_written() {
+    let settings = "\
+mcp_servers:
+  - id: db
+    command: [db-server, '--url=postgres://app:in-an-argument@db/x']
+    env:
+      DATABASE_URL: postgres://app:in-a-variable@db/x
+      LOCAL_URL: postgres://postgres:postgres@db/x
+      DB_PASSWORD: correct horse; battery
+      PRIVATE_KEY: |
+        -----BEGIN-----
+        second-line-of-it
+      API_KEYS: one-of-several
+      apiKeyProd: in-camel-case
+      MAX_TOKENS: '123456789'
+";
+    let properties =
+        "url: redis://:in-a-property@cache\naccounts: [{user: alexandria, password: inside-a-list}]\n";
+    let workspace = load_files(&[("workspace.yaml", settings), ("workspace.env.yaml", properties)]);
+    let redactor = Redactor::new(&workspace.secrets);
+    let secrets = "in-an-argument,in-a-variable,correct horse; battery,second-line-of-it,one-of-several,in-camel-case,in-a-property,inside-a-list";
+    secrets.split(',').for_each(|secret| assert_eq!(redactor.text(secret), HIDDEN));
+    assert!(!redactor.finds("postgres alexandria 123456789"));
+}
+
+#[test]
+fn a_line_that_does_not_parse_is_quoted_without_its_credential() {
+    for line in ["API_KEY: sk-live-7f3a", "URL: postgres://app:7f3a@db"] {
+        let lab = lab_with(&[("workspace.yaml", &format!("mcp_servers:\n  - id: 'db'\n\t{line}\n"))]);
+        let shown = format!("{:?}", lab.gatewatch(&["validate"]));
+        assert!(shown.contains(HIDDEN) && !shown.contains("7f3a"), "{shown}");
+    }
+}
+
+#[test]
+fn nothing_is_exported_while_the_secrets_cannot_be_read() {
+    let rig = Rig::plain();
+    rig.run(0);
+    rig.write("workspace.env.yaml", "secrets: [pin\n");
+    let export = rig.gatewatch(&["export", ".", "--format", "markdown"]);
+    assert!(
+        export.code == 1 && export.out.is_empty() && export.err.contains("workspace.env.yaml"),
+        "{export:#?}"
+    );
 }

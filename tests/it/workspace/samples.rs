@@ -48,6 +48,12 @@ fn a_faulty_sample_is_an_error_that_blocks_no_topology() {
     for (path, content, expected) in [
         ("evals/e.yaml", "{target: mian, cases: [{id: a, input: x}]}", "did you mean `main`?"),
         ("evals/e.yaml", "{target: main, cases: []}", "has no case"),
+        ("evals/e.yaml", "{target: main, cases: [{id: a, input: x}], expect: {}}", "belongs to no case"),
+        (
+            "evals/e.yaml",
+            "target: main\ncases:\n- id: a\n  input: x\n  expect:\n    equals: #42\n",
+            "starts with `#`",
+        ),
         ("evals/e.yaml", "{target: main, cases: [{id: a, input: x, expect: {contain: [x]}}]}", "`contains`"),
         (
             "evals/e.yaml",

@@ -200,3 +200,15 @@ fn a_bound_that_would_be_rounded_is_an_error() {
         assert!(errors(&load(rule)).is_empty(), "{rule}");
     }
 }
+
+#[test]
+fn a_keyword_in_another_style_or_without_its_space_is_an_error() {
+    for (rule, help) in [
+        ("max_length: 5", "`maxLength`"),
+        ("additional-properties: false", "`additionalProperties`"),
+        ("type:integer", "a space"),
+    ] {
+        let main = format!("{ROOT}  output_schema: {{{rule}}}\n");
+        assert_only_error(&load_files(&[("topologies/main.yaml", &main)]), &["checks nothing", help]);
+    }
+}
