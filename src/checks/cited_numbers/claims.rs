@@ -28,7 +28,7 @@ impl Statements {
         let mut found = Self::default();
         match json::parse(content) {
             Ok(value) => found.walk(&value, keys),
-            Err(_) => found.read_prose(content, keys),
+            Err(_) => found.read_answer(content, keys),
         }
         // With no claim to go by, any value might be one.
         if found.claims.is_empty() {
@@ -37,9 +37,15 @@ impl Statements {
         found
     }
 
-    /// Walks each JSON object in `text`. What lies between them counts as summary.
-    fn read_prose(&mut self, text: &str, keys: &Keys) {
-        let (mut prose_start, mut scanned) = (0, 0);
+    /// What lies around the JSON in an agent's answer counts as summary.
+    fn read_answer(&mut self, text: &str, keys: &Keys) {
+        let prose = self.walk_objects_in(text, keys);
+        self.summaries.extend(prose);
+    }
+
+    /// Gives what lies between them.
+    fn walk_objects_in(&mut self, text: &str, keys: &Keys) -> Vec<String> {
+        let (mut prose, mut prose_start, mut scanned) = (Vec::new(), 0, 0);
         for (start, _) in text.match_indices('{') {
             if start < scanned {
                 continue;
@@ -50,16 +56,23 @@ impl Statements {
             // Broken JSON is prose up to its fault. Looking inside it again would take quadratic time.
             scanned = end - 1;
             if is_whole && let Ok(value) = json::parse(&text[start..end]) {
-                self.summaries.push(text[prose_start..start].to_owned());
+                prose.push(text[prose_start..start].to_owned());
                 self.walk(&value, keys);
                 prose_start = end;
             }
         }
-        self.summaries.push(text[prose_start..].to_owned());
+        prose.push(text[prose_start..].to_owned());
+        prose
     }
 
     fn walk(&mut self, value: &Value, keys: &Keys) {
         match value {
+            // One of the results that `checkpoint` and `pre_synthesis` judge. Its names claim nothing.
+            Value::Object(fields) if fields.keys().eq(["task", "agent", "result"]) => match &fields["result"]
+            {
+                Value::String(answer) => self.read_answer(answer, keys),
+                answer => self.walk(answer, keys),
+            },
             Value::Object(fields) => {
                 for (key, field) in fields {
                     if *key == keys.claim_key {
@@ -78,7 +91,10 @@ impl Statements {
             // One agent's JSON answer is often a string in another document.
             Value::String(text) => match json::parse(text) {
                 Ok(inner @ (Value::Object(_) | Value::Array(_))) => self.walk(&inner, keys),
-                _ => self.other_values.push(text.clone()),
+                _ => {
+                    let prose = self.walk_objects_in(text, keys);
+                    self.other_values.extend(prose);
+                }
             },
             Value::Number(number) => self.other_values.push(number.to_string()),
             Value::Bool(_) | Value::Null => {}

@@ -13,7 +13,7 @@ static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
         | [0-9]{4}-[0-9]{2}-[0-9]{2}                                  # dates
         | \d+ (?:[.,:\u2009\u202f]\d+)* (?:[eE][+-]?[0-9]{1,3}\b)?     # numerals, times and versions
         | \B\.[0-9]+
-        | (?i:per\x20cent)\b
+        | (?i:per\x20cent)\b | \b(?:USD|EUR|GBP|JPY)
         | [A-Za-zµμ][A-Za-z_]* (?:[0-9](?:[0-9A-Za-z_]|\.[0-9])*)?    # words, and names such as p95 or v2.1
         | [%％×$€£¥+\-−–]";
     Regex::new(pattern).expect("the pattern is valid")
@@ -81,11 +81,11 @@ pub(super) fn figures_in(text: &str) -> Vec<Figure<'_>> {
         next = amount.as_ref().map_or(next + 1, |amount| amount.tokens.end);
         amounts.extend(amount);
     }
-    let speaks_of_decline = tokens.all.iter().any(|token| vocabulary::is_decline(&token.lower));
+    let in_decline = tokens.in_clauses_of_decline();
     let mut figures = Vec::new();
     for (index, amount) in amounts.iter().enumerate() {
         let mut readings = tokens.readings(amount, amounts.get(index + 1));
-        if speaks_of_decline && amount.sign.is_none() {
+        if in_decline[amount.tokens.start] && amount.sign.is_none() {
             readings
                 .extend(readings.clone().into_iter().map(|reading| Reading { negative: true, ..reading }));
         }
@@ -130,6 +130,26 @@ impl<'a> Tokens<'a> {
         Self { text, all: TOKEN.find_iter(text).map(token).collect() }
     }
 
+    /// For each token, whether its clause has a word that can do the work of a minus sign.
+    fn in_clauses_of_decline(&self) -> Vec<bool> {
+        let is_amount = |index: usize| {
+            self.all.get(index).is_some_and(|token| !token.lower.starts_with(char::is_alphabetic))
+        };
+        let continues = |_: &usize, next: &usize| {
+            let word = self.all[*next].lower.as_str();
+            !self.gap(*next).is_some_and(|gap| gap.contains([',', ';', '.', '\n']))
+                && !vocabulary::starts_clause(word)
+                && (word != "and" || is_amount(next + 1))
+        };
+        let indices = Vec::from_iter(0..self.all.len());
+        let declines =
+            |clause: &[usize]| clause.iter().any(|index| vocabulary::is_decline(&self.all[*index].lower));
+        indices
+            .chunk_by(continues)
+            .flat_map(|clause| std::iter::repeat_n(declines(clause), clause.len()))
+            .collect()
+    }
+
     /// The text between the token at `index` and the one before it.
     fn gap(&self, index: usize) -> Option<&str> {
         Some(&self.text[self.all.get(index.checked_sub(1)?)?.span.end..self.all.get(index)?.span.start])
@@ -161,13 +181,8 @@ impl<'a> Tokens<'a> {
         if let Some(factor) = vocabulary::multiple(word) {
             return Some(Amount { numeral: factor, unit: Some(TIMES), ..amount });
         }
-        if let Some(mut value) = vocabulary::spelled(word) {
-            if let Some((next, after)) = self.continuation(index + 1)
-                && let (20.., Some(ones @ 1..10)) = (value, vocabulary::spelled(next))
-            {
-                (value, amount.tokens.end) = (value + ones, after);
-            }
-            amount.numeral = value.to_string();
+        if let Some((value, end)) = self.spelled_at(index) {
+            (amount.numeral, amount.tokens.end) = (value.to_string(), end);
         } else if !word.starts_with(|c: char| c.is_numeric() || c == '.') {
             return None;
         }
@@ -175,6 +190,27 @@ impl<'a> Tokens<'a> {
         self.read_suffix(&mut amount);
         // INC-1234 is a name, but sub-100ms is a figure.
         (!follows_a_name || amount.unit.is_some()).then_some(amount)
+    }
+
+    /// A number below a thousand in words, or the "a" of "a million", and the index after it.
+    fn spelled_at(&self, index: usize) -> Option<(usize, usize)> {
+        let word = self.all[index].lower.as_str();
+        let is_article = word == "a"
+            && self.near(index + 1).is_some_and(|next| next.len() > 2 && vocabulary::scale(next).is_some());
+        let (value, end) = if is_article { (1, index + 1) } else { self.below_hundred(word, index + 1)? };
+        let rest = self.continuation(end).filter(|(next, _)| *next == "hundred").and_then(|(_, after)| {
+            let (next, after) = self.continuation(after + usize::from(self.near(after) == Some("and")))?;
+            self.below_hundred(next, after)
+        });
+        Some(rest.map_or((value, end), |(rest, end)| (100 * value + rest, end)))
+    }
+
+    fn below_hundred(&self, word: &str, end: usize) -> Option<(usize, usize)> {
+        let value = vocabulary::spelled(word)?;
+        match self.continuation(end).map(|(next, after)| (value, vocabulary::spelled(next), after)) {
+            Some((20.., Some(ones @ 1..10), after)) => Some((value + ones, after)),
+            _ => Some((value, end)),
+        }
     }
 
     /// Takes in a currency and a sign. Returns whether a hyphen joins the numeral to a name instead.
@@ -186,9 +222,14 @@ impl<'a> Tokens<'a> {
         let Some(sign @ ("+" | "-" | "−" | "–")) = self.touching(amount.tokens.start) else {
             return false;
         };
-        let Some(joined) = self.touching(amount.tokens.start - 1) else {
-            amount.sign = Some(sign != "+");
-            amount.tokens.start -= 1;
+        let joined = self.touching(amount.tokens.start - 1);
+        // As in $-40, but not in 30$-40$.
+        let currency = joined
+            .and_then(vocabulary::currency)
+            .filter(|_| self.touching(amount.tokens.start - 2).is_none());
+        let Some(joined) = joined.filter(|_| currency.is_none()) else {
+            (amount.sign, amount.unit) = (Some(sign != "+"), amount.unit.or(currency));
+            amount.tokens.start -= 1 + usize::from(currency.is_some());
             return false;
         };
         // In 10ms-20 the hyphen makes a range.
@@ -203,7 +244,8 @@ impl<'a> Tokens<'a> {
             let is_large =
                 amount.unit.is_some() || self.text[self.all[after - 1].span.start..].starts_with(['M', 'B']);
             let scale = match word {
-                "m" if is_large => Some(6),
+                "m" | "mm" if is_large => Some(6),
+                "t" | "tn" if amount.unit.is_some() && self.gap(after - 1) == Some("") => Some(12),
                 "b" if is_large && self.gap(after - 1) == Some("") => Some(9),
                 _ => vocabulary::scale(word),
             };

@@ -84,3 +84,8 @@ pub(super) fn is_decline(word: &str) -> bool {
         ["below", "cut", "cuts", "down", "fell", "fewer", "less", "lost", "minus", "negative", "shrank"];
     WORDS.contains(&word) || STEMS.iter().any(|stem| word.starts_with(stem))
 }
+
+pub(super) fn starts_clause(word: &str) -> bool {
+    ["after", "although", "amid", "as", "because", "but", "despite", "though", "whereas", "while", "yet"]
+        .contains(&word)
+}

@@ -39,6 +39,12 @@ async fn the_same_figure_in_another_form_passes() {
         2-3 million | 2,000,000 to 3,000,000
         from 820 ms to 310 ms | p95 820ms->310ms
         fell 12% | change: -12%
+        costs and sales fell 5% and 12% | -5%, -12%
+        two hundred and fifty-one rows | 251 rows
+        a million users | 1,000,000 users
+        a hundred users | 100 users
+        $5MM | USD5,000,000
+        a loss of $40 | $-40
         −12% | dropped 12%
         +5 seats | 5 seats
         Sales tripled | sales grew 3x
@@ -72,6 +78,13 @@ async fn a_different_figure_fails() {
         10ms-20ms | 10 ms
         pages 10-20 | page 10
         grew 12% | change: -12%
+        grew 12% despite lower prices | change: -12%
+        grew 12% and costs fell | change: -12%
+        $40 | $-40
+        $5MM | $5
+        $2T | $2
+        a million users | 10 users
+        USD500 | USD 20
         +12% | fell -12%
         -5 degrees | 5 degrees
         95 requests | p95 is fine
@@ -159,4 +172,25 @@ async fn a_summary_may_be_a_list() {
 async fn endless_nesting_is_judged_as_prose() {
     let content = format!("{} 7", r#"{"a":"#.repeat(50_000));
     assert_eq!(judge(&Checks::new(&[]), content).await["verdict"], "fail");
+}
+
+#[tokio::test]
+async fn each_tasks_result_is_read_as_an_answer_of_its_own() {
+    let checks = Checks::new(&[]);
+    let (sound, invented) =
+        (json!({"claim": "up 5%", "evidence": "5%"}), json!({"claim": "up 90%", "evidence": "12%"}));
+    let fenced = format!("```json\n{invented}\n```");
+    for (result, expected) in [
+        (json!(fenced), "fail"),
+        (json!({"note": fenced}), "fail"),
+        (json!("Up 90%."), "fail"),
+        (json!("Fine."), "pass"),
+    ] {
+        let rows = [
+            json!({"task": "1", "agent": "a", "result": sound}),
+            json!({"task": "2", "agent": "b", "result": result}),
+        ];
+        assert_eq!(judge(&checks, json!({"results": rows})).await["verdict"], expected, "{result}");
+        assert_eq!(judge(&checks, json!({"results": [rows[1]]})).await["verdict"], expected, "{result}");
+    }
 }
