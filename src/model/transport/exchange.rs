@@ -58,8 +58,8 @@ impl Exchange<'_> {
         loop {
             let patience = if draft.has_finish_reason() { TRAILER_WAIT.min(idle_limit) } else { idle_limit };
             let chunk = match timeout_at(last_growth + patience, response.chunk()).await {
+                Ok(Err(_)) | Err(_) if draft.has_finish_reason() => break,
                 Ok(chunk) => chunk.map_err(|error| Failure::of_connection(&error, self.endpoint))?,
-                Err(_) if draft.has_finish_reason() => break,
                 Err(_) => return Err(self.idle()),
             };
             match &chunk {

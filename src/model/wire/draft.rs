@@ -20,6 +20,8 @@ pub struct Draft<'a> {
     size: usize,
     /// The stream's end marker has come.
     pub ended: bool,
+    /// A whole message has come, so the body may end here with no finish reason.
+    pub(super) may_be_whole: bool,
     pub(super) is_refusal: bool,
     pub(super) calls: Vec<DraftCall>,
     pub(super) usage: Usage,
@@ -50,6 +52,7 @@ impl<'a> Draft<'a> {
             finish_reason: None,
             size: 0,
             ended: false,
+            may_be_whole: false,
             is_refusal: false,
             calls: Vec::new(),
             usage: Usage::default(),
@@ -122,8 +125,12 @@ impl<'a> Draft<'a> {
     pub fn into_reply(self, request: &Request) -> Result<Reply, Unfinished> {
         let finish = match &self.finish_reason {
             _ if self.is_refusal => Finish::Refused,
+            // The words before a call that was lost are not an answer.
+            Some(reason) if is_for_tools(reason) && self.calls.is_empty() && !request.tools.is_empty() => {
+                return Err(Unfinished::Failed(format!("{reason}, and no call")));
+            }
             Some(reason) => meaning(reason)?,
-            None if self.ended => Finish::Complete,
+            None if self.ended || self.may_be_whole => Finish::Complete,
             None => return Err(Unfinished::CutOff),
         };
         // The calls of an unfinished reply may be cut short, and must not run.
@@ -148,11 +155,15 @@ impl<'a> Draft<'a> {
     }
 }
 
+fn is_for_tools(reason: &str) -> bool {
+    ["tool_calls", "tool_use", "function_call"].iter().any(|name| name.eq_ignore_ascii_case(reason))
+}
+
 /// The finish reasons of all families, because gateways pass one family's on to another's clients.
 fn meaning(reason: &str) -> Result<Finish, Unfinished> {
     match reason.to_lowercase().as_str() {
-        "stop" | "end_turn" | "stop_sequence" | "eos" | "eos_token" | "tool_calls" | "tool_use"
-        | "function_call" => Ok(Finish::Complete),
+        "stop" | "end_turn" | "stop_sequence" | "eos" | "eos_token" => Ok(Finish::Complete),
+        reason if is_for_tools(reason) => Ok(Finish::Complete),
         "length" | "max_tokens" | "model_length" | "model_context_window_exceeded" | "continuation" => {
             Ok(Finish::Truncated)
         }

@@ -71,7 +71,8 @@ impl Wire for OpenAi {
             read_call(call, is_whole, draft);
         }
         draft.finish(&choice["finish_reason"]);
-        draft.ended |= is_whole && event["object"] != "chat.completion.chunk";
+        draft.may_be_whole |= is_whole && event["object"] != "chat.completion.chunk";
+        draft.ended |= draft.may_be_whole && draft.has_finish_reason();
     }
 }
 

@@ -1,7 +1,6 @@
 //! A model server on loopback. It speaks the OpenAI-compatible format, or sends any raw body.
 
 use std::collections::HashMap;
-use std::convert::Infallible;
 use std::net::SocketAddr;
 use std::sync::{Arc, Condvar, Mutex};
 use std::time::Duration;
@@ -142,6 +141,7 @@ enum Content {
 #[derive(Debug, Clone, Copy, PartialEq)]
 enum Ending {
     Close,
+    Break,
     Stall,
     Repeat(Duration),
 }
@@ -215,6 +215,11 @@ impl Reply {
     /// Sends its words, and then nothing until the client hangs up.
     pub fn stalled(self) -> Self {
         Self { ending: Ending::Stall, ..self }
+    }
+
+    /// Drops the connection after its last chunk, with the HTTP body left open.
+    pub fn broken_off(self) -> Self {
+        Self { ending: Ending::Break, ..self }
     }
 
     /// Sends its last chunk again and again until the client hangs up.
@@ -294,10 +299,15 @@ async fn respond(
     let tail = stream::unfold((open, last), move |(open, last)| async move {
         match reply.ending {
             Ending::Close => return None,
+            Ending::Break => {
+                // Lets the chunks before it go out.
+                tokio::task::yield_now().await;
+                return Some((Err(std::io::Error::other("broken off")), (open, last)));
+            }
             Ending::Stall => std::future::pending().await,
             Ending::Repeat(pause) => tokio::time::sleep(pause).await,
         }
-        Some((last.clone(), (open, last)))
+        Some((Ok(last.clone()), (open, last)))
     });
     let mut response = Response::builder().status(reply.status);
     if !reply.headers.iter().any(|(name, _)| name == "content-type") {
@@ -306,5 +316,5 @@ async fn respond(
     for (name, value) in &reply.headers {
         response = response.header(name, value);
     }
-    response.body(Body::from_stream(stream::iter(chunks).chain(tail).map(Ok::<_, Infallible>))).unwrap()
+    response.body(Body::from_stream(stream::iter(chunks).map(Ok).chain(tail))).unwrap()
 }

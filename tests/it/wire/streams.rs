@@ -228,3 +228,29 @@ async fn connections_are_used_again() {
     })
     .await;
 }
+
+#[tokio::test]
+async fn a_connection_that_breaks_after_the_finish_reason_loses_nothing() {
+    let rig = Rig::new(Family::OpenAi);
+    let chunk = json!({"choices": [{"delta": {"content": "Slack."}, "finish_reason": "stop"}]});
+    let outcome = rig.says([Reply::raw([format!("data: {chunk}\n\n")]).broken_off()]).ask().await;
+    assert_eq!((&*outcome.reply().text, outcome.sent().len()), ("Slack.", 1));
+}
+
+#[tokio::test]
+async fn chunks_that_say_message_are_read_to_their_end() {
+    let chunk = |text, reason| {
+        format!("data: {}\n\n", json!({"choices": [{"message": {"content": text}, "finish_reason": reason}]}))
+    };
+    let stream = [chunk("It is safe", None), chunk(" only if", Some("length"))];
+    let outcome = Rig::new(Family::OpenAi).says([Reply::raw(stream)]).ask().await;
+    assert_eq!((&*outcome.reply().text, outcome.reply().finish), ("It is safe only if", Finish::Truncated));
+}
+
+#[tokio::test]
+async fn the_words_before_a_lost_call_are_no_answer() {
+    let (rig, mut request) = (Rig::new(Family::OpenAi), request());
+    request.tools = vec![super::rig::tool("gauge")];
+    let lost = Reply::raw([rig.family.words(&["Let me look."]), rig.family.ending("tool_calls")]);
+    assert_eq!(rig.says([lost, Reply::from("Slack.")]).call(&request).await.reply().text, "Slack.");
+}
