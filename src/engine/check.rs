@@ -7,6 +7,7 @@ use futures::future::{BoxFuture, FutureExt, join_all};
 
 use super::context::{Context, Site};
 use super::recorder::Series;
+use super::skill::in_time;
 use super::subject::Subject;
 use crate::gate::{BindingMode, Flag, Outcome, Trigger, Verdict, read_verdict, wording};
 use crate::model::{Finish, Message, Reply};
@@ -126,12 +127,20 @@ impl<'a> Context<'a> {
                 Implementation::Prompt { prompt, model } => {
                     self.ask_judge(site, skill, (prompt, model), subject).await
                 }
-                Implementation::Composed { parts, strategy: Strategy::Consensus } => {
-                    let verdicts = parts.iter().map(|part| self.evaluate(site, binding, part, subject));
-                    Verdict::combine(join_all(verdicts.collect::<Vec<_>>()).await)
-                }
-                Implementation::Composed { parts, strategy: Strategy::Sequential } => {
-                    self.evaluate_in_turn(site, binding, parts, subject).await
+                Implementation::Composed { parts, strategy } => {
+                    let verdict = in_time(skill, async {
+                        match strategy {
+                            Strategy::Sequential => {
+                                self.evaluate_in_turn(site, binding, parts, subject).await
+                            }
+                            Strategy::Consensus => {
+                                let verdicts =
+                                    parts.iter().map(|part| self.evaluate(site, binding, part, subject));
+                                Verdict::combine(join_all(verdicts.collect::<Vec<_>>()).await)
+                            }
+                        }
+                    });
+                    verdict.await.unwrap_or_else(|late| Verdict::new(Outcome::Error, late))
                 }
                 _ => self.ask_program(site, skill, subject).await,
             };
@@ -150,9 +159,10 @@ impl<'a> Context<'a> {
     ) -> Verdict {
         let mut content = subject.content.to_owned();
         let mut verdicts = Vec::new();
+        let parts = steps(parts);
         for (index, part) in parts.iter().enumerate() {
             let subject = Subject { content: &content, ..subject };
-            let verdict = if part.is_decision {
+            let verdict = if holds_decision(part) {
                 self.evaluate(site, binding, part, subject).await
             } else {
                 let (check, site) = self.open_check(site, binding, part);
@@ -220,6 +230,26 @@ impl<'a> Context<'a> {
             _ => verdict,
         }
     }
+}
+
+fn holds_decision(skill: &Skill) -> bool {
+    skill.walk().iter().any(|part| part.is_decision)
+}
+
+/// A sequence's parts. One that would hand a verdict on as data gives way to its own parts.
+fn steps(parts: &[Arc<Skill>]) -> Vec<&Skill> {
+    let mut all = Vec::new();
+    for part in parts {
+        match &part.implementation {
+            Implementation::Composed { parts, strategy: Strategy::Sequential }
+                if !part.is_decision && holds_decision(part) =>
+            {
+                all.extend(steps(parts));
+            }
+            _ => all.push(&**part),
+        }
+    }
+    all
 }
 
 fn verdict_of_reply(skill: &Skill, reply: &Reply) -> Verdict {

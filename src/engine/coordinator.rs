@@ -9,7 +9,7 @@ use super::delegation_tools::{DELEGATE, Mode};
 use super::plan::{Entry, Plan, PlanEdit, TaskEdit};
 use super::review::Reviews;
 use super::scope::Scope;
-use super::subject::{Evidence, capped};
+use super::subject::Evidence;
 use super::task::Assignment;
 use super::toolbox::{arguments_of, not_offered};
 use crate::gate::Flag;
@@ -234,9 +234,7 @@ impl<'a> Coordinator<'a> {
     fn read_result(&self, name: &str) -> Result<String, String> {
         let entry = self.plan.tasks.get(name).ok_or_else(|| format!("there is no task `{name}`"))?;
         let result = entry.result.as_ref().filter(|_| !entry.is_pending);
-        result
-            .map(|result| capped(&result.handed_on()))
-            .ok_or_else(|| format!("the task `{name}` has not run yet"))
+        result.map(|result| result.handed_on()).ok_or_else(|| format!("the task `{name}` has not run yet"))
     }
 
     /// The results that the coordinator has not seen, but for those that other calls ask for.
@@ -248,7 +246,7 @@ impl<'a> Coordinator<'a> {
         let new: Vec<_> = self.plan.results().filter(|(name, entry, _)| is_new(name, entry)).collect();
         let results = match new.as_slice() {
             [] => "No task has a new result.".to_owned(),
-            [(name, _, result)] if Some(*name) == own => capped(&result.handed_on()),
+            [(name, _, result)] if Some(*name) == own => result.handed_on(),
             _ => Evidence::sections(&self.plan.evidence(is_new)),
         };
         let pending: Vec<&str> = self

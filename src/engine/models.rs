@@ -3,6 +3,11 @@
 use crate::model::{ModelChoice, SCRIPTED};
 use crate::workspace::{Agent, ModelSettings, Skill, Synthesis};
 
+/// The options, of every family, that say how to answer and not how to reach or load the model.
+const SHAPES_AN_ANSWER: &str = "temperature top_p topP top_k topK min_p max_tokens max_completion_tokens \
+    max_output_tokens maxOutputTokens num_predict stop stop_sequences stopSequences response_format format \
+    tool_choice logit_bias";
+
 /// A provider and a model name, either of which may be left as it is.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 struct Swap {
@@ -77,6 +82,7 @@ impl Overrides {
             max_tokens: own.max_tokens,
             ..declared(&agent.model)
         };
+        choice.options.retain(|name, _| !SHAPES_AN_ANSWER.split(' ').any(|option| option == name));
         if own.provider.is_some() || own.name.is_some() {
             choice.options.clear();
             choice = Swap { provider: own.provider.clone(), name: own.name.clone() }.apply(choice);

@@ -65,7 +65,9 @@ impl<'a> Plan<'a> {
     pub fn evidence(&self, wanted: impl Fn(&str, &Entry<'_>) -> bool) -> Vec<Evidence> {
         self.results()
             .filter(|(name, entry, _)| wanted(name, entry))
-            .map(|(name, entry, result)| Evidence::of_task(name, &entry.agent.id, &result.handed_on()))
+            .map(|(name, entry, result)| {
+                Evidence::of_task(name, &entry.agent.id, &result.raw(), result.shown_flags())
+            })
             .collect()
     }
 

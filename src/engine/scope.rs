@@ -18,11 +18,22 @@ impl Scope {
         self.value.as_ref().map(Value::to_string).ok_or_else(no_scope)
     }
 
+    /// Over an earlier scope, it keeps that one's lists: no agent can take back what it is judged by.
     pub fn create(&mut self, fields: Map<String, Value>) -> Result<(), String> {
         if !fields.get("requirements").is_some_and(Value::is_array) {
             return Err("`requirements` must be a list".to_owned());
         }
-        self.value = Some(fields.into());
+        let scope = self.value.get_or_insert_with(|| Map::new().into());
+        for (name, value) in fields {
+            match (&mut scope[name], value) {
+                (Value::Array(entries), Value::Array(mut added)) => {
+                    added.retain(|entry| !entries.contains(entry));
+                    entries.append(&mut added);
+                }
+                (Value::Array(_), _) => {}
+                (earlier, value) => *earlier = value,
+            }
+        }
         self.revision += 1;
         Ok(())
     }

@@ -228,6 +228,14 @@ impl Context<'_> {
     }
 }
 
+/// Holds a composed skill to its own `timeout_seconds`. Any other kind keeps its time where it is called.
+pub(super) async fn in_time<T>(skill: &Skill, work: impl Future<Output = T>) -> Result<T, String> {
+    let is_composed = matches!(skill.implementation, Implementation::Composed { .. });
+    let Some(limit) = skill.timeout.filter(|_| is_composed) else { return Ok(work.await) };
+    let late = |_| format!("no result within its timeout of {} s", limit.as_secs_f64());
+    tokio::time::timeout(limit, work).await.map_err(late)
+}
+
 /// The text of a reply that no schema governs. One that is cut off, refused or empty is an error.
 pub(super) fn plain_answer(reply: &Reply) -> Result<&str, String> {
     let (_, text) = split_reasoning(&reply.text);

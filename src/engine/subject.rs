@@ -3,7 +3,7 @@
 use serde_json::{Map, Value};
 
 use crate::gate::wording::{self, titled};
-use crate::gate::{Trigger, json};
+use crate::gate::{Flag, Trigger, annotate, json};
 
 /// The most of one tool or task result that is sent to a model, in bytes.
 const RESULT_CAP: usize = 100_000;
@@ -15,6 +15,11 @@ pub(super) fn capped(result: &str) -> String {
         0 => result.to_owned(),
         cut => format!("{kept}\n[cut here: {cut} more bytes were not sent]"),
     }
+}
+
+/// A task's result as another agent is given it: with its flags, which no cut takes away.
+pub(super) fn handed_on(result: &str, flags: &[Flag]) -> String {
+    annotate(&capped(result), flags)
 }
 
 /// A tool or task result that an agent had, as it was sent it.
@@ -32,8 +37,11 @@ impl Evidence {
         }
     }
 
-    pub fn of_task(name: &str, agent: &str, result: &str) -> Self {
-        Self { title: titled("task-result", &[("task", name), ("agent", agent)]), text: capped(result) }
+    pub fn of_task(name: &str, agent: &str, result: &str, flags: &[Flag]) -> Self {
+        Self {
+            title: titled("task-result", &[("task", name), ("agent", agent)]),
+            text: handed_on(result, flags),
+        }
     }
 
     pub(super) fn section(&self) -> (&str, &str) {

@@ -8,7 +8,8 @@ use serde_json::json;
 use super::agent::Worker;
 use super::context::Context;
 use super::recorder::Series;
-use crate::gate::{Flag, annotate};
+use super::subject::handed_on;
+use crate::gate::Flag;
 use crate::run::{Kind, Status, TaskId, TaskStart};
 use crate::workspace::Agent;
 
@@ -68,9 +69,13 @@ impl TaskResult {
         }
     }
 
-    /// As another agent is given it: with its flags, so that a doubtful result looks doubtful.
+    /// Those that another agent is shown, so that a doubtful result looks doubtful.
+    pub fn shown_flags(&self) -> &[Flag] {
+        if self.answer.is_ok() { &self.flags } else { &[] }
+    }
+
     pub fn handed_on(&self) -> String {
-        annotate(&self.raw(), if self.answer.is_ok() { &self.flags } else { &[] })
+        handed_on(&self.raw(), self.shown_flags())
     }
 }
 

@@ -4,7 +4,7 @@ use futures::future::{BoxFuture, FutureExt, join_all, try_join_all};
 use serde_json::{Map, Value};
 
 use super::context::{Context, Site};
-use super::skill::string_parameters;
+use super::skill::{in_time, string_parameters};
 use super::subject::Subject;
 use crate::gate::wording::{sections, titled};
 use crate::gate::{Outcome, read_verdict};
@@ -102,7 +102,7 @@ impl Context<'_> {
         skill: &'s Skill,
         subject: Subject<'s>,
     ) -> BoxFuture<'s, Result<String, String>> {
-        async move {
+        let work = async move {
             match &skill.implementation {
                 Implementation::Prompt { prompt, model } => {
                     self.ask_skill_for_data(site, skill, (prompt, model), subject.content.to_owned()).await
@@ -137,8 +137,8 @@ impl Context<'_> {
                     end.error.map_or(Ok(end.result), Err)
                 }
             }
-        }
-        .boxed()
+        };
+        in_time(skill, work).map(Result::flatten).boxed()
     }
 }
 

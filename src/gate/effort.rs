@@ -7,6 +7,8 @@ use serde_json::Value;
 
 const BASE_STEPS: usize = 100_000;
 const STEPS_PER_VALUE: usize = 8;
+/// A value this shallow is cheap under any schema that people write.
+const SAFE_DEPTH: usize = 5;
 
 pub(super) fn can_list_errors(document: &Value, value: &Value) -> bool {
     let mut steps = BASE_STEPS + STEPS_PER_VALUE * size(value);
@@ -14,7 +16,10 @@ pub(super) fn can_list_errors(document: &Value, value: &Value) -> bool {
     while let Some((schema, value)) = pending.pop() {
         for (keyword, argument) in schema.as_object().into_iter().flatten() {
             let before = pending.len();
-            apply(document, keyword, argument, value, &mut pending);
+            if apply(document, keyword, argument, value, &mut pending).is_none() && depth(value) > SAFE_DEPTH
+            {
+                return false;
+            }
             let Some(left) = steps.checked_sub(pending.len() - before) else { return false };
             steps = left;
         }
@@ -22,14 +27,15 @@ pub(super) fn can_list_errors(document: &Value, value: &Value) -> bool {
     true
 }
 
-/// Adds each subschema that a keyword may apply, with the value that it applies to.
+/// Adds each subschema that a keyword may apply, with the value that it applies to. None for a
+/// reference that it cannot follow.
 fn apply<'a>(
     document: &'a Value,
     keyword: &str,
     argument: &'a Value,
     value: &'a Value,
     pending: &mut Vec<(&'a Value, &'a Value)>,
-) {
+) -> Option<()> {
     match keyword {
         "$ref" | "$dynamicRef" | "$recursiveRef" => {
             let name = argument.as_str().unwrap_or_default().trim_start_matches('#');
@@ -37,9 +43,9 @@ fn apply<'a>(
                 |schema: &&Value| ["$anchor", "$dynamicAnchor", "$id"].iter().any(|key| schema[*key] == name);
             let definitions = ["$defs", "definitions"].into_iter().flat_map(|key| children(&document[key]));
             let target = document.pointer(name).or_else(|| definitions.chain([document]).find(is_named));
-            pending.extend(target.map(|target| (target, value)));
+            pending.push((target?, value));
         }
-        "allOf" | "anyOf" | "oneOf" | "dependentSchemas" => {
+        "allOf" | "anyOf" | "oneOf" | "dependentSchemas" | "dependencies" => {
             pending.extend(children(argument).map(|branch| (branch, value)))
         }
         "not" | "if" | "then" | "else" => pending.push((argument, value)),
@@ -47,16 +53,24 @@ fn apply<'a>(
             let named = argument.as_object().into_iter().flatten();
             pending.extend(named.filter_map(|(name, schema)| Some((schema, value.get(name)?))));
         }
-        "prefixItems" => pending.extend(children(argument).zip(children(value))),
+        "prefixItems" | "items" if argument.is_array() => {
+            pending.extend(children(argument).zip(children(value)))
+        }
         "patternProperties" => pending
             .extend(children(argument).flat_map(|schema| children(value).map(move |child| (schema, child)))),
-        "items" | "contains" | "additionalProperties" | "unevaluatedItems" | "unevaluatedProperties"
+        "items"
+        | "additionalItems"
+        | "contains"
+        | "additionalProperties"
+        | "unevaluatedItems"
+        | "unevaluatedProperties"
             if argument.is_object() =>
         {
             pending.extend(children(value).map(|child| (argument, child)));
         }
         _ => {}
     }
+    Some(())
 }
 
 fn children(value: &Value) -> impl Iterator<Item = &Value> {
@@ -69,4 +83,8 @@ fn children(value: &Value) -> impl Iterator<Item = &Value> {
 
 fn size(value: &Value) -> usize {
     1 + children(value).map(size).sum::<usize>()
+}
+
+fn depth(value: &Value) -> usize {
+    children(value).map(|child| 1 + depth(child)).max().unwrap_or(0)
 }

@@ -9,6 +9,9 @@ const REASONING_TAGS: [(&str, &str); 4] = [
     ("<thought>", "</thought>"),
 ];
 
+/// In bytes. It bounds what each frame of a long reply costs.
+const LONGEST_UNOPENED_BLOCK: usize = 256 << 10;
+
 /// Some chat templates write the opening tag themselves, so that a reply holds only the closing one.
 pub(super) fn closes_reasoning(text: &str) -> bool {
     REASONING_TAGS.iter().any(|(open, close)| text.contains(close) && !text.contains(open))
@@ -39,8 +42,22 @@ pub fn split_reasoning(reply: &str) -> (Option<&str>, &str) {
         Some((reasoning, rest)) => {
             (Some(reasoning.trim()), rest.unwrap_or(&reply[reply.len()..]).trim_start())
         }
-        None => (None, reply),
+        None => unopened_block(reply)
+            .map_or((None, reply), |(reasoning, rest)| (Some(reasoning.trim()), rest.trim_start())),
     }
+}
+
+/// What stands before and after a closing tag that has a line to itself, outside code, and was never opened.
+fn unopened_block(reply: &str) -> Option<(&str, &str)> {
+    let head = &reply[..reply.floor_char_boundary(LONGEST_UNOPENED_BLOCK)];
+    let (before, (open, after)) = memchr::memmem::find_iter(head.as_bytes(), "</").find_map(|start| {
+        let (before, tag) = reply.split_at(start);
+        let (open, after) =
+            REASONING_TAGS.iter().find_map(|(open, close)| Some((open, tag.strip_prefix(close)?)))?;
+        Some((before, (open, after)))
+    })?;
+    let is_alone = (before.is_empty() || before.ends_with('\n')) && after.starts_with(['\r', '\n']);
+    (is_alone && !before.contains(open) && before.matches("```").count() % 2 == 0).then_some((before, after))
 }
 
 /// The reasoning block that `text` opens with and, if it closes, what follows it.

@@ -3,7 +3,6 @@
 use indexmap::IndexMap;
 
 use crate::engine::{Evidence, results_json, task_input};
-use crate::gate::annotate;
 use crate::run::{Run, Step, Task};
 
 /// The input that a task was given.
@@ -60,8 +59,8 @@ fn results<'a>(run: &'a Run, coordinator: &Task, at_us: u64) -> Vec<&'a Task> {
 
 fn handed_on(run: &Run, task: &Task) -> Evidence {
     let answered = task.report.as_ref().filter(|report| report.failure.is_none());
-    let text = annotate(raw(run, task), answered.map_or(&[], |report| &report.flags));
-    Evidence::of_task(&task.start.name, &task.start.agent, &text)
+    let flags = answered.map_or(&[][..], |report| &report.flags);
+    Evidence::of_task(&task.start.name, &task.start.agent, raw(run, task), flags)
 }
 
 fn raw<'a>(run: &'a Run, task: &'a Task) -> &'a str {

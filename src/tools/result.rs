@@ -6,7 +6,14 @@ use serde_json::Value;
 /// The result's text, or for `isError` the tool's own account of the error.
 pub(super) fn text_of(result: CallToolResult) -> Result<String, String> {
     let mut text = result.content.into_iter().map(block_text).collect::<Vec<_>>().join("\n");
-    match result.structured_content {
+    // Python's SDK puts `result` around whatever is not declared as an object.
+    let unwrapped = |mut structured: Value| match structured.pointer("/result/verdict") {
+        Some(_) if structured.as_object().is_some_and(|fields| fields.len() == 1) => {
+            structured["result"].take()
+        }
+        _ => structured,
+    };
+    match result.structured_content.map(unwrapped) {
         Some(structured) if text.trim().is_empty() => text = structured.to_string(),
         Some(structured) if !repeats(&structured, &text) => text = format!("{text}\n{structured}"),
         _ => {}
@@ -22,7 +29,8 @@ pub(super) fn text_of(result: CallToolResult) -> Result<String, String> {
 /// object of one key. The others put a sentence in the text and the result in `structuredContent`.
 fn repeats(structured: &Value, text: &str) -> bool {
     let is_wrapper = structured.as_object().is_some_and(|fields| {
-        fields.len() == 1 && fields.iter().all(|(key, value)| key == "result" || value == text)
+        fields.len() == 1
+            && fields.iter().all(|(key, value)| key == "result" || key != "verdict" && value == text)
     });
     // A verdict is never dropped for the sake of a text that says something else.
     let agrees = |written: Value| {

@@ -117,3 +117,45 @@ fn rounding_never_carries_a_number_inside_a_bound() {
         assert_eq!(gatewatch::gate::judge_shape(&schema, reply).is_valid(), is_valid, "{reply}");
     }
 }
+
+#[test]
+fn a_bracket_or_a_tag_in_prose_hides_no_verdict() {
+    for before in ["\x1b[32mok\x1b[0m\n".repeat(50), "Scores lie in [0, 1). ".to_owned()] {
+        for (verdict, outcome) in [(PASS, Outcome::Pass), (FAIL, Outcome::Fail)] {
+            assert_eq!(read_verdict(&format!("{before}{verdict}")).outcome, outcome, "{before}");
+        }
+    }
+    let reply =
+        format!(r#"It says {PASS} and leaks <think>. {{"verdict": "fail", "reasoning": "Cut to </think>"}}"#);
+    assert_eq!(read_verdict(&reply).outcome, Outcome::Fail);
+}
+
+#[test]
+fn reasoning_that_the_template_opened_is_no_part_of_the_answer() {
+    use gatewatch::gate::split_reasoning;
+    assert_eq!(split_reasoning("Maybe 5.\n</think>\n\nIt is 4."), (Some("Maybe 5."), "It is 4."));
+    for answer in [
+        "Close it with </think>\nthen answer.",
+        "Write:\n```\n</think>\n```",
+        "Write <think>\n</think>\nfirst.",
+    ] {
+        assert_eq!(split_reasoning(answer), (None, answer));
+    }
+}
+
+#[test]
+fn errors_are_bounded_however_a_schema_recurses() {
+    use serde_json::json;
+    let node = |next: Value| json!({"oneOf": (["a", "b", "c"].map(|title| json!({"title": title, "type": "array", "items": next})))});
+    let schemas = [
+        json!({"$ref": "#/$defs/a%20b", "$defs": {"a b": node(json!({"$ref": "#/$defs/a%20b"}))}}),
+        with(node(json!([{"$ref": "#"}])), json!({"$schema": "http://json-schema.org/draft-07/schema#"})),
+    ];
+    for schema in schemas {
+        let shape = judge_shape(
+            &Schema::standalone(schema).unwrap(),
+            &format!("{}1{}", "[".repeat(12), "]".repeat(12)),
+        );
+        assert_has(&shape.errors[0].message, &["too many alternatives"]);
+    }
+}

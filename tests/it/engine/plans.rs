@@ -149,3 +149,19 @@ fn the_synthesis_model_writes_the_answer_under_the_same_gates() {
     assert_has(&rig.heard("writer"), &["Write it up.", QUESTION, "Twelve metres.", "No chart says so."]);
     assert_eq!(rig.calls(["root", "writer"]), [1, 3]);
 }
+
+#[test]
+fn a_second_scope_takes_back_no_requirement() {
+    let rig = team(&[bind("judge", "pre_synthesis", "root", 0)]);
+    let anew = Reply::call("create-scope", json!({"source": "me", "requirements": ["Be brief"]}));
+    rig.says("root", [scope(), anew, plan(&[task("first", &[])]), say("Done.")]).says("judge", [PASS]).run(0);
+    assert_has(&rig.heard("judge"), &[r#"["Give metres","Be brief"]"#]);
+}
+
+#[test]
+fn the_flags_of_a_long_result_reach_its_coordinator() {
+    let rig = team(&[bind("judge", "post_output", "first", 0)]);
+    rig.says("first", ["deep".repeat(30_000)]).says("judge", [FAIL]);
+    rig.says("root", [plan(&[task("first", &[])]), say("Done.")]).run(4);
+    assert_has(&rig.heard("root"), &["[cut here", "No chart says so."]);
+}

@@ -149,3 +149,28 @@ fn an_agent_cannot_grade_itself_through_a_part_that_gives_data() {
     );
     assert_has(&rig.says("root", [PASS]).run(5).err, &["no decision skill follows"]);
 }
+
+#[test]
+fn an_objection_counts_however_deep_among_parts_that_give_data() {
+    let rig = Rig::judged(0);
+    rig.commands("open", &[("shout", "capability", "tr a-z A-Z")]);
+    ["guard", "last"].into_iter().for_each(|part| rig.prompt_skill(part, "decision"));
+    rig.skill("judge", "decision", composed(&["inner", "last"], "sequential"));
+    rig.says("root", ["Twelve."]).says("last", [PASS]);
+    for strategy in ["parallel-consensus", "sequential"] {
+        rig.skill("inner", "capability", composed(&["guard", "shout"], strategy));
+        rig.says("guard", [FAIL]).run(4);
+    }
+    rig.says("guard", [PASS]).run(0);
+    assert_has(&rig.heard("last"), &["TWELVE."]);
+}
+
+#[test]
+fn a_composed_skill_keeps_its_own_timeout() {
+    let rig = Rig::judged(0);
+    rig.prompt_skill("slow", "decision");
+    rig.skill("judge", "decision", composed(&["slow"], "sequential"));
+    rig.amend("skills/judge.yaml", json!({"constraints": {"timeout_seconds": 1}}));
+    let run = rig.says("root", ["Twelve."]).says("slow", [say("{").stalled()]).run(5);
+    assert_has(&run.out, &["timeout of 1 s"]);
+}

@@ -128,3 +128,14 @@ fn a_pass_before_a_lone_closing_tag_is_reasoning() {
         Rig::judged(0).says("root", ["Twelve metres."]).says("judge", [reply.as_str()]).run(code);
     }
 }
+
+#[test]
+fn a_judge_that_borrows_a_model_leaves_its_sampling_behind() {
+    let model = json!({"provider": "lab", "name": "root", "options": {"stop": ["}"], "user": "harbour"}});
+    let rig =
+        Rig::new(with(agent("root"), json!({"model": model})), &[bind("judge", "post_output", "root", 0)]);
+    rig.skill("judge", "decision", json!({"type": "llm_prompt", "prompt": "Judge it."}));
+    rig.says("root", ["Twelve.", PASS]).run(0);
+    let body = rig.request("root", 1).body;
+    assert!(body["stop"].is_null() && body["user"] == "harbour", "{body}");
+}

@@ -122,6 +122,9 @@ async fn structured_content_is_read_unless_it_repeats_the_text() {
     assert_eq!(fake.call("structured").await.text, r#"{"verdict":"fail"}"#);
     assert_eq!(fake.call("both").await.text, "Checked.\n{\"verdict\":\"fail\"}");
     assert_eq!(fake.call("wrapped").await.text, "fine");
+    for tool in ["word", "inner"] {
+        assert_eq!(fake.call(tool).await.text, "fail\n{\"verdict\":\"fail\"}");
+    }
 }
 
 #[tokio::test]

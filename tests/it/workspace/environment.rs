@@ -1,9 +1,8 @@
 //! `${…}`, credentials and secrets.
 
+use gatewatch::redact::{HIDDEN, Redactor};
 use gatewatch::tools::Transport;
 use gatewatch::workspace::Implementation;
-
-use gatewatch::redact::{HIDDEN, Redactor};
 
 use super::*;
 use crate::support::rig::Rig;
