@@ -163,8 +163,11 @@ impl<'a> Context<'a> {
     }
 
     fn close_books(&self, summary: &mut Summary) {
-        if self.recording.typed.is_some() && !self.ledger().used_typed_reply {
-            self.warn("the typed reply was not used: the run never reached that call".to_owned());
+        // Its status would be read as the gates' word on the typed reply.
+        let has_finished = !matches!(summary.status, Status::Failed | Status::Cancelled);
+        if has_finished && self.recording.typed.is_some() && !self.ledger().used_typed_reply {
+            let reason = "the typed reply was not judged: this run never made that call. Fork from one of its own attempts.";
+            *summary = Summary::unanswered(Status::Failed, Some(reason.to_owned()));
         }
         let ledger = self.ledger();
         for (index, binding) in self.bindings.iter().enumerate() {

@@ -2,6 +2,7 @@
 
 use super::tally::Gate;
 use super::{CaseResult, EvalResults, by_case};
+use crate::gate::Trigger;
 use crate::ops::report::{Line, Report, Span, Tone, short_id};
 use crate::text::{counted, duration};
 
@@ -56,7 +57,9 @@ fn show_case(report: &mut Report, tries: &[CaseResult]) {
 }
 
 fn gate_row(gate: &Gate) -> Line {
-    let check = gate.trigger.map_or(gate.check.clone(), |trigger| format!("{trigger} {}", gate.check));
+    // The usual trigger goes unnamed, so that a row fits in 80 columns.
+    let trigger = gate.trigger.filter(|trigger| *trigger != Trigger::PostOutput);
+    let check = trigger.map_or(gate.check.clone(), |trigger| format!("{trigger} {}", gate.check));
     let tone = if gate.passed_first == gate.judged { Tone::Good } else { Tone::Warn };
     let failures: Vec<String> =
         gate.failures.iter().map(|(kind, count)| format!("{kind} ×{count}")).collect();

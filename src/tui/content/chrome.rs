@@ -50,8 +50,7 @@ pub fn status(app: &App) -> Styled {
             .filter(|_| run.is_probe())
             .map(|task| (format!("({} only)", task.start.agent), Tone::Plain)),
         is_stale.then(|| ("stale".to_owned(), Tone::Bad)),
-        (!is_stale && run.tasks.iter().any(|task| app.shown.breaks_today(task)))
-            .then(|| ("✗ now".to_owned(), Tone::Bad)),
+        (!is_stale && app.shown.breaks_anywhere_today()).then(|| ("✗ now".to_owned(), Tone::Bad)),
     ];
     for (words, tone) in qualifiers.into_iter().flatten() {
         status.push(if status.text().is_empty() { words } else { format!(" {words}") }, tone);
@@ -109,7 +108,7 @@ pub fn banners(app: &App) -> Vec<Styled> {
         );
     }
     if let [first, rest @ ..] = app.shown.edited_files.as_slice()
-        && project.recheck.is_none()
+        && (project.recheck.is_none() || !app.shown.breaks_anywhere_today())
         && project.error_count() == 0
     {
         let more = if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };

@@ -97,8 +97,9 @@ pub fn approval<'a>(app: &App, request: &'a ApprovalRequest) -> Doc<'a> {
 
 pub fn eval_score(grid: &EvalGrid) -> Styled {
     let count = |passed| grid.results.iter().flatten().filter(|result| result.passed == passed).count();
-    let score = Styled::new(format!("{} passed", count(true)), Tone::Good).with(", ", Tone::Dim);
-    score
+    Styled::new(if grid.is_outdated { "edited since · " } else { "" }, Tone::Warn)
+        .with(format!("{} passed", count(true)), if grid.is_outdated { Tone::Dim } else { Tone::Good })
+        .with(", ", Tone::Dim)
         .with(format!("{} failed", count(false)), if count(false) > 0 { Tone::Bad } else { Tone::Dim })
         .with(format!(" of {}", grid.results.len()), Tone::Dim)
 }

@@ -60,6 +60,9 @@ fn add_summary<'a>(doc: &mut Doc<'a>, app: &'a App, summary: &'a Summary) {
         Status::Passed if app.shown.run.is_probe() => {
             "this one reply passes today's checks; nothing else ran"
         }
+        Status::Passed if app.shown.breaks_anywhere_today() => {
+            "an answer that passed then breaks today's schema"
+        }
         Status::Passed => "every required check passed",
         Status::Failed => "the run could not finish",
         Status::Rejected => "a pre_input check refused the input",

@@ -11,7 +11,9 @@ use std::time::Instant;
 
 use approvals::Approvals;
 pub use memo::{JsonText, Places};
-pub use overlay::{Choice, Editor, EditorUse, Overlay, Picker, PickerUse, Prompt, PromptUse, Reader, Topic};
+pub use overlay::{
+    Choice, Drafts, Editor, EditorUse, Overlay, Picker, PickerUse, Prompt, PromptUse, Reader, Topic,
+};
 pub use project::{EvalGrid, Project};
 use regex::Regex;
 pub use screen::{Cursor, Pane, Screen, View};
@@ -35,6 +37,7 @@ pub struct App {
     pub own_ended: Option<Instant>,
     pub screen: Screen,
     pub overlay: Option<Overlay>,
+    pub drafts: Drafts,
     pub approvals: Approvals,
     pub search: Option<Regex>,
     /// Takes the hints' place until the next key.

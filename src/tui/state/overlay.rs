@@ -119,6 +119,14 @@ pub enum EditorUse {
     },
 }
 
+/// What was typed into an editor and has not been used yet.
+#[derive(Default)]
+pub struct Drafts {
+    pub input: Option<String>,
+    /// With the agent that it speaks for.
+    pub reply: Option<(String, String)>,
+}
+
 impl Editor {
     pub fn text(&self) -> String {
         self.area.lines().join("\n")

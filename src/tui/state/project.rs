@@ -119,6 +119,8 @@ pub struct EvalGrid {
     pub top_row: usize,
     /// Set while the cases run.
     pub cancel: Option<CancellationToken>,
+    /// A file has been saved since its cases started.
+    pub is_outdated: bool,
     pub report: Option<Rc<Styled>>,
     pub scroll: Scroll,
 }
@@ -132,6 +134,7 @@ impl EvalGrid {
             selected: 0,
             top_row: 0,
             cancel: Some(cancel),
+            is_outdated: false,
             report: None,
             scroll: Scroll::Home,
         }

@@ -123,6 +123,10 @@ impl Shown {
         self.today.get(&attempt.answer?)
     }
 
+    pub fn breaks_anywhere_today(&self) -> bool {
+        self.run.tasks.iter().any(|task| self.breaks_today(task))
+    }
+
     /// The answer that it gave does not meet today's schema.
     pub fn breaks_today(&self, task: &Task) -> bool {
         task.delivered

@@ -85,6 +85,12 @@ impl Pretty {
             (self.fed, self.skipped_space) = (self.fed + 1, true);
             return;
         }
+        // As in "see [note 1]", which is no JSON.
+        let is_amid_prose = self.open == [self.last] && self.styled.text().len() > 1;
+        if is_amid_prose && is_bare(byte) {
+            self.open.clear();
+            return self.insert(if self.skipped_space { " " } else { "" });
+        }
         let closes = matches!(byte, b'}' | b']');
         if closes {
             self.open.pop();

@@ -21,6 +21,13 @@ fn awkward_text() -> impl Strategy<Value = String> {
     prop::collection::vec(run, 0..20).prop_map(|runs| runs.concat())
 }
 
+#[test]
+fn brackets_in_prose_stay_as_written() {
+    let mut pretty = Pretty::default();
+    pretty.feed(r#"See [note 1], or { maybe } [2]: {"a":1}"#);
+    assert_eq!(pretty.styled().text(), "See [note 1], or { maybe } [2]: {\n  \"a\": 1\n}");
+}
+
 proptest! {
     #![proptest_config(seeded())]
 

@@ -5,6 +5,7 @@ use ratatui_textarea::{TextArea, WrapMode};
 
 use super::{Attempted, dialogs, launch, running};
 use crate::gate::{ShapeError, judge_shape};
+use crate::run::{Run, TaskId};
 use crate::text::stand_in;
 use crate::tui::jobs::Jobs;
 use crate::tui::state::{App, Editor, EditorUse, Overlay};
@@ -24,10 +25,43 @@ pub fn open(app: &mut App, purpose: EditorUse, text: &str, selected: bool) {
 
 pub fn open_reply(app: &mut App) -> Attempted {
     let (task, attempt) = running::forkable(app)?;
-    let run = &app.shown.run;
-    let text = run.latest_call(&run.tasks[task].attempts[attempt]).map_or("", |call| call.text()).to_owned();
+    let (agent, text) = reply_of(&app.shown.run, task, attempt).unwrap_or_default();
     open(app, EditorUse::Reply { task, attempt }, &text, false);
+    if let Some((_, draft)) = app.drafts.reply.clone().filter(|(speaker, _)| *speaker == agent) {
+        edit(app, |area| {
+            area.select_all();
+            area.insert_str(draft);
+        });
+        app.notify("This is your draft. Ctrl-Z twice brings back the agent's reply.", Tone::Dim);
+    }
     Ok(())
+}
+
+/// An attempt's agent, and what it said.
+fn reply_of(run: &Run, task: TaskId, attempt: usize) -> Option<(String, String)> {
+    let task = run.tasks.get(task)?;
+    let text = run.latest_call(task.attempts.get(attempt)?).map_or("", |call| call.text());
+    Some((task.start.agent.clone(), text.to_owned()))
+}
+
+/// Closes the editor, and says whether that left a draft.
+pub fn close(app: &mut App) -> bool {
+    let Some(Overlay::Editor(editor)) = app.overlay.take_if(|open| matches!(open, Overlay::Editor(_))) else {
+        return false;
+    };
+    let text = Some(editor.text()).filter(|text| !text.is_empty());
+    match editor.purpose {
+        EditorUse::Input { .. } if editor.is_as_offered() => false,
+        EditorUse::Input { .. } => {
+            app.drafts.input = text;
+            app.drafts.input.is_some()
+        }
+        EditorUse::Reply { task, attempt } => {
+            let (agent, said) = reply_of(&app.shown.run, task, attempt).unwrap_or_default();
+            app.drafts.reply = text.filter(|text| *text != said).map(|text| (agent, text));
+            app.drafts.reply.is_some()
+        }
+    }
 }
 
 pub fn take_key(app: &mut App, jobs: &mut Jobs, key: KeyEvent) -> Attempted {
@@ -35,7 +69,7 @@ pub fn take_key(app: &mut App, jobs: &mut Jobs, key: KeyEvent) -> Attempted {
     let is_input = matches!(editor.purpose, EditorUse::Input { .. });
     let leaves_text = editor.area.is_empty() || editor.is_as_offered();
     match (key.code, key.modifiers) {
-        (KeyCode::Esc, _) => app.overlay = None,
+        (KeyCode::Esc, _) => _ = close(app),
         (KeyCode::Enter, KeyModifiers::NONE) => return submit(app, jobs),
         (KeyCode::Enter, _) | (KeyCode::Char('j'), KeyModifiers::CONTROL) => {
             edit(app, TextArea::insert_newline)
@@ -112,8 +146,16 @@ fn submit(app: &mut App, jobs: &mut Jobs) -> Attempted {
     let Some(Overlay::Editor(editor)) = &app.overlay else { return Ok(()) };
     let text = editor.text();
     match &editor.purpose {
-        EditorUse::Input { topology, .. } => running::run_now(app, jobs, topology.clone(), text)?,
-        EditorUse::Reply { task, attempt } => running::fork_from(app, jobs, (*task, *attempt), Some(text))?,
+        EditorUse::Input { topology, .. } => {
+            running::run_now(app, jobs, topology.clone(), text)?;
+            app.drafts.input = None;
+        }
+        &EditorUse::Reply { task, attempt } => {
+            // It stays a draft until the fork has reached its call.
+            app.drafts.reply =
+                reply_of(&app.shown.run, task, attempt).map(|(agent, _)| (agent, text.clone()));
+            running::fork_from(app, jobs, (task, attempt), Some(text))?;
+        }
     }
     app.overlay = None;
     Ok(())

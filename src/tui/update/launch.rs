@@ -41,9 +41,9 @@ fn offer(app: &mut App, topology: String, typed: Option<String>) -> Attempted {
     let cases =
         sets.flat_map(|set| &set.cases).map(|case| (format!("eval case {}", case.id), case.input.clone()));
     let redactor = project.session.redactor();
-    let mut offers: Vec<(String, String)> = Vec::new();
+    let mut offers = Vec::from_iter(app.drafts.input.clone().map(|draft| ("your draft".to_owned(), draft)));
     for (source, input) in earlier.chain(cases) {
-        if !redactor.finds(&input) && !offers.iter().any(|(_, known)| *known == input) {
+        if !input.is_empty() && !redactor.finds(&input) && !offers.iter().any(|(_, known)| *known == input) {
             offers.push((source, input));
         }
     }

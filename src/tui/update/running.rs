@@ -3,11 +3,11 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use super::{Attempted, watching};
+use super::{Attempted, editing, report, watching};
 use crate::engine::{ApprovalRequest, Approvals};
 use crate::ops::{Refusal, RunRequest, fork_request, rejudge_request, rerun_request};
-use crate::run::{Event, Kind, TaskId};
-use crate::tui::jobs::{Jobs, Message};
+use crate::run::{Event, Kind, Origin, Source, TaskId};
+use crate::tui::jobs::{Jobs, Lane, Message};
 use crate::tui::keys::{Action, key_of};
 use crate::tui::state::{App, Effect, Feed, OwnRun, Pane, Shown};
 use crate::tui::text::Scroll;
@@ -18,7 +18,26 @@ pub fn run_now(app: &mut App, jobs: &mut Jobs, topology: String, input: String) 
 
 pub fn rerun(app: &mut App, jobs: &mut Jobs) -> Attempted {
     finished(app)?;
-    start(app, jobs, rerun_request(&app.shown.run)?)
+    match &app.shown.run.header.origin {
+        Origin::Rejudge { of } => rerun_stored(app, jobs, of.clone()),
+        _ => start(app, jobs, rerun_request(&app.shown.run)?),
+    }
+}
+
+fn rerun_stored(app: &App, jobs: &mut Jobs, run_id: String) -> Attempted {
+    let history = app.project()?.session.history();
+    let prepare = move |_: &_| {
+        let mut run = history.load_without_bodies(&run_id).map_err(|error| error.to_string())?;
+        while let Origin::Rejudge { of } = &run.header.origin {
+            run = history.load_without_bodies(of).map_err(|error| error.to_string())?;
+        }
+        rerun_request(&run)
+    };
+    jobs.compute(Lane::Open, prepare, |app, jobs, request| {
+        let outcome = request.and_then(|request| start(app, jobs, request));
+        report(app, outcome);
+    });
+    Ok(())
 }
 
 pub fn fork(app: &mut App, jobs: &mut Jobs) -> Attempted {
@@ -96,6 +115,9 @@ fn start(app: &mut App, jobs: &mut Jobs, request: RunRequest) -> Attempted {
 /// An event of this process's own run, wherever that is being kept.
 pub fn take_event(app: &mut App, event: Event) {
     let ends = matches!(event.kind, Kind::RunEnded(_));
+    if matches!(&event.kind, Kind::CallStarted(call) if call.source == Source::Typed) {
+        app.drafts.reply = None;
+    }
     match app.own.as_mut().and_then(|own| own.parked.as_mut()) {
         Some(parked) => _ = parked.apply(event),
         None => apply_to_shown(app, event),
@@ -124,15 +146,16 @@ pub fn follow(app: &mut App, jobs: &mut Jobs) {
     (app.screen.output_scroll, app.screen.gates_held) = (Scroll::Home, false);
 }
 
-/// Cancels whatever is under way, or else quits.
+/// Cancels whatever is under way, or else puts a draft away, or else quits.
 pub fn interrupt(app: &mut App) {
     let background = app.project.iter().flat_map(|project| {
         project.proving.iter().chain(project.eval.as_ref().and_then(|grid| grid.cancel.as_ref()))
     });
     let under_way =
         app.own.iter().map(|own| &own.cancel).chain(background).find(|cancel| !cancel.is_cancelled());
-    match under_way {
-        Some(cancel) => cancel.cancel(),
-        None => app.effect = Some(Effect::Quit),
+    if let Some(cancel) = under_way {
+        cancel.cancel();
+    } else if !editing::close(app) {
+        app.effect = Some(Effect::Quit);
     }
 }

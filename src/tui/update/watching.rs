@@ -30,6 +30,9 @@ pub fn start_watching(project: &Project, jobs: &Jobs, loader: Loader) -> Watcher
 
 fn take_change(app: &mut App, jobs: &mut Jobs, change: Change) {
     let Some(project) = &mut app.project else { return };
+    if let Some(grid) = &mut project.eval {
+        grid.is_outdated |= !matches!(change, Change::Notice(_));
+    }
     match change {
         Change::Notice(notice) => return app.notify(notice, Tone::Warn),
         Change::OtherFile => proof::look_up_proven(app, jobs),
@@ -42,8 +45,11 @@ fn take_change(app: &mut App, jobs: &mut Jobs, change: Change) {
             if has_errors {
                 app.screen.raise(Pane::Problems);
                 *app.screen.cursor_mut(Pane::Problems) = Cursor::default();
-            } else if had_errors && app.screen.tab == Pane::Problems {
-                app.screen.raise(Pane::Final);
+            } else if had_errors {
+                app.notice = None;
+                if app.screen.tab == Pane::Problems {
+                    app.screen.raise(Pane::Final);
+                }
             }
             refresh(app, jobs);
         }

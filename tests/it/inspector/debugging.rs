@@ -2,7 +2,7 @@
 
 use super::{LARGE, demo_lab, replace_in, served_lab};
 use crate::support::lab::Lab;
-use crate::support::terminal::{DOWN, ENTER, ESCAPE, Terminal};
+use crate::support::terminal::{CTRL_C, DOWN, ENTER, ESCAPE, Terminal};
 
 const REPLIES: &str = "replies/failing-claim.yaml";
 
@@ -98,6 +98,7 @@ fn a_fork_asks_the_model_again_and_a_rejudge_only_the_judge() {
     terminal.sees("PASSED").press("f").sees("Second try.").sees("PASSED");
     terminal.press("J").sees("On reflection, no.").sees("FLAGGED (writer only)");
     assert_eq!((server.requests("writer").len(), server.requests("judge").len()), (2, 3));
+    terminal.press("R").sees("2 replayed").sees("PASSED").sees("Second try.");
 }
 
 #[test]
@@ -179,4 +180,42 @@ fn an_eval_set_fills_a_grid_whose_cases_open() {
         .sees("✓ outage")
         .sees("✗ typo");
     terminal.press("l").sees("billing").press(ENTER).sees("\"team\": \"accounts\"");
+    terminal.press("E").sees("1 passed").loses("edited since");
+    replace_in(&lab.root.join("evals/triage.yaml"), "[billing]", "[accounts]");
+    terminal.sees("edited since · 1 passed");
+}
+
+#[test]
+fn a_typed_reply_that_is_never_judged_passes_nothing_and_is_kept() {
+    let lab = demo_lab();
+    let mut terminal = on_the_failing_claim(&lab);
+    replace_in(&lab.root.join(REPLIES), "claim: Latency fell about 40%", "claim: Latency fell to 690 ms");
+    replace_in(&lab.root.join("topologies/failing-claim.yaml"), "max_retries: 2", "max_retries: 1");
+    terminal.sees("Edited since this run").sees("and 1 more").press("F\x01My own words").press(ENTER);
+    terminal.sees("FAILED").sees("the typed reply was not judged");
+    terminal.press("F").sees("This is your draft").sees("My own words");
+    terminal.press("\x1a\x1a").loses("My own words").sees("✓ meets output_schema");
+}
+
+#[test]
+fn closing_the_input_editor_keeps_what_was_typed() {
+    let lab = demo_lab();
+    let mut terminal = Terminal::open(&lab, &[], LARGE);
+    terminal.sees("No run yet");
+    for (text, close) in [("Half a thought", ESCAPE), ("Another one", CTRL_C)] {
+        terminal.press("r").press(text).sees(text).press(close).loses(text);
+        terminal.press("r").sees("your draft").sees(text).press(ESCAPE).loses(text);
+    }
+}
+
+#[test]
+fn what_a_schema_edit_breaks_elsewhere_hides_no_edit_to_the_run_on_screen() {
+    let lab = demo_lab();
+    lab.gatewatch(&["run", ".", "failing-claim", "-i", "Did it help?"]);
+    let mut terminal = Terminal::open(&lab, &["--run", "off-topic", "--input", "banana bread"], LARGE);
+    terminal.sees("REJECTED");
+    replace_in(&lab.root.join("topologies/schemas/report.json"), "\"maximum\": 1", "\"maximum\": 0.5");
+    terminal.sees("The schema edit breaks");
+    replace_in(&lab.root.join("topologies/off-topic.yaml"), "version: 1.0.0", "version: 1.0.1");
+    terminal.sees("Edited since this run: topologies/off-topic.yaml").sees("The schema edit breaks");
 }
