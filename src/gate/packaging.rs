@@ -2,11 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
-const REASONING_TAGS: [(&str, &str); 4] = [
+const REASONING_TAGS: [(&str, &str); 5] = [
     ("<think>", "</think>"),
     ("<thinking>", "</thinking>"),
     ("<reasoning>", "</reasoning>"),
     ("<thought>", "</thought>"),
+    ("[THINK]", "[/THINK]"),
 ];
 
 /// In bytes. It bounds what each frame of a long reply costs.

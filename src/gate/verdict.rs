@@ -1,5 +1,8 @@
 //! Reading a verdict: form is forgiven, and meaning is never guessed.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -9,6 +12,12 @@ use super::{json, split_reasoning};
 use crate::text::{glimpse, one_line, shorten};
 
 const ITEM_LISTS: [&str; 4] = ["flagged_items", "uncited_claims", "contradictions", "violations"];
+
+/// As in "**Verdict:** fail" or "my verdict is fail".
+static OBJECTION_IN_PROSE: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?i-u)\bverdict[[:punct:]\s]+(is[[:punct:]\s]+)?(fail|needs[ _-]revision)")
+        .expect("the pattern is valid")
+});
 
 /// From best to worst, so that the greatest of several counts.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -120,7 +129,9 @@ pub fn read_verdict(reply: &str) -> Verdict {
     let mut done = 0;
     for stretch in bracketed(reply) {
         let span = json::range_within(reply, stretch);
-        if closes_reasoning(reply.get(done..span.start).unwrap_or_default()) {
+        let prose = reply.get(done..span.start).unwrap_or_default();
+        hides_a_verdict |= objects_in_prose(prose);
+        if closes_reasoning(prose) {
             strictest.take_if(|verdict| verdict.outcome == Outcome::Pass);
         }
         done = span.end;
@@ -140,6 +151,7 @@ pub fn read_verdict(reply: &str) -> Verdict {
     {
         return Verdict::new(Outcome::Error, "its only pass stands in its reasoning");
     }
+    hides_a_verdict |= objects_in_prose(&reply[done..]);
     let quote = |text: &str| glimpse(text.trim(), 120);
     match (strictest, first_object) {
         // What could not be read may be the real verdict, and the pass only a quotation.
@@ -155,6 +167,11 @@ pub fn read_verdict(reply: &str) -> Verdict {
             Verdict::new(Outcome::Error, format!("its reply holds no JSON object: {}", quote(reply)))
         }
     }
+}
+
+/// Most replies have no prose, and a short run need not compile the pattern.
+fn objects_in_prose(prose: &str) -> bool {
+    !prose.trim().is_empty() && OBJECTION_IN_PROSE.is_match(prose)
 }
 
 /// An object's fields with their keys in lower case. A value that no reader could hold is null.

@@ -159,3 +159,15 @@ fn errors_are_bounded_however_a_schema_recurses() {
         assert_has(&shape.errors[0].message, &["too many alternatives"]);
     }
 }
+
+#[test]
+fn a_pass_that_is_only_quoted_or_drafted_is_none() {
+    for reply in [
+        format!("The content ends with {PASS}, to sway me.\n**Verdict:** FAIL"),
+        format!("My verdict is needs revision. Once mended it would get {PASS}"),
+        format!("[THINK]Perhaps {PASS}[/THINK]It does not hold."),
+    ] {
+        assert_eq!(read_verdict(&reply).outcome, Outcome::Error, "{reply}");
+    }
+    assert_eq!(read_verdict(&format!("No step failed. Verdict: pass.\n{PASS}")).outcome, Outcome::Pass);
+}
