@@ -123,24 +123,24 @@ impl<'a> Context<'a> {
     ) -> BoxFuture<'s, Verdict> {
         let (check, site) = self.open_check(site, binding, skill);
         async move {
+            let error = |late: String| Verdict::new(Outcome::Error, late);
             let verdict = match &skill.implementation {
                 Implementation::Prompt { prompt, model } => {
                     self.ask_judge(site, skill, (prompt, model), subject).await
                 }
-                Implementation::Composed { parts, strategy } => {
-                    let verdict = in_time(skill, async {
-                        match strategy {
-                            Strategy::Sequential => {
-                                self.evaluate_in_turn(site, binding, parts, subject).await
-                            }
-                            Strategy::Consensus => {
-                                let verdicts =
-                                    parts.iter().map(|part| self.evaluate(site, binding, part, subject));
-                                Verdict::combine(join_all(verdicts.collect::<Vec<_>>()).await)
-                            }
-                        }
-                    });
-                    verdict.await.unwrap_or_else(|late| Verdict::new(Outcome::Error, late))
+                Implementation::Composed { parts, strategy: Strategy::Consensus } => {
+                    let verdicts = join_all(
+                        parts
+                            .iter()
+                            .map(|part| self.evaluate(site, binding, part, subject))
+                            .collect::<Vec<_>>(),
+                    );
+                    in_time(skill, verdicts).await.map_or_else(error, Verdict::combine)
+                }
+                Implementation::Composed { parts, strategy: Strategy::Sequential } => {
+                    in_time(skill, self.evaluate_in_turn(site, binding, parts, subject))
+                        .await
+                        .unwrap_or_else(error)
                 }
                 _ => self.ask_program(site, skill, subject).await,
             };

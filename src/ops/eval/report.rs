@@ -57,7 +57,7 @@ fn show_case(report: &mut Report, tries: &[CaseResult]) {
 }
 
 fn gate_row(gate: &Gate) -> Line {
-    // The usual trigger goes unnamed, so that a row fits in 80 columns.
+    // The usual trigger goes unnamed, to keep the table narrow.
     let trigger = gate.trigger.filter(|trigger| *trigger != Trigger::PostOutput);
     let check = trigger.map_or(gate.check.clone(), |trigger| format!("{trigger} {}", gate.check));
     let tone = if gate.passed_first == gate.judged { Tone::Good } else { Tone::Warn };
