@@ -11,7 +11,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use super::headless::{self, ApprovalFlags, ModelFlags};
 use super::{report, stored};
-use crate::ops::{CaseResult, EvalOptions, eval, eval_set};
+use crate::eval::{CaseResult, EvalOptions, eval, eval_set};
 use crate::run::Status;
 
 #[derive(clap::Args)]

@@ -9,9 +9,11 @@ use anyhow::Context;
 use url::Url;
 
 use super::{headless, output, stored};
-use crate::ops::Session;
-use crate::ops::export::{Export, markdown, post_trace, redacted_run, trace, write_cases};
+use crate::interchange::{post_trace, trace, write_cases, write_jsonl};
+use crate::report::markdown;
 use crate::run::Origin;
+use crate::session::Session;
+use crate::session::{redacted_events, redacted_run};
 use crate::store::Filter;
 
 #[derive(clap::Args)]
@@ -88,7 +90,7 @@ fn write_runs(session: &Session, ids: &[String], format: Format, out: &mut dyn W
     for id in ids {
         let run = || redacted_run(session, id).map_err(io::Error::other);
         match format {
-            Format::Jsonl => Export::load(session, id).map_err(io::Error::other)?.write_jsonl(out),
+            Format::Jsonl => write_jsonl(&redacted_events(session, id).map_err(io::Error::other)?, out),
             Format::Markdown => out.write_all(markdown(&run()?).as_bytes()),
             Format::Otlp => writeln!(out, "{}", serde_json::to_string(&trace(&run()?))?),
             Format::Cases => write_cases(&run()?, out),

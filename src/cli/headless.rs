@@ -8,8 +8,9 @@ use tokio_util::sync::CancellationToken;
 use super::output;
 use super::progress::Progress;
 use crate::engine::{Approvals, Overrides};
-use crate::ops::{PreparedRun, Refusal, RunRequest, Session, termination};
 use crate::run::{Status, Summary};
+use crate::session::{PreparedRun, Refusal, RunRequest, Session};
+use crate::signals::termination;
 
 /// The exit code for wrong flags or input.
 pub const BAD_REQUEST: u8 = 2;

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use super::output;
-use crate::ops::scaffold::{self, Written};
+use crate::scaffold::{self, Written};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -6,7 +6,8 @@ use std::process::ExitCode;
 
 use super::headless::BAD_REQUEST;
 use super::output;
-use crate::ops::{demo, read_export};
+use crate::interchange::read_export;
+use crate::scaffold::demo;
 use crate::tui::{self, Subject};
 
 #[derive(clap::Args)]

@@ -5,12 +5,12 @@ use std::process::ExitCode;
 
 use clap::ValueEnum;
 
-use crate::ops::scaffold::{self, Kind};
+use crate::scaffold::{self, TemplateKind};
 
 #[derive(clap::Args)]
 #[command(after_help = templates_and_examples())]
 pub struct Args {
-    kind: Kind,
+    kind: TemplateKind,
     /// Its id and file name: lower-case letters, digits and hyphens
     name: String,
     /// [default: the template called NAME, else the first of its kind]
@@ -26,8 +26,10 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
 }
 
 fn templates_and_examples() -> String {
-    let templates: String =
-        Kind::value_variants().iter().map(|kind| format!("  {kind:10}{}\n", kind.template_names())).collect();
+    let templates: String = TemplateKind::value_variants()
+        .iter()
+        .map(|kind| format!("  {kind:10}{}\n", kind.template_names()))
+        .collect();
     format!(
         "Templates:\n{templates}\nExamples:\n  gatewatch new schema router\n  gatewatch new skill clippy --template lint"
     )

@@ -7,8 +7,8 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use super::output;
 use crate::gate::{BindingMode, Outcome};
-use crate::ops::Span;
-use crate::run::{Event, Kind, Run, Status, Summary, TaskState};
+use crate::report::Span;
+use crate::run::{Event, EventKind, Run, Status, Summary, TaskId, TaskState};
 use crate::text::{counted, duration, glimpse, visible};
 
 pub struct Progress {
@@ -43,7 +43,10 @@ impl Progress {
             self.aside(|| output::note(&line));
         }
         // Requests repeat the conversation, and nothing here reads them.
-        if !matches!(event.kind, Kind::CallSent { .. } | Kind::CallText { .. } | Kind::CallReasoning { .. }) {
+        if !matches!(
+            event.kind,
+            EventKind::CallSent { .. } | EventKind::CallText { .. } | EventKind::CallReasoning { .. }
+        ) {
             self.run.apply(event);
             self.spinner
                 .iter()
@@ -86,17 +89,17 @@ impl Progress {
         }
     }
 
-    fn line_for(&self, kind: &Kind) -> Option<String> {
-        let agent = |task: usize| &self.run.tasks[task].start.agent;
+    fn line_for(&self, kind: &EventKind) -> Option<String> {
+        let agent = |task: TaskId| &self.run.tasks[task].start.agent;
         let brief = |text: &str| glimpse(text, 160);
         match kind {
-            Kind::Warning { message } => Some(format!("warning: {message}")),
+            EventKind::Warning { message } => Some(format!("warning: {message}")),
             _ if self.spinner.is_none() => None,
-            Kind::AttemptAnswered { task, shape: Some(shape), .. } => Some(match shape.errors.first() {
+            EventKind::AttemptAnswered { task, shape: Some(shape), .. } => Some(match shape.errors.first() {
                 None => format!("✓ {} · output_schema", agent(*task)),
                 Some(error) => format!("✗ {} · output_schema: {}", agent(*task), brief(&error.to_string())),
             }),
-            Kind::CheckEnded { check, verdict: Some(verdict) } => {
+            EventKind::CheckEnded { check, verdict: Some(verdict) } => {
                 let check =
                     Some(&self.run.checks[*check]).filter(|check| check.start.owner.for_check.is_none())?;
                 let binding = self.run.binding_of(check);
@@ -109,11 +112,11 @@ impl Progress {
                 let (mark, agent) = (verdict.outcome.mark(), agent(check.start.owner.task));
                 Some(format!("{mark} {agent} · {} {}{advisory}{why}", binding.trigger, binding.skill))
             }
-            Kind::CallRetrying { call, reason, wait_ms } => {
+            EventKind::CallRetrying { call, reason, wait_ms } => {
                 let speaker = &self.run.calls[*call].start.speaker;
                 Some(format!("↻ {speaker} · trying again in {}: {}", duration(wait_ms * 1000), brief(reason)))
             }
-            Kind::TaskEnded { task, error: Some(error), .. } if *task > 0 => {
+            EventKind::TaskEnded { task, error: Some(error), .. } if *task > TaskId::ROOT => {
                 Some(format!("! {} · {}", agent(*task), brief(error)))
             }
             _ => None,

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use super::headless::{self, ApprovalFlags, ModelFlags};
 use super::{report, stored};
-use crate::ops::prove;
+use crate::eval::prove;
 
 #[derive(clap::Args)]
 #[command(after_help = "\

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use super::{report, stored};
-use crate::ops::recheck_with_errors;
+use crate::eval::recheck_with_errors;
 
 #[derive(clap::Args)]
 #[command(after_help = "\

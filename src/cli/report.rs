@@ -7,7 +7,7 @@ use crossterm::style::Stylize;
 use serde::Serialize;
 
 use super::output;
-use crate::ops::{Report, Span, Tone};
+use crate::report::{Report, Span, Tone};
 
 pub fn print(report: &Report) -> io::Result<()> {
     if !output::wants_colour(&io::stdout()) {

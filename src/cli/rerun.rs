@@ -5,8 +5,8 @@ use std::process::ExitCode;
 
 use super::headless::{self, ApprovalFlags, ModelFlags, ReportFlags};
 use super::{output, stored};
-use crate::ops::rerun_request;
 use crate::redact::HIDDEN;
+use crate::session::rerun_request;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -41,6 +41,6 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         ));
     }
     (request.overrides, request.approvals) = (args.models.overrides(), args.allowed.approvals());
-    request.recording.offline = args.offline;
+    request.replay.offline = args.offline;
     headless::run(&session, request, &args.report)
 }

@@ -9,7 +9,7 @@ use anyhow::Context;
 use super::headless::{self, ApprovalFlags, ModelFlags, ReportFlags};
 use super::output;
 use crate::model::Pace;
-use crate::ops::{RunRequest, Session};
+use crate::session::{RunRequest, Session};
 
 const INPUT_LIMIT: u64 = 16 << 20;
 

@@ -7,7 +7,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde::Serialize;
 
 use super::{output, report, stored};
-use crate::ops::{Line, Report, Span, Tone, local_time, origin_label, short_id};
+use crate::report::{Line, Report, Span, Tone, local_time, origin_label, short_id};
 use crate::run::Status;
 use crate::store::{Filter, Rejection, RunRow};
 use crate::text::{counted, duration, glimpse, shorten};

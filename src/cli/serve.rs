@@ -7,8 +7,9 @@ use std::process::ExitCode;
 use super::headless::{self, ModelFlags};
 use super::output;
 use crate::model::Pace;
-use crate::ops::{Session, termination};
 use crate::serve::{Job, Server, Settings, TOKEN_VARIABLE};
+use crate::session::Session;
+use crate::signals::termination;
 use crate::text::duration;
 use crate::workspace::{Change, Severity, Watcher, Workspace};
 
@@ -88,7 +89,7 @@ fn report_errors(workspace: &Workspace) {
 fn report_end(job: &Job) {
     let Some(summary) = &job.summary else { return };
     let (status, took) = (
-        crate::ops::Span::status(Some(summary.status), summary.checked).text,
+        crate::report::Span::status(Some(summary.status), summary.checked).text,
         duration(summary.duration_ms * 1000),
     );
     output::note(&format!("{status} · {} · {took} · run {}", job.topology, job.id));

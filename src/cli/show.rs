@@ -4,8 +4,8 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use super::{report, stored};
-use crate::ops::export::redacted_run;
-use crate::ops::show;
+use crate::report::show;
+use crate::session::redacted_run;
 
 #[derive(clap::Args)]
 #[command(after_help = "\

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use crate::model::Pace;
-use crate::ops::Session;
+use crate::session::Session;
 
 /// A workspace with errors still has its history, but a mistyped folder must not look like an empty one.
 pub fn open(root: &Path) -> anyhow::Result<Arc<Session>> {

@@ -12,7 +12,7 @@ use super::subject::{Evidence, Subject};
 use super::task::{Answer, Assignment, Clock, TaskError, TaskResult};
 use crate::gate::{Flag, Trigger, point_of_note, split_reasoning, wording};
 use crate::model::{Finish, Reply, ToolCall, ToolSpec};
-use crate::run::{CallId, Cause, Kind, Owner, ToolEnd};
+use crate::run::{CallId, Cause, EventKind, Owner, ToolEnd};
 use crate::workspace::Skill;
 
 const CORRECTIONS: u32 = 2;
@@ -307,7 +307,7 @@ impl<'a> Worker<'a> {
         if let Some(feedback) = &feedback {
             self.conversation.tell(feedback.clone());
         }
-        self.context.recorder.emit(Kind::AttemptStarted {
+        self.context.recorder.emit(EventKind::AttemptStarted {
             task: self.place.assignment.task,
             attempt,
             cause,

@@ -7,7 +7,7 @@ use super::recorder::Series;
 use super::relay::Relay;
 use crate::model::{Reply, Request};
 use crate::redact::HIDDEN;
-use crate::run::{CallEnd, CallId, CallStart, Kind, Source};
+use crate::run::{CallEnd, CallId, CallStart, EventKind, ReplySource};
 
 impl Context<'_> {
     /// The reply's text comes back redacted, so that checks judge the very text that is delivered.
@@ -26,7 +26,7 @@ impl Context<'_> {
             match self.halt(reason).await {}
         }
         let call = self.recorder.introduce(Series::Call, |call| {
-            Kind::CallStarted(CallStart {
+            EventKind::CallStarted(CallStart {
                 call,
                 owner: site.owner,
                 speaker: request.speaker.clone(),
@@ -34,7 +34,7 @@ impl Context<'_> {
                 model: request.model.name.clone(),
                 key,
                 slot,
-                source: known.as_ref().map_or(Source::Live, |(_, source)| *source),
+                source: known.as_ref().map_or(ReplySource::Live, |(_, source)| *source),
             })
         });
         let relay = Relay::new(call, &self.recorder);
@@ -53,7 +53,7 @@ impl Context<'_> {
         }
         relay.close_try(end.redacted && outcome.is_ok());
         let text = end.reply.as_ref().filter(|_| end.redacted).map(|reply| reply.text.clone());
-        self.recorder.emit(Kind::CallEnded { call, end: Box::new(end) });
+        self.recorder.emit(EventKind::CallEnded { call, end: Box::new(end) });
         let reply = outcome?;
         if text.as_ref().is_some_and(|text| *text != reply.text) {
             self.warn(format!("a secret in a reply of `{}` was replaced by {HIDDEN}", request.speaker));
@@ -61,12 +61,12 @@ impl Context<'_> {
         Ok((call, Reply { text: text.unwrap_or(reply.text), ..reply }))
     }
 
-    fn known_reply(&self, slot: &str, key: &str) -> Option<(Reply, Source)> {
-        if let Some((_, text)) = self.recording.typed.as_ref().filter(|(typed_slot, _)| typed_slot == slot) {
+    fn known_reply(&self, slot: &str, key: &str) -> Option<(Reply, ReplySource)> {
+        if let Some((_, text)) = self.replay.typed.as_ref().filter(|(typed_slot, _)| typed_slot == slot) {
             self.ledger().used_typed_reply = true;
-            return Some((Reply { text: text.clone(), ..Reply::default() }, Source::Typed));
+            return Some((Reply { text: text.clone(), ..Reply::default() }, ReplySource::Typed));
         }
-        self.recording.replies.get(key).cloned()
+        self.replay.replies.get(key).cloned()
     }
 
     /// Counts the call, or says why the run cannot afford it.
@@ -79,7 +79,7 @@ impl Context<'_> {
                 limits.calls_per_run
             ));
         }
-        if is_live && self.recording.offline {
+        if is_live && self.replay.offline {
             return Some(format!(
                 "offline, and no stored reply matches this request of `{}`",
                 request.speaker

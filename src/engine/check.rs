@@ -11,7 +11,7 @@ use super::skill::in_time;
 use super::subject::Subject;
 use crate::gate::{BindingMode, Flag, Outcome, Trigger, Verdict, read_verdict, wording};
 use crate::model::{Finish, Message, Reply};
-use crate::run::{CheckId, CheckStart, Kind, Owner};
+use crate::run::{CheckId, CheckStart, EventKind, Owner};
 use crate::workspace::{Binding, Implementation, ModelSettings, Skill, Strategy};
 
 /// The required bindings of one trigger that did not pass.
@@ -108,7 +108,7 @@ impl<'a> Context<'a> {
 
     fn open_check<'s>(&self, site: Site<'s>, binding: usize, skill: &Skill) -> (CheckId, Site<'s>) {
         let start = |check| {
-            Kind::CheckStarted(CheckStart { check, owner: site.owner, binding, skill: skill.id.clone() })
+            EventKind::CheckStarted(CheckStart { check, owner: site.owner, binding, skill: skill.id.clone() })
         };
         let check = self.recorder.introduce(Series::Check, start);
         (check, Site { owner: Owner { for_check: Some(check), ..site.owner }, ..site })
@@ -144,7 +144,7 @@ impl<'a> Context<'a> {
                 }
                 _ => self.ask_program(site, skill, subject).await,
             };
-            self.recorder.emit(Kind::CheckEnded { check, verdict: Some(verdict.clone()) });
+            self.recorder.emit(EventKind::CheckEnded { check, verdict: Some(verdict.clone()) });
             verdict
         }
         .boxed()
@@ -169,7 +169,7 @@ impl<'a> Context<'a> {
                 let data = self.data_from(site, part, subject).await;
                 let data =
                     data.map_err(|error| Verdict::new(Outcome::Error, format!("`{}`: {error}", part.id)));
-                self.recorder.emit(Kind::CheckEnded { check, verdict: data.as_ref().err().cloned() });
+                self.recorder.emit(EventKind::CheckEnded { check, verdict: data.as_ref().err().cloned() });
                 match data {
                     // Data is no verdict even if it reads like one: it may be the agent's own words.
                     Ok(_) if index + 1 == parts.len() => Verdict::new(

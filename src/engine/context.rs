@@ -11,10 +11,10 @@ use tokio_util::sync::CancellationToken;
 
 use super::recorder::Recorder;
 use super::scope::Scope;
-use super::{Approvals, Overrides, Recording};
-use crate::gate::{Flag, Gist};
+use super::{Approvals, Overrides, ReplayCache};
+use crate::gate::{Flag, FlagKey};
 use crate::model::Backend;
-use crate::run::{Kind, Owner, RunUsage};
+use crate::run::{EventKind, Owner, RunUsage};
 use crate::text::fingerprint;
 use crate::tools::Servers;
 use crate::workspace::{Agent, Binding, Topology};
@@ -29,7 +29,7 @@ pub(super) struct Context<'a> {
     pub servers: Arc<Servers>,
     pub overrides: Overrides,
     pub approvals: Approvals,
-    pub recording: Recording,
+    pub replay: ReplayCache,
     pub recorder: Recorder,
     /// One for each delegated task that may work at a time.
     pub seats: Semaphore,
@@ -52,7 +52,7 @@ pub(super) struct Ledger {
     /// Agents, each with a skill that has succeeded for it.
     pub succeeded: HashSet<(String, String)>,
     /// Each pass and each answer in the run so far, with its task's path.
-    pub clearances: Vec<(String, Gist)>,
+    pub clearances: Vec<(String, FlagKey)>,
     /// A scripted model has spoken.
     pub scripted: bool,
     occurrences: HashMap<String, usize>,
@@ -61,7 +61,7 @@ pub(super) struct Ledger {
 impl Ledger {
     /// Notes that what `flag` would have objected to went well at `path`.
     pub fn clear(&mut self, path: &str, flag: &Flag) {
-        self.clearances.push((path.to_owned(), flag.gist()));
+        self.clearances.push((path.to_owned(), flag.key()));
     }
 
     /// How often `name` has been counted before.
@@ -90,7 +90,7 @@ impl Context<'_> {
         let mut ledger = self.ledger();
         if !ledger.warnings.contains(&message) {
             ledger.warnings.push(message.clone());
-            self.recorder.emit(Kind::Warning { message });
+            self.recorder.emit(EventKind::Warning { message });
         }
     }
 

@@ -14,7 +14,7 @@ use super::task::Assignment;
 use super::toolbox::{arguments_of, not_offered};
 use crate::gate::Flag;
 use crate::model::{ToolCall, ToolSpec};
-use crate::run::{Kind, TaskId, ToolEnd};
+use crate::run::{EventKind, TaskId, ToolEnd};
 use crate::workspace::{Agent, Synthesis};
 
 pub(super) struct Coordinator<'a> {
@@ -205,7 +205,7 @@ impl<'a> Coordinator<'a> {
             let kept = plan.tasks.get(name).map(|entry| entry.announced);
             if let Some(task) = entry.announced.filter(|_| kept != Some(entry.announced)) {
                 let reason = if kept.is_some() { "replaced before it ran" } else { "removed from the plan" };
-                self.context.recorder.emit(Kind::TaskSkipped { task, reason: reason.to_owned() });
+                self.context.recorder.emit(EventKind::TaskSkipped { task, reason: reason.to_owned() });
             }
         }
         for (name, entry) in
@@ -227,7 +227,7 @@ impl<'a> Coordinator<'a> {
     fn write_scope(&self, write: impl FnOnce(&mut Scope) -> Result<(), String>) -> Result<Answer, String> {
         let scope = &mut self.context.ledger().scope;
         write(scope)?;
-        self.context.recorder.emit(Kind::ScopeWritten { scope: scope.read()? });
+        self.context.recorder.emit(EventKind::ScopeWritten { scope: scope.read()? });
         Ok(Answer::Now(Ok("The scope is saved.".to_owned())))
     }
 

@@ -6,7 +6,7 @@ use super::subject::Subject;
 use super::task::{TaskError, TaskResult};
 use crate::gate::{Shape, ShapeError, Trigger, judge_shape};
 use crate::model::{Finish, Reply};
-use crate::run::{CallId, Kind, Status};
+use crate::run::{CallId, EventKind, Status};
 
 /// Why a reply is no answer.
 pub(super) enum Unfit {
@@ -78,6 +78,6 @@ impl Context<'_> {
 
     pub(super) fn record_answer(&self, site: Site<'_>, call: CallId, shape: Option<Shape>) {
         let (task, attempt) = (site.owner.task, site.owner.attempt.unwrap_or(0));
-        self.recorder.emit(Kind::AttemptAnswered { task, attempt, call, shape });
+        self.recorder.emit(EventKind::AttemptAnswered { task, attempt, call, shape });
     }
 }

@@ -7,14 +7,14 @@ use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 
 use super::context::Context;
-use super::outline::{Reach, binding_outline, outline, reach};
 use super::recorder::Recorder;
+use super::snapshot::{Reach, binding_snapshot, reach, snapshot};
 use super::task::{Assignment, TaskResult};
-use super::{Approvals, Overrides, Probe, Recording};
+use super::{Approvals, DirectCheck, Overrides, ReplayCache};
 use crate::gate::{BindingMode, Flag, ShapeError, check_input};
 use crate::model::Backend;
 use crate::redact::Redactor;
-use crate::run::{Event, Header, Kind, Origin, Status, Summary};
+use crate::run::{Event, EventKind, Header, Origin, Status, Summary};
 use crate::tools::Servers;
 use crate::workspace::{Topology, Workspace};
 
@@ -32,13 +32,13 @@ pub struct Job {
     pub redactor: Arc<Redactor>,
     pub overrides: Overrides,
     pub approvals: Approvals,
-    pub recording: Recording,
+    pub replay: ReplayCache,
     pub cancel: CancellationToken,
 }
 
 pub enum Work {
     Run(Admitted),
-    Probe { request: String, probe: Probe },
+    DirectCheck { request: String, probe: DirectCheck },
 }
 
 /// Input that has met its topology's `input_schema`. Only [`admit`] makes one.
@@ -54,7 +54,7 @@ pub async fn run(job: Job, sink: Sink) -> Summary {
     let (topology, work) = (&job.topology, &job.work);
     let (input, bindings) = match work {
         Work::Run(Admitted(input)) => (input, &topology.bindings),
-        Work::Probe { request, probe } => (request, &probe.bindings),
+        Work::DirectCheck { request, probe } => (request, &probe.bindings),
     };
     let context = Context {
         folder: &job.workspace.root,
@@ -64,22 +64,22 @@ pub async fn run(job: Job, sink: Sink) -> Summary {
         servers: job.servers,
         overrides: job.overrides,
         approvals: job.approvals,
-        recording: job.recording,
+        replay: job.replay,
         recorder: Recorder::new(sink, job.redactor),
         seats: Semaphore::new(topology.limits.concurrent_tasks.clamp(1, Semaphore::MAX_PERMITS)),
         ledger: Mutex::default(),
         halt_reason: OnceLock::new(),
         halted: CancellationToken::new(),
     };
-    let mut outline = outline(topology, &context.overrides);
-    outline.bindings = bindings.iter().map(binding_outline).collect();
-    context.recorder.emit(Kind::RunStarted(Box::new(Header {
+    let mut snapshot = snapshot(topology, &context.overrides);
+    snapshot.bindings = bindings.iter().map(binding_snapshot).collect();
+    context.recorder.emit(EventKind::RunStarted(Box::new(Header {
         run_id: job.run_id,
         topology: topology.name.clone(),
         input: input.clone(),
         started_ms: jiff::Timestamp::now().as_millisecond(),
         origin: job.origin,
-        outline,
+        snapshot,
     })));
     job.workspace.run_warnings().into_iter().for_each(|warning| context.warn(warning));
     let failed = |reason| Summary::unanswered(Status::Failed, reason);
@@ -90,7 +90,7 @@ pub async fn run(job: Job, sink: Sink) -> Summary {
         outcome = context.perform(work) => outcome.unwrap_or_else(|reason| failed(Some(reason))),
     };
     context.close_books(&mut summary);
-    context.recorder.emit(Kind::RunEnded(Box::new(summary.clone())));
+    context.recorder.emit(EventKind::RunEnded(Box::new(summary.clone())));
     summary
 }
 
@@ -100,7 +100,7 @@ impl<'a> Context<'a> {
         let (result, shaped) = match work {
             Work::Run(Admitted(input)) => {
                 if self.topology.input_schema.is_some() {
-                    self.recorder.emit(Kind::InputValidated);
+                    self.recorder.emit(EventKind::InputValidated);
                 }
                 self.preflight(&reach(self.topology, &self.overrides))?;
                 let task = self.announce(None, root, &root.id, input, &[]);
@@ -113,7 +113,7 @@ impl<'a> Context<'a> {
                 };
                 (self.run_task(assignment).await, root.output_schema.is_some())
             }
-            Work::Probe { request, probe } => {
+            Work::DirectCheck { request, probe } => {
                 let agent = self.topology.agent(&probe.agent);
                 let agent = agent
                     .ok_or_else(|| format!("`{}` has no agent `{}`", self.topology.name, probe.agent))?;
@@ -131,7 +131,7 @@ impl<'a> Context<'a> {
     fn preflight(&self, reach: &Reach) -> Result<(), String> {
         let blockers = self.topology.blockers.iter().map(ToString::to_string);
         let mut reasons: Vec<String> = blockers.collect();
-        for (user, model) in reach.models.iter().filter(|_| !self.recording.offline) {
+        for (user, model) in reach.models.iter().filter(|_| !self.replay.offline) {
             let reason = match model.provider.as_str() {
                 "" => Some(format!(
                     "`{user}` has no model: give it `model.provider`, or choose a provider for the run"
@@ -165,7 +165,7 @@ impl<'a> Context<'a> {
     fn close_books(&self, summary: &mut Summary) {
         // Its status would be read as the gates' word on the typed reply.
         let has_finished = !matches!(summary.status, Status::Failed | Status::Cancelled);
-        if has_finished && self.recording.typed.is_some() && !self.ledger().used_typed_reply {
+        if has_finished && self.replay.typed.is_some() && !self.ledger().used_typed_reply {
             let reason = "the typed reply was not judged: this run never made that call. Fork from one of its own attempts.";
             *summary = Summary::unanswered(Status::Failed, Some(reason.to_owned()));
         }

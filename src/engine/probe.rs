@@ -8,12 +8,12 @@ use super::subject::{Evidence, Subject};
 use super::task::{Answer, TaskResult};
 use crate::gate::Trigger;
 use crate::model::Reply;
-use crate::run::{CallEnd, CallId, CallStart, Cause, Kind, Owner, Source};
+use crate::run::{CallEnd, CallId, CallStart, Cause, EventKind, Owner, ReplySource};
 use crate::workspace::{Agent, Binding};
 
 /// The run's input is the request that `content` answers.
 #[derive(Debug)]
-pub struct Probe {
+pub struct DirectCheck {
     pub agent: String,
     pub content: String,
     pub trigger: Trigger,
@@ -26,10 +26,15 @@ pub struct Probe {
 }
 
 impl Context<'_> {
-    pub(super) async fn run_probe(&self, probe: &Probe, agent: &Agent, request: &str) -> TaskResult {
+    pub(super) async fn run_probe(&self, probe: &DirectCheck, agent: &Agent, request: &str) -> TaskResult {
         let task = self.announce(None, agent, &agent.id, request, &[]);
-        self.recorder.emit(Kind::TaskStarted { task });
-        self.recorder.emit(Kind::AttemptStarted { task, attempt: 0, cause: Cause::First, feedback: None });
+        self.recorder.emit(EventKind::TaskStarted { task });
+        self.recorder.emit(EventKind::AttemptStarted {
+            task,
+            attempt: 0,
+            cause: Cause::First,
+            feedback: None,
+        });
         let site =
             Site { agent, path: &agent.id, owner: Owner { task, attempt: Some(0), ..Owner::default() } };
         let reply =
@@ -57,7 +62,7 @@ impl Context<'_> {
     fn record_given(&self, site: Site<'_>, reply: &Reply) -> CallId {
         let model = self.overrides.agent(site.agent);
         let call = self.recorder.introduce(Series::Call, |call| {
-            Kind::CallStarted(CallStart {
+            EventKind::CallStarted(CallStart {
                 call,
                 owner: site.owner,
                 speaker: site.agent.id.clone(),
@@ -65,11 +70,11 @@ impl Context<'_> {
                 model: model.name,
                 key: String::new(),
                 slot: String::new(),
-                source: Source::Typed,
+                source: ReplySource::Typed,
             })
         });
         let end = CallEnd { reply: Some(reply.clone()), error: None, redacted: false };
-        self.recorder.emit(Kind::CallEnded { call, end: Box::new(end) });
+        self.recorder.emit(EventKind::CallEnded { call, end: Box::new(end) });
         call
     }
 }

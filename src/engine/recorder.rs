@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 
 use super::Sink;
 use crate::redact::Redactor;
-use crate::run::{Event, Kind};
+use crate::run::{Event, EventKind};
 
 #[derive(Clone, Copy)]
 pub(super) enum Series {
@@ -33,15 +33,19 @@ impl Recorder {
         self.started.elapsed().as_micros().try_into().unwrap_or(u64::MAX)
     }
 
-    pub fn emit(&self, mut kind: Kind) {
+    pub fn emit(&self, mut kind: EventKind) {
         kind.redact(&self.redactor);
         (self.sink)(Event { kind, at_us: self.elapsed_us() });
     }
 
     /// Emits the event that introduces the next id of `series`.
-    pub fn introduce(&self, series: Series, event: impl FnOnce(usize) -> Kind) -> usize {
+    pub fn introduce<Id: Copy + From<usize>>(
+        &self,
+        series: Series,
+        event: impl FnOnce(Id) -> EventKind,
+    ) -> Id {
         let mut next_ids = self.next_ids.lock();
-        let id = next_ids[series as usize];
+        let id = Id::from(next_ids[series as usize]);
         next_ids[series as usize] += 1;
         self.emit(event(id));
         id

@@ -5,7 +5,7 @@ use parking_lot::Mutex;
 use super::recorder::Recorder;
 use crate::model::{Finish, Progress};
 use crate::redact::{WITHHELD, is_long_enough};
-use crate::run::{CallId, Kind};
+use crate::run::{CallId, EventKind};
 
 pub(super) struct Relay<'a> {
     call: CallId,
@@ -32,18 +32,18 @@ impl<'a> Relay<'a> {
         let event = match progress {
             Progress::Sent(request) => {
                 self.close_try(false);
-                Some(Kind::CallSent { call, request })
+                Some(EventKind::CallSent { call, request })
             }
             Progress::Retrying { reason, wait_ms } => {
                 self.close_try(false);
-                Some(Kind::CallRetrying { call, reason, wait_ms })
+                Some(EventKind::CallRetrying { call, reason, wait_ms })
             }
             Progress::Text(piece) => {
-                self.release(&piece, |held| &mut held.text).map(|text| Kind::CallText { call, text })
+                self.release(&piece, |held| &mut held.text).map(|text| EventKind::CallText { call, text })
             }
             Progress::Reasoning(piece) => self
                 .release(&piece, |held| &mut held.reasoning)
-                .map(|text| Kind::CallReasoning { call, text }),
+                .map(|text| EventKind::CallReasoning { call, text }),
             Progress::Arguments(piece) => {
                 self.release(&piece, |held| &mut held.arguments);
                 None
@@ -73,10 +73,10 @@ impl<'a> Relay<'a> {
             self.recorder.redactor.cut_off(&mut held.text);
         }
         if !held.reasoning.is_empty() {
-            self.recorder.emit(Kind::CallReasoning { call, text: std::mem::take(&mut held.reasoning) });
+            self.recorder.emit(EventKind::CallReasoning { call, text: std::mem::take(&mut held.reasoning) });
         }
         if !held.text.is_empty() {
-            self.recorder.emit(Kind::CallText { call, text: std::mem::take(&mut held.text) });
+            self.recorder.emit(EventKind::CallText { call, text: std::mem::take(&mut held.text) });
         }
     }
 
@@ -87,7 +87,7 @@ impl<'a> Relay<'a> {
         let broke_off = [held.text, held.reasoning, held.arguments].iter().any(|text| is_long_enough(text));
         if let Some((status, body)) = held.response {
             let body = if held_a_secret || held.saw_secret || broke_off { WITHHELD.to_owned() } else { body };
-            self.recorder.emit(Kind::CallReceived { call: self.call, status, body });
+            self.recorder.emit(EventKind::CallReceived { call: self.call, status, body });
         }
     }
 }

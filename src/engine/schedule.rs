@@ -8,7 +8,7 @@ use super::plan::Plan;
 use super::subject::task_input;
 use super::task::{Assignment, TaskError, TaskResult};
 use crate::gate::{Flag, Trigger};
-use crate::run::{Kind, TaskId};
+use crate::run::{EventKind, TaskId};
 
 impl<'a> Context<'a> {
     /// Runs every pending task, or with `one_batch` only those that can start now.
@@ -49,11 +49,11 @@ impl<'a> Context<'a> {
             other.strip_prefix(path).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
         };
         let is_lifted = |flag: &Flag| {
-            ledger.clearances[since..].iter().any(|(at, gist)| is_below(at) && *gist == flag.gist())
+            ledger.clearances[since..].iter().any(|(at, key)| is_below(at) && *key == flag.key())
         };
         let is_replaced = |flag: &Flag| {
             now.iter().any(|new| {
-                new.gist() == flag.gist() && (new.verdict.is_failure() || !flag.verdict.is_failure())
+                new.key() == flag.key() && (new.verdict.is_failure() || !flag.verdict.is_failure())
             })
         };
         earlier.iter().filter(|flag| !is_lifted(flag) && !is_replaced(flag)).cloned().collect()
@@ -61,7 +61,7 @@ impl<'a> Context<'a> {
 
     fn report(&self, plan: &mut Plan<'_>, task: TaskId, name: &str, result: TaskResult) {
         let failure = result.answer.is_err().then(|| result.raw());
-        self.recorder.emit(Kind::TaskReported { task, failure, flags: result.flags.clone() });
+        self.recorder.emit(EventKind::TaskReported { task, failure, flags: result.flags.clone() });
         plan.finish(name, result);
     }
 
@@ -79,7 +79,7 @@ impl<'a> Context<'a> {
             let reason = format!("skipped, because `{cause}` gave no answer");
             let entry = &mut plan.tasks[&name];
             let task = entry.announced.take().expect("a ready task has been announced");
-            self.recorder.emit(Kind::TaskSkipped { task, reason: reason.clone() });
+            self.recorder.emit(EventKind::TaskSkipped { task, reason: reason.clone() });
             let flags = entry.result.take().map(|earlier| earlier.flags).unwrap_or_default();
             self.report(
                 plan,

@@ -10,7 +10,7 @@ use super::recorder::Series;
 use super::subject::Subject;
 use crate::gate::split_reasoning;
 use crate::model::{Finish, Message, Reply, Request};
-use crate::run::{Kind, Owner, ToolEnd, ToolId, ToolStart};
+use crate::run::{EventKind, Owner, ToolEnd, ToolId, ToolStart};
 use crate::tools::{CommandSpec, OutputParse, Program, ToolOutput, Transport};
 use crate::workspace::{Access, Implementation, ModelSettings, Skill};
 
@@ -35,14 +35,14 @@ impl Context<'_> {
     ) -> ToolId {
         let name = name.to_owned();
         self.recorder.introduce(Series::Tool, |tool| {
-            Kind::ToolStarted(ToolStart { tool, owner, name, arguments, key })
+            EventKind::ToolStarted(ToolStart { tool, owner, name, arguments, key })
         })
     }
 
     /// Gives `end` back redacted: a secret that a tool prints is not passed on to a model.
     pub(super) fn end_tool(&self, tool: ToolId, mut end: ToolEnd) -> ToolEnd {
         end.redact(&self.recorder.redactor);
-        self.recorder.emit(Kind::ToolEnded { tool, end: end.clone() });
+        self.recorder.emit(EventKind::ToolEnded { tool, end: end.clone() });
         end
     }
 
@@ -131,8 +131,8 @@ impl Context<'_> {
         let is_replayable = site.owner.for_check.is_none() && !skill.is_decision;
         let key = is_replayable
             .then(|| self.replay_key(site.path, &(self.setting(skill), remote_tool, &written, stdin)));
-        let stored = key.as_ref().and_then(|key| self.recording.results.get(key));
-        if stored.is_none() && is_replayable && self.recording.offline {
+        let stored = key.as_ref().and_then(|key| self.replay.results.get(key));
+        if stored.is_none() && is_replayable && self.replay.offline {
             match self
                 .halt(format!("offline, and no stored result matches this call of `{}`", skill.id))
                 .await {}

@@ -10,7 +10,7 @@ use super::context::Context;
 use super::recorder::Series;
 use super::subject::handed_on;
 use crate::gate::Flag;
-use crate::run::{Kind, Status, TaskId, TaskStart};
+use crate::run::{EventKind, Status, TaskId, TaskStart};
 use crate::workspace::Agent;
 
 pub(super) struct Assignment<'a> {
@@ -111,7 +111,7 @@ impl<'a> Context<'a> {
         waits_for: &[String],
     ) -> TaskId {
         self.recorder.introduce(Series::Task, |task| {
-            Kind::TaskPlanned(TaskStart {
+            EventKind::TaskPlanned(TaskStart {
                 task,
                 parent,
                 agent: agent.id.clone(),
@@ -126,7 +126,7 @@ impl<'a> Context<'a> {
         async move {
             let task = assignment.task;
             let seat = self.seats.acquire().await.ok();
-            self.recorder.emit(Kind::TaskStarted { task });
+            self.recorder.emit(EventKind::TaskStarted { task });
             let result = Worker::new(self, assignment, seat).work().await;
             self.end_task(task, &result);
             result
@@ -135,7 +135,7 @@ impl<'a> Context<'a> {
     }
 
     pub(super) fn end_task(&self, task: TaskId, result: &TaskResult) {
-        self.recorder.emit(Kind::TaskEnded {
+        self.recorder.emit(EventKind::TaskEnded {
             task,
             status: result.status(),
             attempt: result.answer.as_ref().ok().map(|answer| answer.attempt),

@@ -19,10 +19,10 @@ pub struct Flag {
 }
 
 /// The skill, agent and trigger of a flag: what has to go well for it to be lifted.
-pub type Gist = (String, String, Option<Trigger>);
+pub type FlagKey = (String, String, Option<Trigger>);
 
 impl Flag {
-    pub fn gist(&self) -> Gist {
+    pub fn key(&self) -> FlagKey {
         (self.skill.clone(), self.agent.clone(), self.trigger)
     }
 

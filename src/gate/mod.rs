@@ -1,6 +1,6 @@
 //! From text to findings, as plain functions: shapes, verdicts, and what agents are told about them.
 
-mod effort;
+mod error_cost;
 mod flag;
 mod input;
 pub mod json;
@@ -14,7 +14,7 @@ mod verdict;
 mod violation;
 pub mod wording;
 
-pub use flag::{Flag, Gist, annotate, annotation};
+pub use flag::{Flag, FlagKey, annotate, annotation};
 pub use input::check_input;
 pub use packaging::{Packaging, split_reasoning};
 pub use precision::is_rounded;

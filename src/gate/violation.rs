@@ -47,7 +47,7 @@ pub(super) fn violations(schema: &Schema, value: &Value, reply: &str, written: &
         }
     };
     let value = &*value;
-    if !super::effort::can_list_errors(schema.document(), value) {
+    if !super::error_cost::can_list_errors(schema.document(), value) {
         let message = "the value does not meet the schema, and nests too many alternatives to say where";
         return vec![ShapeError::new(FailureKind::BadValue, message, reply, range_within(reply, written))];
     }

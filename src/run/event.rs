@@ -2,27 +2,21 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Outline, Status, Summary};
+use super::{CallId, CheckId, Status, Summary, TaskId, ToolId, TopologySnapshot};
 use crate::gate::{Flag, Shape, ShapeError, Verdict};
 use crate::model::{Reply, Sent};
-
-// Each kind of id counts from 0 within its run, in the order of the events that introduce them.
-pub type TaskId = usize;
-pub type CallId = usize;
-pub type ToolId = usize;
-pub type CheckId = usize;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Event {
     #[serde(flatten)]
-    pub kind: Kind,
+    pub kind: EventKind,
     /// Microseconds since the run started.
     pub at_us: u64,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "event")]
-pub enum Kind {
+pub enum EventKind {
     #[serde(rename = "run.started")]
     RunStarted(Box<Header>),
     #[serde(rename = "run.ended")]
@@ -92,7 +86,8 @@ pub struct Header {
     /// Unix time.
     pub started_ms: i64,
     pub origin: Origin,
-    pub outline: Outline,
+    #[serde(rename = "outline")]
+    pub snapshot: TopologySnapshot,
 }
 
 /// Why a run was made.
@@ -185,12 +180,12 @@ pub struct CallStart {
     pub key: String,
     /// Equal in two runs for a task's nth call to the same speaker, whatever it asks.
     pub slot: String,
-    pub source: Source,
+    pub source: ReplySource,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Source {
+pub enum ReplySource {
     Live,
     Replayed,
     /// Given by a person, or taken from a canary or a stored attempt.
@@ -242,7 +237,7 @@ pub struct CheckStart {
     /// Its `for_check` is set for a part of a composed skill.
     #[serde(flatten)]
     pub owner: Owner,
-    /// An index into the outline's bindings.
+    /// An index into the snapshot's bindings.
     pub binding: usize,
     pub skill: String,
 }

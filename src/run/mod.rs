@@ -3,17 +3,19 @@
 
 mod event;
 mod fold;
-mod outline;
+mod ids;
 mod redaction;
+mod snapshot;
 mod state;
 mod summary;
 
 pub use event::{
-    CallEnd, CallId, CallStart, Cause, CheckId, CheckStart, Event, Header, Kind, Origin, Owner, Source,
-    TaskId, TaskStart, ToolEnd, ToolId, ToolStart,
+    CallEnd, CallStart, Cause, CheckStart, Event, EventKind, Header, Origin, Owner, ReplySource, TaskStart,
+    ToolEnd, ToolStart,
 };
-pub use outline::{AgentOutline, BindingOutline, Outline, SchemaOutline};
+pub use ids::{CallId, CheckId, TaskId, ToolId};
+pub use snapshot::{AgentSnapshot, BindingSnapshot, SchemaSnapshot, TopologySnapshot};
 pub use state::{
-    Attempt, Call, Check, Exchange, Retry, Run, Span, Step, Task, TaskReport, TaskState, ToolUse,
+    Attempt, Call, Check, Exchange, Retry, Run, Step, Task, TaskReport, TaskState, TimeSpan, ToolUse,
 };
 pub use summary::{RunUsage, Status, Summary};

@@ -2,12 +2,12 @@
 
 use std::borrow::Cow;
 
-use super::{CallEnd, Kind, Summary, ToolEnd};
+use super::{CallEnd, EventKind, Summary, ToolEnd};
 use crate::gate::{Flag, ShapeError, Verdict};
 use crate::model::Finish;
 use crate::redact::Redactor;
 
-impl Kind {
+impl EventKind {
     /// Redacts every text that a user, model, tool or file can have written.
     pub fn redact(&mut self, redactor: &Redactor) {
         if redactor.is_idle() {
@@ -17,7 +17,7 @@ impl Kind {
         match self {
             Self::RunStarted(header) => {
                 hide.all([&mut header.input]);
-                for agent in &mut header.outline.agents {
+                for agent in &mut header.snapshot.agents {
                     hide.all([&mut agent.prompt, &mut agent.provider, &mut agent.model]);
                 }
                 true

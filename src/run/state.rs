@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::{
-    BindingOutline, CallId, CallStart, Cause, CheckId, CheckStart, Header, Origin, RunUsage, Source, Status,
-    Summary, TaskId, TaskStart, ToolEnd, ToolId, ToolStart,
+    BindingSnapshot, CallId, CallStart, Cause, CheckId, CheckStart, Header, Origin, ReplySource, RunUsage,
+    Status, Summary, TaskId, TaskStart, ToolEnd, ToolId, ToolStart,
 };
 use crate::gate::{BindingMode, Flag, Outcome, Shape, Trigger, Verdict, split_reasoning};
 use crate::model::{Reply, SCRIPTED, Sent};
@@ -29,12 +29,12 @@ pub struct Run {
 
 /// When something began, and when it ended if it has.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub struct Span {
+pub struct TimeSpan {
     pub start_us: u64,
     pub end_us: Option<u64>,
 }
 
-impl Span {
+impl TimeSpan {
     pub fn is_open(self) -> bool {
         self.end_us.is_none()
     }
@@ -48,7 +48,7 @@ impl Span {
 pub struct Task {
     pub start: TaskStart,
     pub state: TaskState,
-    pub span: Span,
+    pub span: TimeSpan,
     pub attempts: Vec<Attempt>,
     /// The attempt whose answer the task gave.
     pub delivered: Option<usize>,
@@ -98,7 +98,7 @@ pub enum Step {
 #[derive(Debug, Clone, PartialEq)]
 pub struct Call {
     pub start: CallStart,
-    pub span: Span,
+    pub span: TimeSpan,
     /// One for each request that went out.
     pub exchanges: Vec<Exchange>,
     /// What has streamed so far, and in the end the whole reply.
@@ -144,7 +144,7 @@ pub struct Retry {
 #[derive(Debug, Clone, PartialEq)]
 pub struct ToolUse {
     pub start: ToolStart,
-    pub span: Span,
+    pub span: TimeSpan,
     pub end: Option<ToolEnd>,
     /// The calls of a prompt skill, or a composed skill's parts.
     pub steps: Vec<Step>,
@@ -153,7 +153,7 @@ pub struct ToolUse {
 #[derive(Debug, Clone, PartialEq)]
 pub struct Check {
     pub start: CheckStart,
-    pub span: Span,
+    pub span: TimeSpan,
     /// None while it runs, if it was cut short, and for a part that gave data.
     pub verdict: Option<Verdict>,
     pub gave_data: bool,
@@ -178,10 +178,10 @@ impl Run {
     }
 
     /// It handed one given text to checks, and called no agent.
-    pub fn is_probe(&self) -> bool {
+    pub fn is_direct_check(&self) -> bool {
         self.calls
             .first()
-            .is_some_and(|call| call.start.source == Source::Typed && call.start.slot.is_empty())
+            .is_some_and(|call| call.start.source == ReplySource::Typed && call.start.slot.is_empty())
     }
 
     /// It passed, but nothing in it was checked.
@@ -199,10 +199,10 @@ impl Run {
     /// What a reader must know about where its words came from.
     pub fn labels(&self) -> Vec<String> {
         let count = |source| self.calls.iter().filter(|call| call.start.source == source).count();
-        let agents = self.header.outline.agents.iter().map(|agent| &agent.provider);
+        let agents = self.header.snapshot.agents.iter().map(|agent| &agent.provider);
         let providers = agents.chain(self.calls.iter().map(|call| &call.start.provider));
         let (scripted, real): (Vec<_>, Vec<_>) = providers.partition(|provider| *provider == SCRIPTED);
-        let replayed = Some(count(Source::Replayed)).filter(|replayed| *replayed > 0);
+        let replayed = Some(count(ReplySource::Replayed)).filter(|replayed| *replayed > 0);
         let labels = [
             (!scripted.is_empty())
                 .then(|| if real.is_empty() { SCRIPTED } else { "partly scripted" }.to_owned()),
@@ -212,8 +212,8 @@ impl Run {
         labels.into_iter().flatten().collect()
     }
 
-    pub fn binding_of(&self, check: &Check) -> &BindingOutline {
-        &self.header.outline.bindings[check.start.binding]
+    pub fn binding_of(&self, check: &Check) -> &BindingSnapshot {
+        &self.header.snapshot.bindings[check.start.binding]
     }
 
     pub fn calls_in<'a>(&'a self, steps: &'a [Step]) -> impl DoubleEndedIterator<Item = &'a Call> {

@@ -12,7 +12,7 @@ use axum::response::Response;
 use subtle::ConstantTimeEq;
 
 use super::{Problem, Settings, TOKEN_VARIABLE};
-use crate::ops::Session;
+use crate::session::Session;
 
 pub(super) struct Guard {
     names: Vec<String>,

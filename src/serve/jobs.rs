@@ -12,9 +12,9 @@ use tokio_util::task::TaskTracker;
 
 use super::job::Listing;
 use super::{Job, Problem, Settings};
-use crate::ops::export::redacted_run;
-use crate::ops::{PreparedRun, RunRequest, Session};
-use crate::run::{Event, Kind, Origin, Status, Summary};
+use crate::run::{Event, EventKind, Origin, Status, Summary};
+use crate::session::redacted_run;
+use crate::session::{PreparedRun, RunRequest, Session};
 use crate::store::{self, Filter, History};
 
 /// How many ended jobs stay in memory when the history could not take them.
@@ -51,7 +51,7 @@ impl Progress {
     }
 
     fn add(&mut self, event: Event) {
-        if let Kind::RunStarted(header) = &event.kind {
+        if let EventKind::RunStarted(header) = &event.kind {
             self.job = Some(Job::new(header, None));
         }
         self.events.push(event);

@@ -24,7 +24,7 @@ use tokio::net::{TcpListener, lookup_host};
 use tokio_util::sync::CancellationToken;
 
 use crate::engine::Overrides;
-use crate::ops::Session;
+use crate::session::Session;
 
 pub const TOKEN_VARIABLE: &str = "GATEWATCH_TOKEN";
 

@@ -8,8 +8,8 @@ use axum::response::{IntoResponse, Response};
 use serde_json::{Value, json};
 
 use super::BODY_LIMIT;
-use crate::ops::Refusal;
-use crate::run::Kind;
+use crate::run::EventKind;
+use crate::session::Refusal;
 
 #[derive(Debug)]
 pub(super) struct Problem {
@@ -42,8 +42,11 @@ impl From<Refusal> for Problem {
                 (StatusCode::SERVICE_UNAVAILABLE, errors.collect())
             }
             Refusal::Input { event, .. } => {
-                let errors =
-                    if let Kind::InputRejected { errors, .. } = event.kind { errors } else { Vec::new() };
+                let errors = if let EventKind::InputRejected { errors, .. } = event.kind {
+                    errors
+                } else {
+                    Vec::new()
+                };
                 let errors = errors.into_iter().map(
                     |error| json!({"field": error.pointer, "kind": error.kind, "message": error.message}),
                 );

@@ -19,8 +19,8 @@ use serde_json::value::RawValue;
 use super::job::status_word;
 use super::jobs::{Held, Jobs};
 use super::{Job, Problem};
-use crate::ops::export::redacted_tail;
-use crate::run::{Event, Kind, Status};
+use crate::run::{Event, EventKind, Status};
+use crate::session::redacted_tail;
 use crate::store::Cursor;
 
 const LISTED: usize = 100;
@@ -134,7 +134,7 @@ fn from_history(jobs: Arc<Jobs>, id: String) -> impl Stream<Item = Vec<Frame>> {
             return Some((frames(&tail.events, None), Some((jobs, id, tail.cursor))));
         }
         let status = tail.events.iter().rev().find_map(|event| match &event.kind {
-            Kind::RunEnded(summary) => Some(summary.status),
+            EventKind::RunEnded(summary) => Some(summary.status),
             _ => None,
         });
         Some((frames(&tail.events, status.or(Some(Status::Interrupted))), None))

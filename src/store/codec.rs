@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Fault;
 use super::patch::{self, Part};
-use crate::run::{CallId, Event, Kind, TaskId};
+use crate::run::{CallId, Event, EventKind, TaskId};
 
 #[derive(Serialize, Deserialize)]
 struct Record {
@@ -37,15 +37,15 @@ pub(super) struct Encoder {
 impl Encoder {
     pub fn push(&mut self, mut event: Event) {
         let splice = match &mut event.kind {
-            Kind::CallText { call, .. } => return self.join((*call, false), event),
-            Kind::CallReasoning { call, .. } => return self.join((*call, true), event),
-            Kind::CallStarted(start) => {
+            EventKind::CallText { call, .. } => return self.join((*call, false), event),
+            EventKind::CallReasoning { call, .. } => return self.join((*call, true), event),
+            EventKind::CallStarted(start) => {
                 let conversation = self.conversations.entry((start.owner.task, start.speaker.clone()));
                 self.conversation_of.insert(start.call, conversation.index());
                 conversation.or_default();
                 None
             }
-            Kind::CallSent { call, request } => self.splice(*call, &mut request.body),
+            EventKind::CallSent { call, request } => self.splice(*call, &mut request.body),
             _ => None,
         };
         self.write_deltas();
@@ -89,7 +89,7 @@ impl Encoder {
 
 fn delta(event: &mut Event) -> Option<&mut String> {
     match &mut event.kind {
-        Kind::CallText { text, .. } | Kind::CallReasoning { text, .. } => Some(text),
+        EventKind::CallText { text, .. } | EventKind::CallReasoning { text, .. } => Some(text),
         _ => None,
     }
 }
@@ -109,7 +109,7 @@ impl Decoder {
     pub fn decode(&mut self, chunk: &[u8], mut take: impl FnMut(Event)) -> Result<(), Fault> {
         for line in decompress(chunk)?.lines() {
             let Record { mut event, splice } = serde_json::from_str(line).map_err(Fault::damaged)?;
-            if let (Kind::CallSent { request, .. }, Some(splice)) = (&mut event.kind, splice)
+            if let (EventKind::CallSent { request, .. }, Some(splice)) = (&mut event.kind, splice)
                 && !self.skips_bodies
             {
                 let before = self.bodies.entry(splice.conversation).or_default();

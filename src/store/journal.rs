@@ -9,7 +9,7 @@ use super::folder::Claim;
 use super::{Fault, Folder};
 use crate::model::Finish;
 use crate::redact::Redactor;
-use crate::run::{Event, Kind, Run, TaskId};
+use crate::run::{Event, EventKind, Run, TaskId};
 use crate::text::{fingerprint, glimpse, shorten};
 use crate::workspace::SourceFile;
 
@@ -55,7 +55,7 @@ impl Journal {
             true => self.run.elapsed_us = event.at_us,
             false => self.run.apply(event.clone()),
         }
-        if let Kind::TaskEnded { task, .. } = event.kind {
+        if let EventKind::TaskEnded { task, .. } = event.kind {
             self.ended_tasks.extend(self.opening.has_outputs.then_some(task));
         }
         self.encoder.push(event);
@@ -150,7 +150,7 @@ impl Journal {
     }
 
     fn save_output(&self, database: &Connection, row: i64, task: TaskId) -> Result<(), Fault> {
-        let Some(ended) = self.run.tasks.get(task) else { return Ok(()) };
+        let Some(ended) = self.run.tasks.get(task.index()) else { return Ok(()) };
         let last_judged = || ended.attempts.iter().rposition(|attempt| attempt.shape.is_some());
         let Some(index) = ended.delivered.or_else(last_judged) else { return Ok(()) };
         let attempt = &ended.attempts[index];
@@ -159,7 +159,7 @@ impl Journal {
         let Some(reply) = reply.filter(|reply| reply.finish == Finish::Complete) else { return Ok(()) };
         database.prepare_cached("INSERT INTO outputs VALUES (?, ?, ?, ?, ?, ?, ?, ?)")?.execute(params![
             row,
-            task as i64,
+            task.index() as i64,
             index as i64,
             self.run.header.topology,
             ended.start.agent,
@@ -176,12 +176,12 @@ pub(super) fn json(value: &impl serde::Serialize) -> String {
 }
 
 /// Requests, responses and deltas: most of a run's bytes, and none of its outcome.
-pub fn is_traffic(kind: &Kind) -> bool {
+pub fn is_traffic(kind: &EventKind) -> bool {
     matches!(
         kind,
-        Kind::CallSent { .. }
-            | Kind::CallReceived { .. }
-            | Kind::CallText { .. }
-            | Kind::CallReasoning { .. }
+        EventKind::CallSent { .. }
+            | EventKind::CallReceived { .. }
+            | EventKind::CallText { .. }
+            | EventKind::CallReasoning { .. }
     )
 }

@@ -56,7 +56,7 @@ impl History {
             let mut rows = query.query(params![group.topology, group.agent, group.schema_hash])?;
             while let Some(row) = rows.next()? {
                 let (order, run_id, task, attempt, valid, reply): (_, _, u32, u32, _, _) = row.try_into()?;
-                let (task, attempt) = (task as usize, attempt as usize);
+                let (task, attempt) = (TaskId::new(task as usize), attempt as usize);
                 if take(Output { order, run_id, task, attempt, valid, reply }).is_break() {
                     break;
                 }

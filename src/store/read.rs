@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 use super::codec::{Decoder, decompress};
 use super::{Error, Fault, History};
 use crate::gate::ShapeError;
-use crate::run::{Event, Kind, Origin, Run, RunUsage, Status};
+use crate::run::{Event, EventKind, Origin, Run, RunUsage, Status};
 
 const RECENT_INPUTS: usize = 50;
 
@@ -185,7 +185,8 @@ impl History {
             let mut query = database.prepare("SELECT at_ms, event FROM rejections ORDER BY id DESC")?;
             let (mut rows, mut found) = (query.query([])?, Vec::new());
             while let Some(row) = rows.next()?.filter(|_| found.len() < limit) {
-                let Kind::InputRejected { topology, input, errors } = parsed::<Event>(row, 1)?.kind else {
+                let EventKind::InputRejected { topology, input, errors } = parsed::<Event>(row, 1)?.kind
+                else {
                     continue;
                 };
                 let facts = format!("{topology} {input}").to_lowercase();
@@ -214,7 +215,7 @@ impl History {
                     return Err(Fault::damaged("some of the run's events are missing"));
                 }
                 cursor.decoder.decode(chunk.get_ref(1)?.as_blob().map_err(Fault::damaged)?, |event| {
-                    live &= !matches!(event.kind, Kind::RunEnded(_));
+                    live &= !matches!(event.kind, EventKind::RunEnded(_));
                     take(event);
                 })?;
                 cursor.chunk += 1;

@@ -14,7 +14,7 @@ use serde_json::Value;
 
 pub use self::command::Exited;
 pub use self::servers::Servers;
-pub use self::spec::{CommandSpec, OutputParse, Program, ServerSpec, Transport};
+pub use self::spec::{CommandSpec, OutputParse, Program, ServerSpec, SideEffects, Transport};
 
 /// The largest message that an MCP server may send.
 pub const MAX_MESSAGE_BYTES: usize = 16 << 20;

@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
+
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct ServerSpec {
     pub id: String,
@@ -48,4 +50,23 @@ pub enum OutputParse {
     Text,
     Json,
     Lines,
+}
+
+/// What a tool is said to do to the world.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum SideEffects {
+    /// The workspace declares `effects: read`.
+    Read,
+    /// The workspace declares `effects: write`.
+    Write,
+    /// The workspace declares nothing, and the tool's server hints that it only reads.
+    HintedRead,
+    Undeclared,
+}
+
+impl SideEffects {
+    pub fn may_write(self) -> bool {
+        matches!(self, Self::Write | Self::Undeclared)
+    }
 }

@@ -12,7 +12,7 @@ use super::inspector::{Inspector, Subject};
 use super::state::Effect;
 use super::terminal::{Takeover, lost};
 use super::text::Tone;
-use crate::ops::termination;
+use crate::signals::termination;
 use crate::text::counted;
 
 /// Streaming text is drawn no more often than this. A key is answered at once.

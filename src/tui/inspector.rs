@@ -13,8 +13,8 @@ use super::text::Tone;
 use super::update::{self, Watchers};
 use super::view;
 use crate::model::Pace;
-use crate::ops::Session;
 use crate::run::Run;
+use crate::session::Session;
 
 const BATCH: usize = 2000;
 

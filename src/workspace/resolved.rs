@@ -10,12 +10,14 @@ use super::{Diagnostic, SourceFile};
 use crate::gate::{BindingMode, Schema, Trigger};
 use crate::location::Location;
 use crate::model::Script;
-use crate::tools::{CommandSpec, ServerSpec};
+use crate::tools::{CommandSpec, ServerSpec, SideEffects};
 
 #[derive(Debug)]
 pub struct Topology {
     /// What selects it on the command line: `name`, or `name@version` where the bare name is another's.
     pub name: String,
+    /// `metadata.version`.
+    pub version: String,
     pub description: String,
     pub location: Location,
     pub input_schema: Option<Arc<Schema>>,
@@ -158,10 +160,12 @@ pub enum Implementation {
         tool: String,
         arguments: Map<String, Value>,
         access: Access,
+        effects: SideEffects,
     },
     Command {
         command: CommandSpec,
         access: Access,
+        effects: SideEffects,
     },
     Composed {
         parts: Vec<Arc<Skill>>,

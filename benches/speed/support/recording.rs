@@ -1,6 +1,6 @@
 //! The events of a run in which a coordinator and its workers all stream at once.
 
-use gatewatch::run::{Event, Kind, Status, Summary};
+use gatewatch::run::{CallId, Event, EventKind, Status, Summary};
 use serde_json::{Value, json};
 
 use super::inputs::{findings, prose, with};
@@ -69,7 +69,7 @@ impl Recording {
     }
 
     pub fn say(&mut self, task: usize, text: String) {
-        self.push(Kind::CallText { call: self.open[task], text });
+        self.push(EventKind::CallText { call: self.open[task], text });
     }
 
     /// The coordinator answers `text`, and the run passes.
@@ -78,7 +78,7 @@ impl Recording {
         self.add("attempt.answered", json!({"task": 0, "attempt": 0, "call": self.open[0]}));
         self.add("task.ended", json!({"task": 0, "status": "passed", "attempt": 0}));
         let (output, shaped) = (Some(text.to_owned()), text.starts_with('{'));
-        self.push(Kind::RunEnded(Box::new(Summary {
+        self.push(EventKind::RunEnded(Box::new(Summary {
             output,
             shaped,
             ..Summary::unanswered(Status::Passed, None)
@@ -116,7 +116,7 @@ impl Recording {
         self.push(serde_json::from_value(with(json!({"event": event}), fields)).expect(event));
     }
 
-    fn push(&mut self, kind: Kind) {
+    fn push(&mut self, kind: EventKind) {
         self.clock_us += 100;
         self.events.push(Event { kind, at_us: self.clock_us });
     }

@@ -10,10 +10,10 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
 use super::VERSIONS;
-use crate::ops::Refusal;
 use crate::serve::Problem;
 use crate::serve::guard::header;
 use crate::serve::jobs::Jobs;
+use crate::session::Refusal;
 use crate::workspace::Topology;
 
 const NOT_IN_A_SEGMENT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'@');

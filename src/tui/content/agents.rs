@@ -2,7 +2,7 @@
 
 use super::{List, ListRow};
 use crate::gate::point_of_note;
-use crate::run::{Cause, Run, Status, Task, TaskState};
+use crate::run::{Cause, Run, Status, Task, TaskId, TaskState};
 use crate::tui::state::{App, Feed, Node};
 use crate::tui::text::{Styled, Tone};
 
@@ -15,9 +15,9 @@ pub struct Branch {
 /// Every task under its coordinator, and after them the agents that have had none.
 pub fn tree(run: &Run) -> Vec<Branch> {
     let root = if run.tasks.is_empty() {
-        (!run.header.outline.agents.is_empty()).then_some(Node::Agent(0))
+        (!run.header.snapshot.agents.is_empty()).then_some(Node::Agent(0))
     } else {
-        Some(Node::Task(0))
+        Some(Node::Task(TaskId::ROOT))
     };
     let mut tree = Vec::new();
     let mut stack: Vec<_> = root.map(|node| (node, String::new(), "")).into_iter().collect();
@@ -39,7 +39,7 @@ pub fn tree(run: &Run) -> Vec<Branch> {
 }
 
 fn children(run: &Run, node: Node) -> Vec<Node> {
-    let agents = &run.header.outline.agents;
+    let agents = &run.header.snapshot.agents;
     let (id, tasks, after) = match node {
         Node::Agent(index) => (&agents[index].id, &[][..], index + 1),
         Node::Task(task) if is_own(run, &run.tasks[task]) => return Vec::new(),
@@ -79,7 +79,7 @@ fn row(app: &App, branch: &Branch) -> ListRow {
             }
         }
         Node::Agent(index) if app.shown.feed == Feed::Preview => {
-            let agent = &run.header.outline.agents[index];
+            let agent = &run.header.snapshot.agents[index];
             let model = if agent.model.is_empty() { &agent.provider } else { &agent.model };
             ListRow {
                 left: twigs
@@ -90,7 +90,7 @@ fn row(app: &App, branch: &Branch) -> ListRow {
             }
         }
         Node::Agent(index) => ListRow {
-            left: twigs.with(format!("○ {}", run.header.outline.agents[index].id), Tone::Dim),
+            left: twigs.with(format!("○ {}", run.header.snapshot.agents[index].id), Tone::Dim),
             right: Styled::new(if app.shown.is_live() { "" } else { "no task" }, Tone::Dim),
         },
     }

@@ -4,7 +4,7 @@ use super::marks::{add_marked, leaves, notes, reviews_of};
 use super::verdicts::add_verdict_line;
 use super::{brief, exchange, opens_as_json};
 use crate::gate::Trigger;
-use crate::run::{Attempt, Call, Cause, Source, Task};
+use crate::run::{Attempt, Call, Cause, ReplySource, Task};
 use crate::text::counted;
 use crate::tui::keys::{Action, key_of};
 use crate::tui::state::{App, JsonText, View};
@@ -83,7 +83,7 @@ fn add_tools(doc: &mut Doc<'_>, app: &App, attempt: &Attempt) {
 fn add_reply<'a>(doc: &mut Doc<'a>, app: &'a App, (task, index): (&Task, usize), call: &'a Call, raw: bool) {
     let text = if raw { &call.reply.text } else { call.text() };
     let start = call.reply.text.len() - text.len();
-    if call.start.source == Source::Typed {
+    if call.start.source == ReplySource::Typed {
         doc.say("↳ this reply was given, not generated", Tone::Dim);
     }
     if text.is_empty() && call.span.is_open() {
@@ -103,7 +103,7 @@ fn add_reply<'a>(doc: &mut Doc<'a>, app: &'a App, (task, index): (&Task, usize),
             note.mark.range.start.saturating_sub(start)..note.mark.range.end.saturating_sub(start);
     }
     let has_schema =
-        app.shown.run.header.outline.agent(&task.start.agent).is_some_and(|agent| agent.schema.is_some());
+        app.shown.run.header.snapshot.agent(&task.start.agent).is_some_and(|agent| agent.schema.is_some());
     let block = if !raw && (has_schema || opens_as_json(text)) {
         let pretty = app
             .shown

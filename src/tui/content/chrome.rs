@@ -1,7 +1,7 @@
 //! The lines around the panes: the header, the banners under it, and the hints.
 
 use super::{ListRow, compact, runs};
-use crate::ops::model_name;
+use crate::report::model_name;
 use crate::run::{Origin, Status};
 use crate::text::{counted, duration, shorten};
 use crate::tui::keys::{Action, key_of};
@@ -47,7 +47,7 @@ pub fn status(app: &App) -> Styled {
     let qualifiers = [
         run.tasks
             .first()
-            .filter(|_| run.is_probe())
+            .filter(|_| run.is_direct_check())
             .map(|task| (format!("({} only)", task.start.agent), Tone::Plain)),
         is_stale.then(|| ("stale".to_owned(), Tone::Bad)),
         (!is_stale && app.shown.breaks_anywhere_today()).then(|| ("✗ now".to_owned(), Tone::Bad)),
@@ -73,7 +73,7 @@ fn facts(app: &App) -> (Vec<String>, usize) {
     facts.push(duration(app.now_us()));
     facts.extend((run.usage.tokens() > 0).then(|| format!("{} tokens", compact(run.usage.tokens()))));
     facts.extend(run.usage.cost_usd.map(|cost| format!("${cost:.4}")));
-    let root = run.header.outline.agents.first().filter(|root| root.provider != crate::model::SCRIPTED);
+    let root = run.header.snapshot.agents.first().filter(|root| root.provider != crate::model::SCRIPTED);
     facts.extend(root.map(|root| model_name(&root.provider, &root.model)));
     (facts, needed)
 }

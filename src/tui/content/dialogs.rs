@@ -70,7 +70,7 @@ pub fn editor_title(app: &App, editor: &Editor) -> (String, Styled) {
             (format!("Run ‹ {topology} ›"), Styled::new(source.unwrap_or_default(), Tone::Dim))
         }
         EditorUse::Reply { task, attempt } => {
-            let agent = app.shown.run.tasks.get(*task).map(agents::name).unwrap_or_default();
+            let agent = app.shown.run.tasks.get(task.index()).map(agents::name).unwrap_or_default();
             (format!("Reply for {}, attempt {}", agent.text(), attempt + 1), Styled::default())
         }
     }

@@ -1,13 +1,13 @@
 //! Model calls and tool calls, exactly as they went out and came back.
 
 use super::{brief, json_or_text};
-use crate::ops::model_name;
-use crate::run::{Call, Source, Span, ToolUse};
+use crate::report::model_name;
+use crate::run::{Call, ReplySource, TimeSpan, ToolUse};
 use crate::text::duration;
 use crate::tui::state::{App, JsonText};
 use crate::tui::text::{Block, Doc, Styled, Tone};
 
-pub fn took(app: &App, span: Span) -> String {
+pub fn took(app: &App, span: TimeSpan) -> String {
     let time = span.until(app.now_us());
     duration(time.end - time.start)
 }
@@ -41,11 +41,11 @@ pub fn add_call<'a>(doc: &mut Doc<'a>, app: &'a App, call: &'a Call) {
         doc.say("A secret was taken out of the reply, so a rerun cannot replay it.", Tone::Warn);
     }
     match call.start.source {
-        Source::Live => {}
-        Source::Replayed => {
+        ReplySource::Live => {}
+        ReplySource::Replayed => {
             doc.say("Replayed from the earlier run, whose request was the same. Nothing was sent.", Tone::Dim)
         }
-        Source::Typed => doc.say("This reply was given, not generated. Nothing was sent.", Tone::Dim),
+        ReplySource::Typed => doc.say("This reply was given, not generated. Nothing was sent.", Tone::Dim),
     }
     // A verdict is short and its request long, so for a judge the reply comes first.
     if call.start.owner.for_check.is_some() {

@@ -6,7 +6,7 @@ use super::verdicts::check_mark;
 use super::{List, ListRow, agents};
 use crate::gate::{BindingMode, Shape, Trigger};
 use crate::location::Location;
-use crate::run::{BindingOutline, CheckId, Run, SchemaOutline, Task, TaskId};
+use crate::run::{BindingSnapshot, CheckId, Run, SchemaSnapshot, Task, TaskId};
 use crate::tui::state::{App, Feed};
 use crate::tui::text::{Styled, Tone};
 
@@ -59,26 +59,26 @@ impl<'a> Gate<'a> {
     }
 
     pub fn location(&self, run: &'a Run) -> Option<&'a Location> {
-        let outline = &run.header.outline;
+        let snapshot = &run.header.snapshot;
         match self {
-            Self::InputSchema => Some(&outline.input_schema.as_ref()?.location),
-            Self::Shape { agent, .. } => Some(&outline.agents[*agent].schema.as_ref()?.location),
+            Self::InputSchema => Some(&snapshot.input_schema.as_ref()?.location),
+            Self::Shape { agent, .. } => Some(&snapshot.agents[*agent].schema.as_ref()?.location),
             Self::Origin(location) => Some(location),
-            _ => Some(&outline.bindings[self.binding()?].location),
+            _ => Some(&snapshot.bindings[self.binding()?].location),
         }
     }
 }
 
 pub fn gates(app: &App) -> Vec<Gate<'_>> {
     let run = &app.shown.run;
-    let outline = &run.header.outline;
+    let snapshot = &run.header.snapshot;
     let origin = |location| (app.shown.feed == Feed::Preview).then_some(Gate::Origin(location));
     let mut gates = vec![Gate::InputSchema];
-    gates.extend(outline.input_schema.as_ref().and_then(|schema| origin(&schema.location)));
+    gates.extend(snapshot.input_schema.as_ref().and_then(|schema| origin(&schema.location)));
     for trigger in Trigger::ALL {
         if trigger == Trigger::PostOutput {
             let shaped = || {
-                outline
+                snapshot
                     .agents
                     .iter()
                     .enumerate()
@@ -94,10 +94,10 @@ pub fn gates(app: &App) -> Vec<Gate<'_>> {
                 gates.extend(origin(&schema.location));
             }
         }
-        let bound = || outline.bindings.iter().enumerate().filter(|(_, binding)| binding.trigger == trigger);
+        let bound = || snapshot.bindings.iter().enumerate().filter(|(_, binding)| binding.trigger == trigger);
         gates.push(Gate::Heading(
             trigger.name(),
-            bound().next().is_none().then_some(if run.is_probe() && trigger != Trigger::PostOutput {
+            bound().next().is_none().then_some(if run.is_direct_check() && trigger != Trigger::PostOutput {
                 "not tried"
             } else {
                 "unbound"
@@ -108,7 +108,7 @@ pub fn gates(app: &App) -> Vec<Gate<'_>> {
             gates.extend(origin(&binding.location));
         }
     }
-    if outline.agents.is_empty() { Vec::new() } else { gates }
+    if snapshot.agents.is_empty() { Vec::new() } else { gates }
 }
 
 fn add_binding(gates: &mut Vec<Gate<'_>>, run: &Run, index: usize) {
@@ -146,26 +146,26 @@ pub fn list(app: &App) -> List<'_> {
 
 fn row(app: &App, gate: &Gate<'_>) -> ListRow {
     let run = &app.shown.run;
-    let outline = &run.header.outline;
+    let snapshot = &run.header.snapshot;
     let dim = |text: &str| Styled::new(text, Tone::Dim);
     let heading = |title, is_empty| Styled::new(title, if is_empty { Tone::Dim } else { Tone::Strong });
     let marks = || spaced(gate.checks().iter().map(|check| check_mark(app, &run.checks[*check])));
     let (left, right) = match gate {
         Gate::InputSchema => {
-            let mark = match outline.input_schema {
+            let mark = match snapshot.input_schema {
                 None => dim("none"),
                 Some(_) => Styled::new(if run.input_validated { "✓" } else { "" }, Tone::Good),
             };
-            (heading("input_schema", outline.input_schema.is_none()), mark)
+            (heading("input_schema", snapshot.input_schema.is_none()), mark)
         }
         Gate::Heading(title, empty) => (heading(title, empty.is_some()), dim(empty.unwrap_or_default())),
         Gate::Shape { task: Some(task), .. } => (dim("  ").then(&agents::name(task)), shape_marks(app, task)),
         Gate::Shape { agent, task: None } => {
-            let agent = &outline.agents[*agent];
+            let agent = &snapshot.agents[*agent];
             (dim("  ").with(&agent.id, Tone::Plain), dim(&version(agent.schema.as_ref())))
         }
         Gate::Binding { index, checks } => {
-            let binding = &outline.bindings[*index];
+            let binding = &snapshot.bindings[*index];
             let name = dim("  ")
                 .with(&binding.skill, if binding.mode.is_evaluated() { Tone::Plain } else { Tone::Dim });
             let name = name.with(if is_proven(app, binding) { " ◆ proven" } else { "" }, Tone::Literal);
@@ -193,11 +193,11 @@ fn row(app: &App, gate: &Gate<'_>) -> ListRow {
     ListRow { left, right }
 }
 
-fn version(schema: Option<&SchemaOutline>) -> String {
+fn version(schema: Option<&SchemaSnapshot>) -> String {
     schema.and_then(|schema| schema.version.as_ref()).map(|version| format!("v{version}")).unwrap_or_default()
 }
 
-pub fn is_proven(app: &App, binding: &BindingOutline) -> bool {
+pub fn is_proven(app: &App, binding: &BindingSnapshot) -> bool {
     let key = (app.shown.run.header.topology.clone(), binding.skill.clone(), binding.trigger);
     app.project.as_ref().is_some_and(|project| project.proven.contains(&key))
 }

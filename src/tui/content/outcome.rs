@@ -57,7 +57,7 @@ fn add_summary<'a>(doc: &mut Doc<'a>, app: &'a App, summary: &'a Summary) {
     let status = summary.status;
     let meaning = match status {
         Status::Passed if !summary.checked => "nothing was checked",
-        Status::Passed if app.shown.run.is_probe() => {
+        Status::Passed if app.shown.run.is_direct_check() => {
             "this one reply passes today's checks; nothing else ran"
         }
         Status::Passed if app.shown.breaks_anywhere_today() => {

@@ -6,7 +6,7 @@ use super::exchange::{add_call, add_tool};
 use super::resolved::{add_agent, add_scope};
 use super::verdicts::add_verdict_line;
 use super::{agents, answer, gates, json_or_text, opens_as_json};
-use crate::ops::{Piece, Tag, word_diff};
+use crate::report::{Piece, Tag, word_diff};
 use crate::run::{Attempt, CallId, Status, Task, TaskState};
 use crate::tui::state::{App, JsonText, Node, Shown, View};
 use crate::tui::text::{Block, Doc, Home, Styled, Tone};
@@ -20,7 +20,7 @@ pub fn doc(app: &App, node: Node, attempt: Option<usize>) -> Doc<'_> {
     let task = match node {
         Node::Task(task) => &run.tasks[task],
         Node::Agent(index) => {
-            if let Some(agent) = run.header.outline.agents.get(index) {
+            if let Some(agent) = run.header.snapshot.agents.get(index) {
                 add_agent(&mut doc, app, agent);
             }
             return doc;
@@ -32,7 +32,7 @@ pub fn doc(app: &App, node: Node, attempt: Option<usize>) -> Doc<'_> {
             doc.push(json_or_text(app, JsonText::Instruction(task.start.task), &task.start.instruction));
             add_scope(&mut doc, app);
             doc.heading("Agent");
-            if let Some(agent) = run.header.outline.agent(&task.start.agent) {
+            if let Some(agent) = run.header.snapshot.agent(&task.start.agent) {
                 add_agent(&mut doc, app, agent);
             }
         }
@@ -136,7 +136,7 @@ pub fn title(app: &App, node: Node, selected: Option<usize>) -> super::titles::T
         Node::Agent(index) => {
             return vec![(
                 Styled::new(
-                    run.header.outline.agents.get(index).map_or("Output", |agent| &agent.id),
+                    run.header.snapshot.agents.get(index).map_or("Output", |agent| &agent.id),
                     Tone::Strong,
                 ),
                 None,

@@ -1,12 +1,12 @@
 //! Agents and bindings as the workspace resolves them.
 
 use super::{gates, json_or_text};
-use crate::ops::model_name;
-use crate::run::{AgentOutline, BindingOutline, SchemaOutline};
+use crate::report::model_name;
+use crate::run::{AgentSnapshot, BindingSnapshot, SchemaSnapshot};
 use crate::tui::state::{App, Feed, JsonText};
 use crate::tui::text::{Block, Doc, Styled, Tone};
 
-pub fn add_agent<'a>(doc: &mut Doc<'a>, app: &'a App, agent: &'a AgentOutline) {
+pub fn add_agent<'a>(doc: &mut Doc<'a>, app: &'a App, agent: &'a AgentSnapshot) {
     let header = &app.shown.run.header;
     let project = app.project.as_ref().filter(|_| app.shown.feed == Feed::Preview);
     let topology = project.and_then(|project| project.topology(&header.topology));
@@ -21,7 +21,7 @@ pub fn add_agent<'a>(doc: &mut Doc<'a>, app: &'a App, agent: &'a AgentOutline) {
         }
     }
     doc.field("schema", agent.schema.as_ref().map_or("none".to_owned(), schema_origin));
-    for binding in header.outline.bindings.iter().filter(|binding| binding.covers(&agent.id)) {
+    for binding in header.snapshot.bindings.iter().filter(|binding| binding.covers(&agent.id)) {
         doc.field(
             "check",
             format!(
@@ -48,12 +48,12 @@ pub fn add_agent<'a>(doc: &mut Doc<'a>, app: &'a App, agent: &'a AgentOutline) {
     }
 }
 
-pub fn schema_origin(schema: &SchemaOutline) -> String {
+pub fn schema_origin(schema: &SchemaSnapshot) -> String {
     let version = schema.version.as_ref().map(|version| format!(", version {version}")).unwrap_or_default();
     format!("{}{version}", schema.location)
 }
 
-pub fn add_binding(doc: &mut Doc<'_>, app: &App, binding: &BindingOutline) {
+pub fn add_binding(doc: &mut Doc<'_>, app: &App, binding: &BindingSnapshot) {
     doc.field("skill", format!("{}, {} ({})", binding.skill, binding.kind, binding.skill_location));
     doc.field("declared", binding.location.to_string());
     doc.field("trigger", binding.trigger.name());

@@ -2,7 +2,7 @@
 
 use super::exchange::took;
 use super::{List, ListRow, compact};
-use crate::run::{Owner, Run, Source, Span, Step};
+use crate::run::{Owner, ReplySource, Run, Step, TimeSpan};
 use crate::tui::state::App;
 use crate::tui::text::{Styled, Tone};
 
@@ -47,13 +47,13 @@ fn row(app: &App, step: Step, width: usize) -> ListRow {
         Step::Call(call) => {
             let call = &run.calls[call];
             let tokens = match call.start.source {
-                Source::Live if call.reply.usage.input_tokens == 0 => String::new(),
-                Source::Live => {
+                ReplySource::Live if call.reply.usage.input_tokens == 0 => String::new(),
+                ReplySource::Live => {
                     compact(call.reply.usage.input_tokens.saturating_add(call.reply.usage.output_tokens))
                         + " tok"
                 }
-                Source::Replayed => "replayed".to_owned(),
-                Source::Typed => "given".to_owned(),
+                ReplySource::Replayed => "replayed".to_owned(),
+                ReplySource::Typed => "given".to_owned(),
             };
             (&call.start.speaker, call.span, tokens, call.error.is_some())
         }
@@ -82,7 +82,7 @@ fn row(app: &App, step: Step, width: usize) -> ListRow {
     ListRow { left, right: right.with(format!("{:>8}{tokens:>10}", took(app, span)), Tone::Dim) }
 }
 
-fn bar(app: &App, span: Span, columns: usize, tone: Tone) -> Styled {
+fn bar(app: &App, span: TimeSpan, columns: usize, tone: Tone) -> Styled {
     let (time, total) = (span.until(app.now_us()), app.now_us().max(1));
     let column = |us: u64| (us.min(total) as f64 / total as f64 * columns as f64).round() as usize;
     let start = column(time.start).min(columns.saturating_sub(1));
@@ -96,7 +96,7 @@ fn bar(app: &App, span: Span, columns: usize, tone: Tone) -> Styled {
 pub fn retry_share(app: &App) -> String {
     let run = &app.shown.run;
     let (mut all, mut retries) = ((0.0, 0.0), (0.0, 0.0));
-    for call in run.calls.iter().filter(|call| call.start.source == Source::Live) {
+    for call in run.calls.iter().filter(|call| call.start.source == ReplySource::Live) {
         let (time, usage) = (call.span.until(app.now_us()), call.reply.usage);
         let add = |sum: (f64, f64)| {
             (

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use ratatui_textarea::TextArea;
 
 use super::Cursor;
-use crate::run::{BindingOutline, CheckId, Step, TaskId};
+use crate::run::{BindingSnapshot, CheckId, Step, TaskId};
 use crate::tui::text::{Scroll, Styled};
 use crate::workspace::Diagnostic;
 
@@ -45,7 +45,7 @@ pub enum Topic {
         at: usize,
     },
     Step(Step),
-    Binding(BindingOutline),
+    Binding(BindingSnapshot),
     Problem(Diagnostic),
     Report {
         title: String,

@@ -7,9 +7,10 @@ use std::sync::Arc;
 use tokio_util::sync::CancellationToken;
 
 use crate::engine::Overrides;
+use crate::eval::{CaseResult, Recheck};
 use crate::gate::Trigger;
-use crate::ops::{CaseResult, Recheck, Session};
 use crate::redact::Redactor;
+use crate::session::Session;
 use crate::store::RunRow;
 use crate::tui::text::{Scroll, Styled};
 use crate::workspace::{EvalSet, Topology, Workspace};

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::memo::Memo;
 use crate::gate::{Shape, judge_shape};
 use crate::model::Finish;
-use crate::run::{Attempt, CallId, Event, Kind, Run, Task, TaskId, TaskState};
+use crate::run::{Attempt, CallId, Event, EventKind, Run, Task, TaskId, TaskState};
 use crate::workspace::Topology;
 
 #[derive(Default)]
@@ -40,7 +40,7 @@ pub enum Feed {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Node {
     Task(TaskId),
-    /// An agent that has no task, by its place in the outline.
+    /// An agent that has no task, by its place in the snapshot.
     Agent(usize),
 }
 
@@ -61,9 +61,11 @@ impl Shown {
 
     /// Applies an event, and says whether it may need judging by today's schemas.
     pub fn apply(&mut self, event: Event) -> bool {
-        let moves_on =
-            matches!(event.kind, Kind::TaskStarted { .. } | Kind::TaskEnded { .. } | Kind::RunEnded(_));
-        let answers = matches!(event.kind, Kind::AttemptAnswered { .. });
+        let moves_on = matches!(
+            event.kind,
+            EventKind::TaskStarted { .. } | EventKind::TaskEnded { .. } | EventKind::RunEnded(_)
+        );
+        let answers = matches!(event.kind, EventKind::AttemptAnswered { .. });
         self.run.apply(event);
         if moves_on {
             self.follow_the_run();
@@ -86,7 +88,7 @@ impl Shown {
     }
 
     pub fn task(&self) -> Option<&Task> {
-        if let Node::Task(task) = self.node() { self.run.tasks.get(task) } else { None }
+        if let Node::Task(task) = self.node() { self.run.tasks.get(task.index()) } else { None }
     }
 
     /// The selected task with the index of its selected attempt.
@@ -170,7 +172,7 @@ impl Shown {
     fn follow_the_run(&mut self) {
         if !self.active_tasks().any(|task| task.start.task == self.followed) {
             let next = self.active_tasks().next().map(|task| task.start.task);
-            self.followed = next.unwrap_or(0);
+            self.followed = next.unwrap_or(TaskId::ROOT);
         }
     }
 }

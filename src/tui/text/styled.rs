@@ -6,7 +6,7 @@ use ratatui::style::{Color, Modifier, Style};
 
 use super::wrap::width;
 use crate::gate::Outcome;
-use crate::ops::{self, Report};
+use crate::report::Report;
 use crate::run::Status;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -75,14 +75,14 @@ impl From<Report> for Styled {
         for line in report.lines {
             for span in line {
                 let tone = match span.tone {
-                    ops::Tone::Plain => Tone::Plain,
-                    ops::Tone::Dim => Tone::Dim,
-                    ops::Tone::Heading => Tone::Strong,
-                    ops::Tone::Good => Tone::Good,
-                    ops::Tone::Bad => Tone::Bad,
-                    ops::Tone::Warn => Tone::Warn,
-                    ops::Tone::Added => Tone::Added,
-                    ops::Tone::Removed => Tone::Removed,
+                    crate::report::Tone::Plain => Tone::Plain,
+                    crate::report::Tone::Dim => Tone::Dim,
+                    crate::report::Tone::Heading => Tone::Strong,
+                    crate::report::Tone::Good => Tone::Good,
+                    crate::report::Tone::Bad => Tone::Bad,
+                    crate::report::Tone::Warn => Tone::Warn,
+                    crate::report::Tone::Added => Tone::Added,
+                    crate::report::Tone::Removed => Tone::Removed,
                 };
                 styled.push(span.text, tone);
             }

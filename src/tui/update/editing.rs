@@ -39,7 +39,7 @@ pub fn open_reply(app: &mut App) -> Attempted {
 
 /// An attempt's agent, and what it said.
 fn reply_of(run: &Run, task: TaskId, attempt: usize) -> Option<(String, String)> {
-    let task = run.tasks.get(task)?;
+    let task = run.tasks.get(task.index())?;
     let text = run.latest_call(task.attempts.get(attempt)?).map_or("", |call| call.text());
     Some((task.start.agent.clone(), text.to_owned()))
 }
@@ -102,7 +102,7 @@ pub fn remark(app: &mut App) {
         EditorUse::Input { topology, .. } => launch::remarks(project, topology, &text),
         EditorUse::Reply { task, .. } => {
             let run = &app.shown.run;
-            let task = run.tasks.get(*task);
+            let task = run.tasks.get(task.index());
             let agent = project
                 .topology(&run.header.topology)
                 .and_then(|topology| topology.agent(&task?.start.agent));

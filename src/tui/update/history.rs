@@ -4,9 +4,9 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use super::{Attempted, navigate, running, watching};
-use crate::ops::diff_runs;
-use crate::ops::export::{redacted_run, redacted_tail};
-use crate::run::{Origin, Run};
+use crate::report::diff_runs;
+use crate::run::{Origin, Run, TaskId};
+use crate::session::{redacted_run, redacted_tail};
 use crate::store::{self, Filter, History, HistoryWatch, RunRow};
 use crate::tui::jobs::{Jobs, Lane};
 use crate::tui::keys::{Action, key_of};
@@ -97,7 +97,7 @@ pub fn open_selected(app: &mut App, jobs: &mut Jobs) -> Attempted {
 }
 
 /// Shows a stored run at `place`, a task and an attempt, and follows it while it is being written.
-pub fn open(app: &App, jobs: &mut Jobs, run_id: String, feed: Feed, place: Option<(usize, usize)>) {
+pub fn open(app: &App, jobs: &mut Jobs, run_id: String, feed: Feed, place: Option<(TaskId, usize)>) {
     let Some(session) = app.project.as_ref().map(|project| project.session.clone()) else { return };
     let (cancel, mailer, mut changed) =
         (jobs.take_lane(Lane::Open), jobs.mailer.clone(), jobs.history_changed.subscribe());
@@ -113,7 +113,7 @@ pub fn open(app: &App, jobs: &mut Jobs, run_id: String, feed: Feed, place: Optio
             run.interrupt();
         }
         mailer.then_unless(&cancel, move |app, jobs| {
-            let place = place.filter(|(task, _)| *task < run.tasks.len());
+            let place = place.filter(|(task, _)| task.index() < run.tasks.len());
             watching::replace_shown(app, jobs, Shown::new(run, feed));
             if let Some((task, attempt)) = place {
                 navigate::show(app, Node::Task(task), Some(attempt));

@@ -4,7 +4,7 @@ use super::{Attempted, dialogs, editing, running};
 use crate::engine::reach;
 use crate::gate::check_input;
 use crate::model::SCRIPTED;
-use crate::ops::model_name;
+use crate::report::model_name;
 use crate::text::{counted, one_line};
 use crate::tui::jobs::Jobs;
 use crate::tui::state::{App, Choice, EditorUse, Overlay, PickerUse, Project, Prompt, PromptUse};

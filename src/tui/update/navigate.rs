@@ -175,7 +175,7 @@ pub fn open(app: &mut App) {
     let topic = match focus {
         Pane::Gates => gates::gates(app).get(row).and_then(|gate| {
             latest(gate.checks().to_vec())
-                .or_else(|| Some(Topic::Binding(run.header.outline.bindings[gate.binding()?].clone())))
+                .or_else(|| Some(Topic::Binding(run.header.snapshot.bindings[gate.binding()?].clone())))
         }),
         Pane::Output => app.shown.attempt().and_then(|(task, attempt)| {
             latest(run.verdicts_on(&task.attempts[attempt]).map(|check| check.start.check).collect())

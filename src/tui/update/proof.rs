@@ -4,8 +4,8 @@ use std::path::PathBuf;
 use std::rc::Rc;
 
 use super::{Attempted, dialogs, history, running};
+use crate::eval::{CaseResult, EvalOptions};
 use crate::gate::Outcome;
-use crate::ops::{self, CaseResult, EvalOptions};
 use crate::text::counted;
 use crate::tui::content::dialogs::eval_details;
 use crate::tui::jobs::{Jobs, Lane};
@@ -43,7 +43,7 @@ pub fn pick_set(app: &mut App) -> Attempted {
 
 pub fn run_set(app: &mut App, jobs: &mut Jobs, name: &str) -> Attempted {
     let project = app.project_mut()?;
-    let set = ops::eval_set(&project.workspace, name)?;
+    let set = crate::eval::eval_set(&project.workspace, name)?;
     let options = EvalOptions {
         overrides: project.overrides(),
         approvals: running::approvals(jobs),
@@ -63,7 +63,7 @@ pub fn run_set(app: &mut App, jobs: &mut Jobs, name: &str) -> Attempted {
                 }
             });
         };
-        let report = match ops::eval(&session, &set, &options, &cancel, on_case).await {
+        let report = match crate::eval::eval(&session, &set, &options, &cancel, on_case).await {
             Ok(results) => results.report().into(),
             Err(refusal) => Styled::new(refusal.to_string(), Tone::Bad),
         };
@@ -121,7 +121,7 @@ pub fn prove(app: &mut App, jobs: &mut Jobs) -> Attempted {
     let (session, overrides, approvals, mailer) =
         (project.session.clone(), project.overrides(), running::approvals(jobs), jobs.mailer.clone());
     jobs.spawn(async move {
-        let text: Styled = ops::prove(&session, overrides, approvals, &cancel).await.report().into();
+        let text: Styled = crate::eval::prove(&session, overrides, approvals, &cancel).await.report().into();
         mailer.then(|app, jobs| {
             if let Some(project) = &mut app.project {
                 project.proving = None;
@@ -139,7 +139,7 @@ pub fn look_up_proven(app: &App, jobs: &mut Jobs) {
     let Some(topology) = project.topology(&app.shown.run.header.topology).cloned() else { return };
     let (history, workspace) = (project.session.history(), project.workspace.clone());
     let look_up = move |_: &_| {
-        let proven = ops::proven_bindings(&history, &workspace, &topology).unwrap_or_default();
+        let proven = crate::eval::proven_bindings(&history, &workspace, &topology).unwrap_or_default();
         let bindings = topology.bindings.iter().zip(proven).filter(|(_, is_proven)| *is_proven);
         bindings
             .map(|(binding, _)| (topology.name.clone(), binding.skill.id.clone(), binding.trigger))
@@ -164,7 +164,7 @@ pub fn save_canary(app: &mut App) -> Attempted {
     }
     let bindings = run
         .header
-        .outline
+        .snapshot
         .bindings
         .iter()
         .enumerate()
@@ -189,14 +189,20 @@ pub fn save_canary(app: &mut App) -> Attempted {
 
 pub fn write_canary(app: &mut App, (binding, must_pass): (usize, bool)) -> Attempted {
     let (task, attempt) = running::forkable(app)?;
-    let path =
-        ops::save_canary(&app.project()?.workspace, &app.shown.run, task, attempt, binding, must_pass)?;
+    let path = crate::eval::save_canary(
+        &app.project()?.workspace,
+        &app.shown.run,
+        task,
+        attempt,
+        binding,
+        must_pass,
+    )?;
     announce(app, path, Action::Prove)
 }
 
 pub fn save_case(app: &mut App) -> Attempted {
     running::finished(app)?;
-    let path = ops::save_eval_case(&app.project()?.workspace, &app.shown.run)?;
+    let path = crate::eval::save_eval_case(&app.project()?.workspace, &app.shown.run)?;
     announce(app, path, Action::Eval)
 }
 

@@ -5,8 +5,8 @@ use std::time::Instant;
 
 use super::{Attempted, editing, report, watching};
 use crate::engine::{ApprovalRequest, Approvals};
-use crate::ops::{Refusal, RunRequest, fork_request, rejudge_request, rerun_request};
-use crate::run::{Event, Kind, Origin, Source, TaskId};
+use crate::run::{Event, EventKind, Origin, ReplySource, TaskId};
+use crate::session::{Refusal, RunRequest, fork_request, rejudge_request, rerun_request};
 use crate::tui::jobs::{Jobs, Lane, Message};
 use crate::tui::keys::{Action, key_of};
 use crate::tui::state::{App, Effect, Feed, OwnRun, Pane, Shown};
@@ -114,8 +114,8 @@ fn start(app: &mut App, jobs: &mut Jobs, request: RunRequest) -> Attempted {
 
 /// An event of this process's own run, wherever that is being kept.
 pub fn take_event(app: &mut App, event: Event) {
-    let ends = matches!(event.kind, Kind::RunEnded(_));
-    if matches!(&event.kind, Kind::CallStarted(call) if call.source == Source::Typed) {
+    let ends = matches!(event.kind, EventKind::RunEnded(_));
+    if matches!(&event.kind, EventKind::CallStarted(call) if call.source == ReplySource::Typed) {
         app.drafts.reply = None;
     }
     match app.own.as_mut().and_then(|own| own.parked.as_mut()) {

@@ -38,8 +38,8 @@ pub fn to_edit(app: &App) -> Result<Location, String> {
 fn of_output(app: &App) -> Option<Location> {
     let run = &app.shown.run;
     let agent = match app.shown.node() {
-        Node::Task(task) => run.header.outline.agent(&run.tasks[task].start.agent)?,
-        Node::Agent(index) => run.header.outline.agents.get(index)?,
+        Node::Task(task) => run.header.snapshot.agent(&run.tasks[task].start.agent)?,
+        Node::Agent(index) => run.header.snapshot.agents.get(index)?,
     };
     if app.screen.view == View::Raw && agent.provider == SCRIPTED {
         let topology = app.project.as_ref()?.topology(&run.header.topology)?;
@@ -80,7 +80,7 @@ fn maker_of(workspace: &Workspace, run: &Run, step: Step) -> Option<Location> {
     };
     let skill = name.and_then(|name| workspace.skills.get(name)).map(|skill| &skill.location);
     skill
-        .or_else(|| Some(&run.header.outline.agent(&run.tasks[owner.task].start.agent)?.prompt_location))
+        .or_else(|| Some(&run.header.snapshot.agent(&run.tasks[owner.task].start.agent)?.prompt_location))
         .cloned()
 }
 

@@ -3,9 +3,10 @@
 use std::time::Duration;
 
 use super::{editing, history, proof, report, running};
-use crate::engine::outline;
-use crate::ops::{edited_since, recheck};
-use crate::run::{Event, Header, Kind, Run};
+use crate::engine::snapshot;
+use crate::eval::recheck;
+use crate::run::{Event, EventKind, Header, Run};
+use crate::session::edited_since;
 use crate::store::HistoryWatch;
 use crate::tui::jobs::{Jobs, Lane};
 use crate::tui::state::{App, Cursor, Feed, Node, Overlay, Pane, Project, Shown, Topic};
@@ -72,7 +73,7 @@ fn refresh(app: &mut App, jobs: &mut Jobs) {
         let is_gone = project.error_count() == 0 && project.workspace.topology(name).is_err();
         let name = if is_gone || name.is_empty() { project.first_topology() } else { name };
         app.shown = Shown::new(outlined(project, name), Feed::Preview);
-        if matches!(node, Node::Agent(index) if index < app.shown.run.header.outline.agents.len()) {
+        if matches!(node, Node::Agent(index) if index < app.shown.run.header.snapshot.agents.len()) {
             app.shown.pick(node, None);
         }
     }
@@ -127,10 +128,10 @@ pub fn judge_again(app: &mut App) {
 
 /// A run that has not started: the topology as it last resolved, redacted as a run's would be.
 pub fn outlined(project: &Project, name: &str) -> Run {
-    let outline =
-        project.topology(name).map(|topology| outline(topology, &project.overrides())).unwrap_or_default();
+    let snapshot =
+        project.topology(name).map(|topology| snapshot(topology, &project.overrides())).unwrap_or_default();
     let mut kind =
-        Kind::RunStarted(Box::new(Header { topology: name.to_owned(), outline, ..Header::default() }));
+        EventKind::RunStarted(Box::new(Header { topology: name.to_owned(), snapshot, ..Header::default() }));
     kind.redact(&project.session.redactor());
     Run::from_iter([Event { kind, at_us: 0 }])
 }

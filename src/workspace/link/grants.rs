@@ -6,6 +6,7 @@ use indexmap::IndexMap;
 
 use super::{Linker, left_out};
 use crate::suggest::{did_you_mean, listed};
+use crate::tools::SideEffects;
 use crate::workspace::Skill;
 use crate::workspace::findings::Findings;
 use crate::workspace::format::Kind;
@@ -59,7 +60,10 @@ impl Linker<'_> {
     fn pack_reads(&self, pack: &str, entry: Node<'_>, findings: &mut Findings) -> Vec<String> {
         let settings = &self.context.value.settings;
         let commands = settings.commands().filter(|(of, ..)| pack == "workspace" || *of == pack);
-        let ids: Vec<_> = commands.filter(|(.., command)| command.only_reads).map(|(_, id, _)| id).collect();
+        let ids: Vec<_> = commands
+            .filter(|(.., command)| command.effects == SideEffects::Read)
+            .map(|(_, id, _)| id)
+            .collect();
         if self.workspace.findings.has_errors() {
             return ids;
         }

@@ -10,7 +10,7 @@ use super::credentials::{Credentials, written_secrets};
 use crate::location::Location;
 use crate::redact::credentials_in_url;
 use crate::suggest::did_you_mean;
-use crate::tools::{CommandSpec, OutputParse, Program, ServerSpec, Transport};
+use crate::tools::{CommandSpec, OutputParse, Program, ServerSpec, SideEffects, Transport};
 use crate::workspace::findings::Findings;
 use crate::workspace::source::{Files, Node};
 use crate::workspace::{Access, Diagnostic};
@@ -31,12 +31,25 @@ pub struct Server {
     pub spec: Arc<ServerSpec>,
     pub blockers: Vec<Diagnostic>,
     usual_access: Access,
+    effects: HashMap<String, SideEffects>,
     access: HashMap<String, Access>,
 }
 
 impl Server {
     pub fn access(&self, tool: &str) -> Access {
         self.access.get(tool).copied().unwrap_or(self.usual_access)
+    }
+
+    pub fn effects(&self, tool: &str) -> SideEffects {
+        self.effects.get(tool).copied().unwrap_or(SideEffects::Undeclared)
+    }
+}
+
+fn side_effects(declared: Option<&str>) -> SideEffects {
+    match declared {
+        Some("read") => SideEffects::Read,
+        Some("write") => SideEffects::Write,
+        _ => SideEffects::Undeclared,
     }
 }
 
@@ -47,7 +60,7 @@ pub struct Pack {
 pub struct Command {
     pub spec: CommandSpec,
     pub access: Access,
-    pub only_reads: bool,
+    pub effects: SideEffects,
     pub description: Option<String>,
     pub location: Location,
     pub blockers: Vec<Diagnostic>,
@@ -208,6 +221,10 @@ impl Reader<'_> {
         Server {
             spec: Arc::new(ServerSpec { id: id.to_owned(), transport }),
             access: access.collect(),
+            effects: node
+                .entries("effects")
+                .map(|(tool, effect)| (tool.to_owned(), side_effects(effect.as_str())))
+                .collect(),
             usual_access: self.access(node, None, None),
             blockers: std::mem::take(&mut self.blockers),
         }
@@ -252,7 +269,7 @@ impl Reader<'_> {
             Command {
                 spec,
                 access: reader.access(pack, Some(id), Some(effect)),
-                only_reads: effect == "read",
+                effects: side_effects(node.text("effects")),
                 description: node.string("description"),
                 location: node.location(),
                 blockers: std::mem::take(&mut reader.blockers),

@@ -8,6 +8,7 @@ use serde_json::{Map, Value, json};
 use super::settings::Command;
 use super::{Linked, Linker};
 use crate::suggest::{did_you_mean, nearest};
+use crate::tools::SideEffects;
 use crate::workspace::artifact::Checked;
 use crate::workspace::catalog::Lookup;
 use crate::workspace::findings::{Findings, Found};
@@ -127,7 +128,13 @@ impl<'a> Linker<'a> {
                 };
                 findings.blockers.extend(server.blockers.iter().cloned());
                 let (access, arguments) = (server.access(&tool), node.object("arguments"));
-                Some(Implementation::Mcp { server: server.spec.clone(), tool, arguments, access })
+                Some(Implementation::Mcp {
+                    server: server.spec.clone(),
+                    effects: server.effects(&tool),
+                    tool,
+                    arguments,
+                    access,
+                })
             }
             "command" => {
                 let ((pack_id, at), (command_id, command_at)) = (node.named("pack")?, node.named("command")?);
@@ -211,7 +218,7 @@ fn unsupported(warning: Diagnostic, findings: &mut Findings) -> Option<Implement
 impl Command {
     fn implementation(&self, findings: &mut Findings) -> Implementation {
         findings.blockers.extend(self.blockers.iter().cloned());
-        Implementation::Command { command: self.spec.clone(), access: self.access }
+        Implementation::Command { command: self.spec.clone(), access: self.access, effects: self.effects }
     }
 
     /// The command as a capability whose inputs are its placeholders.
@@ -224,7 +231,8 @@ impl Command {
             .collect();
         let required: Vec<_> = properties.keys().collect();
         let purpose = self.description.clone().unwrap_or_else(|| format!("Runs the command {id}."));
-        let effect = if self.only_reads { "It only reads." } else { "It may change things." };
+        let effect =
+            if self.effects == SideEffects::Read { "It only reads." } else { "It may change things." };
         Found::by(|findings| {
             Some(Arc::new(Skill {
                 id: id.to_owned(),

@@ -77,6 +77,7 @@ impl<'a> Linker<'a> {
         checklist::schemas(root_node, &root, findings);
         let topology = Topology {
             name: self.topology_name(artifact),
+            version: artifact.version.clone(),
             description: file.text("metadata/description").unwrap_or_default().trim().to_owned(),
             location: artifact.id_node()?.key().location(),
             input_schema,

@@ -1,6 +1,6 @@
 //! `show`, `diff` and the word diff.
 
-use gatewatch::ops::{Piece, Tag, word_diff};
+use gatewatch::report::{Piece, Tag, word_diff};
 use serde_json::json;
 
 use crate::support::model_server::Reply;

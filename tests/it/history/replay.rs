@@ -1,7 +1,7 @@
 //! Rerun, fork and re-judge.
 
-use gatewatch::ops::{fork_request, rejudge_request, rerun_request};
-use gatewatch::run::Status;
+use gatewatch::run::{Status, TaskId};
+use gatewatch::session::{fork_request, rejudge_request, rerun_request};
 use serde_json::json;
 
 use crate::support::model_server::Reply;
@@ -36,16 +36,17 @@ async fn a_person_takes_over_when_corrections_are_exhausted() {
     assert_eq!(invalid.status(), Some(Status::Invalid));
 
     let typed =
-        watch(&session, fork_request(&invalid, 0, 2, Some("{\"score\": 7}".to_owned())).unwrap()).await;
+        watch(&session, fork_request(&invalid, TaskId::ROOT, 2, Some("{\"score\": 7}".to_owned())).unwrap())
+            .await;
     assert_eq!((typed.status(), rig.calls_to("root")), (Some(Status::Passed), 3));
     assert!(typed.labels().contains(&"edited".to_owned()));
 
-    let asked = watch(&session, fork_request(&invalid, 0, 1, None).unwrap()).await;
+    let asked = watch(&session, fork_request(&invalid, TaskId::ROOT, 1, None).unwrap()).await;
     assert_eq!(
         (asked.summary.unwrap().output.unwrap(), rig.calls_to("root")),
         ("{\"score\":8}".to_owned(), 4)
     );
-    assert!(fork_request(&invalid, 0, 9, None).is_err());
+    assert!(fork_request(&invalid, TaskId::ROOT, 9, None).is_err());
 }
 
 #[tokio::test]
@@ -72,11 +73,11 @@ async fn a_rejudge_shows_the_judge_what_it_saw_before() {
     assert!(run.scope(u64::MAX).is_some());
     let before: Vec<String> = rig.models.requests("check").iter().map(|request| request.text()).collect();
 
-    for task in 0..3 {
+    for task in (0..3).map(TaskId::new) {
         let again = watch(&session, rejudge_request(&session.workspace(), &run, task, 0).unwrap()).await;
         let brief = rig.models.requests("check").pop().unwrap().text();
         assert!(before.contains(&brief), "{brief}\n\nis none of {before:#?}");
-        assert_eq!(again.status(), Some(if task == 1 { Status::Flagged } else { Status::Passed }));
+        assert_eq!(again.status(), Some(if task.index() == 1 { Status::Flagged } else { Status::Passed }));
         assert!(rerun_request(&again).is_err());
     }
     assert_eq!((rig.calls_to("root"), rig.calls_to("check")), (3, 6));

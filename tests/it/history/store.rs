@@ -4,9 +4,10 @@ use std::fs;
 use std::sync::mpsc;
 use std::time::Duration;
 
-use gatewatch::ops::export::Export;
-use gatewatch::ops::read_export;
-use gatewatch::run::{Event, Kind, Run, Status};
+use gatewatch::interchange::read_export;
+use gatewatch::interchange::write_jsonl;
+use gatewatch::run::{Event, EventKind, Run, Status};
+use gatewatch::session::redacted_events;
 use gatewatch::store::{Cursor, Filter};
 use serde_json::json;
 
@@ -30,7 +31,7 @@ async fn a_stored_or_exported_run_equals_the_live_one() {
     assert_eq!(session.history().load("last").unwrap(), live);
 
     let path = rig.home().join("run.jsonl");
-    Export::load(&session, "last").unwrap().write_jsonl(&mut fs::File::create(&path).unwrap()).unwrap();
+    write_jsonl(&redacted_events(&session, "last").unwrap(), &mut fs::File::create(&path).unwrap()).unwrap();
     assert_eq!(read_export(&path).unwrap(), live);
 }
 
@@ -42,7 +43,7 @@ async fn a_run_cancelled_in_mid_stream_is_stored_as_it_stood() {
     let prepared = session.prepare(asking("Why?")).unwrap();
     let cancel = prepared.canceller();
     let sink = move |event: Event| {
-        if matches!(event.kind, Kind::CallText { .. }) {
+        if matches!(event.kind, EventKind::CallText { .. }) {
             cancel.cancel();
         }
         sender.send(event).unwrap();
@@ -196,5 +197,5 @@ fn a_history_and_an_export_in_format_1_open_whole() {
     let stored = gatewatch::store::History::of(&lab.root).load("last").unwrap();
     assert_eq!((stored.tasks.len(), stored.calls.len(), stored.checks.len()), (3, 12, 11));
     assert!(stored.summary.as_ref().unwrap().annotated().unwrap().ends_with("  - Latency fell about 40%"));
-    assert_eq!(gatewatch::ops::read_export(&export).unwrap(), stored);
+    assert_eq!(gatewatch::interchange::read_export(&export).unwrap(), stored);
 }

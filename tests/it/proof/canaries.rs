@@ -1,7 +1,8 @@
 //! `prove`, what counts as proven, and saving samples.
 
 use gatewatch::engine::{Approvals, Overrides};
-use gatewatch::ops::{prove, proven_bindings, save_canary, save_eval_case};
+use gatewatch::eval::{prove, proven_bindings, save_canary, save_eval_case};
+use gatewatch::run::TaskId;
 use serde_json::json;
 use tokio_util::sync::CancellationToken;
 
@@ -112,7 +113,7 @@ async fn saved_samples_read_back_exactly_and_overwrite_nothing() {
     let mut saved = Vec::new();
     for text in &texts {
         let run = watch(&session, asking(&format!("{text}\n\n"))).await;
-        saved.push(save_canary(&session.workspace(), &run, 0, 0, 0, false).unwrap());
+        saved.push(save_canary(&session.workspace(), &run, TaskId::ROOT, 0, 0, false).unwrap());
         for _twice in 0..2 {
             assert!(save_eval_case(&session.workspace(), &run).unwrap().ends_with("main-saved-2.yaml"));
         }

@@ -1,6 +1,6 @@
 //! `eval`: expectations, its report, JUnit and cancelling.
 
-use gatewatch::ops::{EvalOptions, eval, eval_set};
+use gatewatch::eval::{EvalOptions, eval, eval_set};
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 

@@ -1,6 +1,6 @@
 //! The four export formats, and reading one back.
 
-use gatewatch::ops::read_export;
+use gatewatch::interchange::read_export;
 use gatewatch::run::Status;
 use serde_json::{Value, json};
 

@@ -4,8 +4,8 @@ use std::process::{Child, Stdio};
 use std::sync::{Arc, mpsc};
 
 use gatewatch::model::Pace;
-use gatewatch::ops::{RunRequest, Session};
 use gatewatch::run::Run;
+use gatewatch::session::{RunRequest, Session};
 use gatewatch::store::History;
 use serde_json::{Value, json};
 

@@ -1,7 +1,7 @@
 //! `gatewatch init` and `gatewatch new`.
 
 use gatewatch::gate::{Schema, judge_shape};
-use gatewatch::ops::scaffold::Kind;
+use gatewatch::scaffold::TemplateKind;
 
 use crate::support::lab::{Finished, Lab};
 
@@ -40,7 +40,7 @@ fn a_new_workspace_validates_and_runs_with_no_key() {
 #[test]
 fn every_topology_template_runs() {
     let lab = initialised();
-    for template in Kind::Topology.template_names().split(", ") {
+    for template in TemplateKind::Topology.template_names().split(", ") {
         succeed(&lab, &["new", "topology", template]);
         succeed(&lab, &["run", ".", template, "-i", "Hello"]);
     }
@@ -50,7 +50,7 @@ fn every_topology_template_runs() {
 #[cfg(unix)]
 #[test]
 fn every_skill_template_works_once_its_advice_is_followed() {
-    for template in Kind::Skill.template_names().split(", ") {
+    for template in TemplateKind::Skill.template_names().split(", ") {
         let lab = initialised();
         succeed(&lab, &["new", "topology", "single"]);
         let advice = snippets(&succeed(&lab, &["new", "skill", "no", "--template", template]).out);

@@ -1,0 +1,163 @@
+//! Today's schemas tried on every stored output, with no model call.
+
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
+use std::ops::ControlFlow;
+
+use rayon::prelude::*;
+use serde::Serialize;
+use tokio_util::sync::CancellationToken;
+
+use crate::gate::{Schema, ShapeError, judge_shape, meets_shape};
+use crate::redact::Redactor;
+use crate::report::{Report, Span, Tone, short_id};
+use crate::run::TaskId;
+use crate::session::Session;
+use crate::store::{self, Output, OutputGroup};
+use crate::text::counted;
+
+/// How many bytes of replies are in memory at a time.
+const BATCH: usize = 1 << 20;
+
+#[derive(Debug, Default, PartialEq, Serialize)]
+pub struct Recheck {
+    pub checked: usize,
+    /// Newest first, as is `newly_passing`.
+    pub newly_failing: Vec<Changed>,
+    pub newly_passing: Vec<Changed>,
+    /// Topologies whose outputs could not be checked, because they have errors today.
+    pub unchecked: BTreeSet<String>,
+}
+
+/// An output that today's schema judges otherwise than its run did.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Changed {
+    pub run_id: String,
+    pub topology: String,
+    pub agent: String,
+    pub task: TaskId,
+    pub attempt: usize,
+    /// Today's, if they were asked for.
+    pub errors: Vec<ShapeError>,
+}
+
+/// It blocks. Once `cancel` is cancelled it returns early, with a result that is to be thrown away.
+pub fn recheck(session: &Session, cancel: &CancellationToken) -> Result<Recheck, store::Error> {
+    compare(session, cancel, |schema, reply, _| (!meets_shape(schema, reply)).then(Vec::new))
+}
+
+/// As [`recheck`], with the errors of each output that newly fails. They take most of the time.
+pub fn recheck_with_errors(session: &Session) -> Result<Recheck, store::Error> {
+    compare(session, &CancellationToken::new(), redacted_errors)
+}
+
+fn compare(
+    session: &Session,
+    cancel: &CancellationToken,
+    objection: Objection,
+) -> Result<Recheck, store::Error> {
+    let (history, workspace, redactor) = (session.history(), session.workspace(), session.redactor());
+    let (mut result, mut changed) = (Recheck::default(), Vec::new());
+    for group in history.output_groups()? {
+        let topology = match workspace.topology(&group.topology).map(|entry| &entry.resolved) {
+            Ok(Ok(topology)) => topology,
+            // It is gone, unless it is in a file that is too broken to give its name.
+            Err(_) if workspace.topologies.iter().all(|entry| entry.resolved.is_ok()) => continue,
+            _ => {
+                result.unchecked.insert(group.topology);
+                continue;
+            }
+        };
+        let Some(agent) = topology.agent(&group.agent) else {
+            continue;
+        };
+        let schema = agent.output_schema.as_deref();
+        if schema.is_some() || !group.schema_hash.is_empty() {
+            result.checked += group.count;
+        }
+        if schema.map_or("", Schema::hash) == group.schema_hash || cancel.is_cancelled() {
+            continue;
+        }
+        let judge = |output| judge(output, &group, schema, &redactor, objection);
+        let (mut batch, mut bytes) = (Vec::new(), 0);
+        history.outputs(&group, |output| {
+            bytes += output.reply.len();
+            batch.push(output);
+            if bytes >= BATCH {
+                changed.par_extend(batch.par_drain(..).filter_map(judge));
+                bytes = 0;
+            }
+            if cancel.is_cancelled() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        })?;
+        changed.par_extend(batch.into_par_iter().filter_map(judge));
+    }
+    changed.sort_by_cached_key(|(order, _, output)| (Reverse(*order), output.task));
+    for (_, passes, output) in changed {
+        if passes { &mut result.newly_passing } else { &mut result.newly_failing }.push(output);
+    }
+    Ok(result)
+}
+
+/// None if the reply meets the schema.
+type Objection = fn(&Schema, &str, &Redactor) -> Option<Vec<ShapeError>>;
+
+fn redacted_errors(schema: &Schema, reply: &str, redactor: &Redactor) -> Option<Vec<ShapeError>> {
+    let mut errors = judge_shape(schema, reply).errors;
+    for error in &mut errors {
+        // These quote the schema, into which a secret may have been filled.
+        for text in error.rule.iter_mut().map(|rule| &mut rule.text).chain([&mut error.message]) {
+            *text = redactor.text(text).into_owned();
+        }
+    }
+    (!errors.is_empty()).then_some(errors)
+}
+
+/// If the output is judged otherwise today: its order, whether it passes now, and the change.
+fn judge(
+    output: Output,
+    group: &OutputGroup,
+    schema: Option<&Schema>,
+    redactor: &Redactor,
+    objection: Objection,
+) -> Option<(i64, bool, Changed)> {
+    let Output { order, run_id, task, attempt, valid, reply } = output;
+    // A run's gates see a reply with its secrets hidden, so this one does too.
+    let errors = schema.and_then(|schema| objection(schema, &redactor.text(&reply), redactor));
+    if errors.is_none() == valid {
+        return None;
+    }
+    let errors = errors.unwrap_or_default();
+    let (topology, agent) = (group.topology.clone(), group.agent.clone());
+    Some((order, !valid, Changed { run_id, topology, agent, task, attempt, errors }))
+}
+
+impl Recheck {
+    /// Nothing newly fails, and nothing was out of reach.
+    pub fn passed(&self) -> bool {
+        self.newly_failing.is_empty() && self.unchecked.is_empty()
+    }
+
+    pub fn report(&self) -> Report {
+        let mut report = Report::default();
+        for (index, output) in self.newly_failing.iter().chain(&self.newly_passing).enumerate() {
+            let passes = index >= self.newly_failing.len();
+            let news = if passes { "now passes" } else { "now fails" };
+            let place =
+                format!("{}  {} · {}  {news}", short_id(&output.run_id), output.topology, output.agent);
+            report.line(0, [Span::mark(passes), Tone::Plain.of(place)]);
+            output.errors.iter().for_each(|error| crate::report::show::shape_error(&mut report, 4, error));
+        }
+        for topology in &self.unchecked {
+            let message = format!(
+                "! `{topology}` has errors, so its outputs were not checked; see `gatewatch validate`"
+            );
+            report.line(0, [Tone::Warn.of(message)]);
+        }
+        report.gap();
+        let (checked, failing, passing) =
+            (counted(self.checked, "stored output"), self.newly_failing.len(), self.newly_passing.len());
+        let totals = format!("{checked} checked: {failing} newly failing, {passing} newly passing");
+        report.line(0, [Span::mark(self.passed()), Tone::Plain.of(totals)]);
+        report
+    }
+}

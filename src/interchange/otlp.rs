@@ -1,0 +1,266 @@
+//! A run as an OpenTelemetry trace, by the GenAI semantic conventions. It holds verdicts and errors,
+//! and no prompt or reply.
+
+use opentelemetry_proto::tonic::common::v1::any_value::Value;
+use opentelemetry_proto::tonic::common::v1::{AnyValue, ArrayValue, InstrumentationScope, KeyValue};
+use opentelemetry_proto::tonic::resource::v1::Resource;
+use opentelemetry_proto::tonic::trace::v1::span::{Event, SpanKind};
+use opentelemetry_proto::tonic::trace::v1::status::StatusCode;
+use opentelemetry_proto::tonic::trace::v1::{self as trace, ResourceSpans, ScopeSpans, TracesData};
+use sha2::{Digest, Sha256};
+
+use crate::model::Finish;
+use crate::run::{Call, Check, Owner, ReplySource, Run, Status, Task, TaskState, TimeSpan, ToolUse};
+
+/// On the wire, and as JSON, this is also an `ExportTraceServiceRequest`.
+pub fn trace(run: &Run) -> TracesData {
+    let tracer = Tracer(run);
+    let mut spans = vec![tracer.workflow()];
+    spans.extend(run.tasks.iter().map(|task| tracer.task(task)));
+    spans.extend(run.calls.iter().map(|call| tracer.call(call)));
+    spans.extend(run.tools.iter().map(|tool| tracer.tool(tool)));
+    spans.extend(run.checks.iter().map(|check| tracer.check(check)));
+    let (name, version) = (env!("CARGO_PKG_NAME"), env!("CARGO_PKG_VERSION"));
+    let scope =
+        InstrumentationScope { name: name.to_owned(), version: version.to_owned(), ..Default::default() };
+    let attributes = vec![text("service.name", name), text("service.version", version)];
+    TracesData {
+        resource_spans: vec![ResourceSpans {
+            resource: Some(Resource { attributes, ..Resource::default() }),
+            scope_spans: vec![ScopeSpans { scope: Some(scope), spans, ..ScopeSpans::default() }],
+            ..ResourceSpans::default()
+        }],
+    }
+}
+
+/// A kind of span, and its number among its kind.
+type Node = (&'static str, usize);
+const WORKFLOW: Node = ("run", 0);
+
+struct Tracer<'a>(&'a Run);
+
+impl Tracer<'_> {
+    fn workflow(&self) -> trace::Span {
+        let (run, whole) = (self.0, TimeSpan { start_us: 0, end_us: None });
+        let mut span = self.operation("invoke_workflow", &run.header.topology, WORKFLOW, None, whole);
+        span.attributes.push(text("gen_ai.workflow.name", &run.header.topology));
+        span.attributes.push(text("gatewatch.run.id", &run.header.run_id));
+        run.summary.iter().for_each(|end| conclude(&mut span, end.status, end.error.as_deref()));
+        span
+    }
+
+    fn task(&self, task: &Task) -> trace::Span {
+        let (start, parent) =
+            (&task.start, task.start.parent.map_or(WORKFLOW, |parent| ("task", parent.index())));
+        let mut span = self.operation(
+            "invoke_agent",
+            &start.agent,
+            ("task", start.task.index()),
+            Some(parent),
+            task.span,
+        );
+        span.attributes.extend([
+            text("gen_ai.agent.name", &start.agent),
+            text("gatewatch.task", &self.0.path(task)),
+            number("gatewatch.attempts", task.attempts.len() as u64),
+        ]);
+        if let Some(agent) = self.0.header.snapshot.agent(&start.agent) {
+            span.attributes.extend(model(&agent.provider, &agent.model));
+        }
+        for attempt in &task.attempts {
+            let Some((call, shape)) = attempt.answer.zip(attempt.shape.as_ref()) else { continue };
+            let errors: Vec<String> = shape.errors.iter().map(|error| error.headline()).collect();
+            let label = if shape.is_valid() { "pass" } else { "fail" };
+            span.events.push(self.evaluation(
+                self.0.calls[call].span,
+                "output_schema",
+                label,
+                &errors.join("; "),
+            ));
+        }
+        match task.state {
+            TaskState::Ended(status) => conclude(&mut span, status, task.error.as_deref()),
+            TaskState::Skipped => span.attributes.push(text("gatewatch.status", "skipped")),
+            TaskState::Waiting | TaskState::Running => {}
+        }
+        span
+    }
+
+    fn call(&self, call: &Call) -> trace::Span {
+        let (start, reply) = (&call.start, &call.reply);
+        let mut span = self.operation(
+            "chat",
+            &start.model,
+            ("call", start.call.index()),
+            parent(start.owner),
+            call.span,
+        );
+        span.attributes.extend(model(&start.provider, &start.model));
+        span.attributes.push(text("gatewatch.speaker", &start.speaker));
+        span.attributes
+            .extend(start.owner.attempt.map(|attempt| number("gatewatch.attempt", attempt as u64)));
+        let url = call.exchanges.last().and_then(|exchange| url::Url::parse(&exchange.request.url).ok());
+        if let Some((host, port)) =
+            url.as_ref().and_then(|url| url.host_str().zip(url.port_or_known_default()))
+        {
+            span.set_kind(SpanKind::Client);
+            span.attributes.extend([text("server.address", host), number("server.port", port.into())]);
+        }
+        match start.source {
+            // Only what was billed, so that a sum over traces is right.
+            ReplySource::Live if call.replied => span.attributes.extend([
+                number("gen_ai.usage.input_tokens", reply.usage.input_tokens),
+                number("gen_ai.usage.output_tokens", reply.usage.output_tokens),
+                number("gen_ai.usage.cache_read.input_tokens", reply.usage.cached_tokens),
+            ]),
+            ReplySource::Live => {}
+            ReplySource::Replayed => span.attributes.push(text("gatewatch.source", "replayed")),
+            ReplySource::Typed => span.attributes.push(text("gatewatch.source", "typed")),
+        }
+        if call.replied {
+            let reason = match reply.finish {
+                Finish::Complete if reply.tool_calls.is_empty() => "stop",
+                Finish::Complete => "tool_call",
+                Finish::Truncated => "length",
+                Finish::Refused => "content_filter",
+            };
+            let values = vec![AnyValue { value: Some(Value::StringValue(reason.to_owned())) }];
+            span.attributes
+                .push(attribute("gen_ai.response.finish_reasons", Value::ArrayValue(ArrayValue { values })));
+        }
+        call.error.iter().for_each(|error| fail(&mut span, "model_error", error));
+        span
+    }
+
+    fn tool(&self, tool: &ToolUse) -> trace::Span {
+        let start = &tool.start;
+        let mut span = self.operation(
+            "execute_tool",
+            &start.name,
+            ("tool", start.tool.index()),
+            parent(start.owner),
+            tool.span,
+        );
+        span.attributes.extend([text("gen_ai.tool.name", &start.name), text("gen_ai.tool.type", "function")]);
+        tool.end.iter().flat_map(|end| &end.error).for_each(|error| fail(&mut span, "tool_error", error));
+        span
+    }
+
+    fn check(&self, check: &Check) -> trace::Span {
+        let (start, binding) = (&check.start, self.0.binding_of(check));
+        let mut span = self.span(
+            format!("check {}", start.skill),
+            ("check", start.check.index()),
+            parent(start.owner),
+            check.span,
+        );
+        span.attributes.extend([
+            text("gatewatch.trigger", binding.trigger.name()),
+            text("gatewatch.mode", binding.mode.name()),
+        ]);
+        if let Some(verdict) = &check.verdict {
+            span.events.push(self.evaluation(
+                check.span,
+                &start.skill,
+                verdict.outcome.name(),
+                &verdict.reasoning,
+            ));
+            if !verdict.outcome.is_usable() {
+                fail(&mut span, "no_verdict", &verdict.reasoning);
+            }
+        }
+        span
+    }
+
+    fn operation(
+        &self,
+        operation: &str,
+        subject: &str,
+        node: Node,
+        parent: Option<Node>,
+        time: TimeSpan,
+    ) -> trace::Span {
+        let span = self.span(format!("{operation} {subject}").trim_end().to_owned(), node, parent, time);
+        trace::Span { attributes: vec![text("gen_ai.operation.name", operation)], ..span }
+    }
+
+    fn span(&self, name: String, node: Node, parent: Option<Node>, time: TimeSpan) -> trace::Span {
+        let time = time.until(self.0.elapsed_us);
+        trace::Span {
+            trace_id: self.id(("trace", 0), 16),
+            span_id: self.id(node, 8),
+            parent_span_id: parent.map(|parent| self.id(parent, 8)).unwrap_or_default(),
+            name,
+            kind: SpanKind::Internal.into(),
+            start_time_unix_nano: self.nanoseconds(time.start),
+            end_time_unix_nano: self.nanoseconds(time.end),
+            ..trace::Span::default()
+        }
+    }
+
+    fn evaluation(&self, after: TimeSpan, name: &str, label: &str, explanation: &str) -> Event {
+        Event {
+            time_unix_nano: self.nanoseconds(after.until(self.0.elapsed_us).end),
+            name: "gen_ai.evaluation.result".to_owned(),
+            attributes: vec![
+                text("gen_ai.evaluation.name", name),
+                text("gen_ai.evaluation.score.label", label),
+                text("gen_ai.evaluation.explanation", explanation),
+            ],
+            ..Event::default()
+        }
+    }
+
+    /// The same at every export, so that a run posted twice is one trace.
+    fn id(&self, (kind, number): Node, bytes: usize) -> Vec<u8> {
+        Sha256::digest(format!("{} {kind} {number}", self.0.header.run_id))[..bytes].to_vec()
+    }
+
+    fn nanoseconds(&self, at_us: u64) -> u64 {
+        let started_us = self.0.header.started_ms.unsigned_abs().saturating_mul(1000);
+        started_us.saturating_add(at_us).saturating_mul(1000)
+    }
+}
+
+fn parent(owner: Owner) -> Option<Node> {
+    let (check, tool) = (
+        owner.for_check.map(|check| ("check", check.index())),
+        owner.for_tool.map(|tool| ("tool", tool.index())),
+    );
+    check.or(tool).or(Some(("task", owner.task.index())))
+}
+
+fn model(provider: &str, name: &str) -> [KeyValue; 2] {
+    let known_as = match provider {
+        "google" => "gcp.gemini",
+        "mistral" => "mistral_ai",
+        "xai" => "x_ai",
+        other => other,
+    };
+    [text("gen_ai.provider.name", known_as), text("gen_ai.request.model", name)]
+}
+
+/// Whatever did not pass is an error, so that no dashboard shows it as green.
+fn conclude(span: &mut trace::Span, status: Status, error: Option<&str>) {
+    span.attributes.push(text("gatewatch.status", status.name()));
+    if status != Status::Passed {
+        fail(span, status.name(), error.unwrap_or(status.name()));
+    }
+}
+
+fn fail(span: &mut trace::Span, kind: &str, message: &str) {
+    span.attributes.push(text("error.type", kind));
+    span.status = Some(trace::Status { code: StatusCode::Error.into(), message: message.to_owned() });
+}
+
+fn attribute(key: &str, value: Value) -> KeyValue {
+    KeyValue { key: key.to_owned(), value: Some(AnyValue { value: Some(value) }), ..KeyValue::default() }
+}
+
+fn text(key: &str, value: &str) -> KeyValue {
+    attribute(key, Value::StringValue(value.to_owned()))
+}
+
+fn number(key: &str, value: u64) -> KeyValue {
+    attribute(key, Value::IntValue(value.try_into().unwrap_or(i64::MAX)))
+}

@@ -1,0 +1,141 @@
+//! Text with tones, which the command line prints and the inspector draws. A tone only ever
+//! repeats what the words and marks say.
+
+use std::fmt;
+
+use unicode_width::UnicodeWidthStr;
+
+use crate::gate::Outcome;
+use crate::redact::Redactor;
+use crate::run::Status;
+use crate::text::visible;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Tone {
+    Plain,
+    Dim,
+    Heading,
+    Good,
+    Bad,
+    Warn,
+    Added,
+    Removed,
+}
+
+/// Its text is on one line, with no tab and no other control character.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Span {
+    pub tone: Tone,
+    pub text: String,
+}
+
+pub type Line = Vec<Span>;
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Report {
+    pub lines: Vec<Line>,
+}
+
+impl Tone {
+    pub fn of(self, text: impl AsRef<str>) -> Span {
+        let mut text = visible(text.as_ref()).into_owned();
+        if memchr::memchr2(b'\n', b'\t', text.as_bytes()).is_some() {
+            text = text.replace('\n', " ").replace('\t', "    ");
+        }
+        Span { tone: self, text }
+    }
+}
+
+impl From<Status> for Tone {
+    fn from(status: Status) -> Self {
+        match status {
+            Status::Passed => Self::Good,
+            Status::Failed | Status::Invalid | Status::Rejected => Self::Bad,
+            Status::Flagged | Status::Unverified | Status::Cancelled | Status::Interrupted => Self::Warn,
+        }
+    }
+}
+
+impl From<Outcome> for Tone {
+    fn from(outcome: Outcome) -> Self {
+        match outcome {
+            Outcome::Pass => Self::Good,
+            Outcome::Unrecognised | Outcome::Error => Self::Warn,
+            Outcome::NeedsRevision | Outcome::Fail => Self::Bad,
+        }
+    }
+}
+
+impl Span {
+    /// None stands for a run that is live.
+    pub fn status(status: Option<Status>, checked: bool) -> Self {
+        status.map_or(Tone::Plain.of("… running"), |status| {
+            let (mark, name) = status.label(checked);
+            if mark == status.mark() { Tone::from(status) } else { Tone::Plain }.of(format!("{mark} {name}"))
+        })
+    }
+
+    pub(crate) fn mark(is_good: bool) -> Self {
+        if is_good { Tone::Good.of("✓ ") } else { Tone::Bad.of("✗ ") }
+    }
+}
+
+impl Report {
+    pub fn line(&mut self, indent: usize, spans: impl IntoIterator<Item = Span>) {
+        let margin = (indent > 0).then(|| Tone::Plain.of(" ".repeat(indent)));
+        self.lines.push(margin.into_iter().chain(spans).collect());
+    }
+
+    pub fn redacted(mut self, redactor: &Redactor) -> Self {
+        for span in self.lines.iter_mut().flatten().filter(|span| redactor.finds(&span.text)) {
+            span.text = redactor.text(&span.text).into_owned();
+        }
+        self
+    }
+
+    /// An empty line, unless there is one already or nothing has been said.
+    pub fn gap(&mut self) {
+        if self.lines.last().is_some_and(|line| !line.is_empty()) {
+            self.lines.push(Line::new());
+        }
+    }
+
+    pub fn heading(&mut self, text: impl AsRef<str>) {
+        self.gap();
+        self.line(0, [Tone::Heading.of(text)]);
+    }
+
+    /// Someone else's words, behind a bar, so that no line of theirs can pass for one of ours.
+    pub fn quote(&mut self, indent: usize, text: &str) {
+        text.lines().for_each(|line| self.line(indent, [Tone::Dim.of("│ "), Tone::Plain.of(line)]));
+    }
+
+    /// Rows with their cells lined up in columns.
+    pub fn table(&mut self, indent: usize, rows: Vec<Line>) {
+        let columns = rows.iter().map(Vec::len).max().unwrap_or(0);
+        let width =
+            |column| rows.iter().filter_map(|row| row.get(column)).map(|cell: &Span| cell.text.width()).max();
+        let widths: Vec<usize> = (0..columns).filter_map(width).collect();
+        for mut row in rows {
+            while row.pop_if(|cell| cell.text.is_empty()).is_some() {}
+            for (cell, width) in row.iter_mut().zip(&widths).rev().skip(1) {
+                cell.text += &" ".repeat(width - cell.text.width() + 2);
+            }
+            self.line(indent, row);
+        }
+    }
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.lines.iter().try_for_each(|line| {
+            line.iter().try_for_each(|span| f.write_str(&span.text))?;
+            f.write_str("\n")
+        })
+    }
+}
+
+/// The start of an id, which is enough to name a run.
+pub fn short_id(run_id: &str) -> &str {
+    &run_id[..run_id.floor_char_boundary(8)]
+}
