@@ -19,10 +19,15 @@ impl Route {
         let is_local = match url.host() {
             Some(Host::Domain(name)) => name == "localhost" || name.ends_with(".localhost"),
             Some(Host::Ipv4(address)) => address.is_loopback() || address.is_unspecified(),
-            Some(Host::Ipv6(address)) => address.to_canonical().is_loopback() || address.is_unspecified(),
+            Some(Host::Ipv6(address)) => {
+                address.to_canonical().is_loopback() || address.is_unspecified()
+            }
             None => false,
         };
-        Self { is_encrypted: url.scheme() == "https", is_local }
+        Self {
+            is_encrypted: url.scheme() == "https",
+            is_local,
+        }
     }
 
     pub fn client(self) -> reqwest::Result<Client> {
@@ -31,7 +36,9 @@ impl Route {
             deprecated,
             reason = "ring has no post-quantum key exchange, but builds with a C compiler alone"
         )]
-        rustls::crypto::ring::default_provider().install_default().ok();
+        rustls::crypto::ring::default_provider()
+            .install_default()
+            .ok();
         // A redirect could take a key to another host.
         let mut builder = Client::builder()
             .redirect(reqwest::redirect::Policy::none())

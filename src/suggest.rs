@@ -14,18 +14,29 @@ pub fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Opti
     let folded = |text: &str| text.to_lowercase().replace(['_', ' '], "-");
     let name = folded(name);
     let allowed = (name.chars().count() / 3).max(1);
-    let scored = known.into_iter().filter(|other| other.len().abs_diff(name.len()) <= allowed * 2);
+    let scored = known
+        .into_iter()
+        .filter(|other| other.len().abs_diff(name.len()) <= allowed * 2);
     let scored = scored.map(|other| (osa_distance(&name, &folded(other)), other));
-    scored.filter(|(distance, _)| *distance <= allowed).min().map(|(_, other)| other)
+    scored
+        .filter(|(distance, _)| *distance <= allowed)
+        .min()
+        .map(|(_, other)| other)
 }
 
 /// Whether the two are exactly one edit or one swap apart.
 pub fn is_near_miss(name: &str, other: &str) -> bool {
-    name.len() <= LONGEST_NAME && name.len().abs_diff(other.len()) <= 4 && osa_distance(name, other) == 1
+    name.len() <= LONGEST_NAME
+        && name.len().abs_diff(other.len()) <= 4
+        && osa_distance(name, other) == 1
 }
 
 /// Names the nearest known name, else the choices if they are few, else says `otherwise`.
-pub fn did_you_mean<'a>(name: &str, known: impl IntoIterator<Item = &'a str>, otherwise: &str) -> String {
+pub fn did_you_mean<'a>(
+    name: &str,
+    known: impl IntoIterator<Item = &'a str>,
+    otherwise: &str,
+) -> String {
     let known: Vec<&str> = known.into_iter().collect();
     match nearest(name, known.iter().copied()) {
         Some(meant) => format!("did you mean `{meant}`?"),
@@ -36,7 +47,10 @@ pub fn did_you_mean<'a>(name: &str, known: impl IntoIterator<Item = &'a str>, ot
 
 /// "`a`, `b` or `c`".
 pub fn listed<'a>(names: impl IntoIterator<Item = &'a str>, conjunction: &str) -> String {
-    joined(names.into_iter().map(|name| format!("`{name}`")).collect(), conjunction)
+    joined(
+        names.into_iter().map(|name| format!("`{name}`")).collect(),
+        conjunction,
+    )
 }
 
 /// "a, b and c", with a long list cut short.
@@ -46,7 +60,9 @@ pub fn joined(mut items: Vec<String>, conjunction: &str) -> String {
         items.push(format!("{more} more"));
     }
     match items.split_last() {
-        Some((last, rest)) if !rest.is_empty() => format!("{} {conjunction} {last}", rest.join(", ")),
+        Some((last, rest)) if !rest.is_empty() => {
+            format!("{} {conjunction} {last}", rest.join(", "))
+        }
         _ => items.concat(),
     }
 }

@@ -46,7 +46,10 @@ pub fn glimpse(text: &str, limit: usize) -> String {
 pub fn line_and_column(text: &str, offset: usize) -> (usize, usize) {
     let before = &text[..text.floor_char_boundary(offset)];
     let line_start = before.rfind('\n').map_or(0, |newline| newline + 1);
-    (before.matches('\n').count() + 1, before[line_start..].chars().count() + 1)
+    (
+        before.matches('\n').count() + 1,
+        before[line_start..].chars().count() + 1,
+    )
 }
 
 /// "1 call", "2 calls".
@@ -66,7 +69,9 @@ pub fn duration(microseconds: u64) -> String {
 /// A 128-bit content hash in hexadecimal. It is stored, so it must never change.
 pub fn fingerprint(bytes: impl AsRef<[u8]>) -> String {
     let digest = Sha256::digest(bytes);
-    let first_half = digest[..16].iter().fold(0, |sum, byte| sum << 8 | u128::from(*byte));
+    let first_half = digest[..16]
+        .iter()
+        .fold(0, |sum, byte| sum << 8 | u128::from(*byte));
     format!("{first_half:032x}")
 }
 

@@ -7,7 +7,13 @@ use crate::support::timing::report;
 pub fn measure() {
     for cases in [100, 1000] {
         let (lab, arguments) = (Lab::of_cases(cases), ["eval", ".", "cases"]);
-        report(format!("eval, {cases} cases of 2 calls"), times(&lab, 3, &arguments));
-        report("  peak memory", format!("{:.1} MiB", peak_memory(&mut lab.command(&arguments))));
+        report(
+            format!("eval, {cases} cases of 2 calls"),
+            times(&lab, 3, &arguments),
+        );
+        report(
+            "  peak memory",
+            format!("{:.1} MiB", peak_memory(&mut lab.command(&arguments))),
+        );
     }
 }

@@ -18,15 +18,22 @@ const FRAMES: usize = 200;
 
 pub fn measure() {
     for events in [10_000, 100_000] {
-        for (view, keys) in [("following", ""), ("tiled", "T"), ("Timeline", "7"), ("Timeline zoomed", "7z")]
-        {
+        for (view, keys) in [
+            ("following", ""),
+            ("tiled", "T"),
+            ("Timeline", "7"),
+            ("Timeline zoomed", "7z"),
+        ] {
             let mut screen = Screen::open(Recording::of(events));
             screen.frame(keys);
             let frame = |_| {
                 screen.run.stream(0);
                 screen.frame("")
             };
-            report(format!("50 agents stream, {events} events, {view}"), Times::of(FRAMES, frame));
+            report(
+                format!("50 agents stream, {events} events, {view}"),
+                Times::of(FRAMES, frame),
+            );
         }
     }
     for megabytes in [1, 10] {
@@ -37,11 +44,16 @@ pub fn measure() {
             // Picks the coordinator, and gives its output the keys.
             screen.frame("g2");
             let frame = |turn| {
-                screen.run.say(0, text[start + 10 * turn..][..10].to_owned());
+                screen
+                    .run
+                    .say(0, text[start + 10 * turn..][..10].to_owned());
                 screen.run.stream(1);
                 screen.frame("")
             };
-            report(format!("50 agents stream, {megabytes} MB of {form}"), Times::of(FRAMES, frame));
+            report(
+                format!("50 agents stream, {megabytes} MB of {form}"),
+                Times::of(FRAMES, frame),
+            );
             assert!(screen.letters() > 1500, "the reply is not on screen");
             screen.run.end(&text);
             report("  the one frame in which it ends", millis(screen.frame("")));
@@ -63,24 +75,49 @@ impl Screen {
         let runtime = Builder::new_current_thread().build().unwrap();
         let subject = Subject::Run(Box::new(run.events.drain(..).collect()));
         let inspector = Inspector::open(subject, runtime.handle().clone(), true).unwrap();
-        let options = TerminalOptions { viewport: Viewport::Fixed(Rect::new(0, 0, COLUMNS, ROWS)) };
+        let options = TerminalOptions {
+            viewport: Viewport::Fixed(Rect::new(0, 0, COLUMNS, ROWS)),
+        };
         let terminal =
-            Terminal::with_options(CrosstermBackend::new(BufWriter::new(io::sink())), options).unwrap();
-        let mut screen = Self { run, inspector, terminal, _runtime: runtime };
+            Terminal::with_options(CrosstermBackend::new(BufWriter::new(io::sink())), options)
+                .unwrap();
+        let mut screen = Self {
+            run,
+            inspector,
+            terminal,
+            _runtime: runtime,
+        };
         screen.frame("");
         screen
     }
 
     fn letters(&mut self) -> usize {
-        let drawn = self.terminal.draw(|frame| self.inspector.draw(frame.buffer_mut())).unwrap();
-        drawn.buffer.content.iter().filter(|cell| cell.symbol().starts_with(char::is_alphabetic)).count()
+        let drawn = self
+            .terminal
+            .draw(|frame| self.inspector.draw(frame.buffer_mut()))
+            .unwrap();
+        drawn
+            .buffer
+            .content
+            .iter()
+            .filter(|cell| cell.symbol().starts_with(char::is_alphabetic))
+            .count()
     }
 
     fn frame(&mut self, keys: &str) -> Duration {
         timed(|| {
-            self.run.events.drain(..).for_each(|event| self.inspector.take_event(event));
-            keys.chars().for_each(|key| _ = self.inspector.take_input(Event::Key(KeyCode::Char(key).into())));
-            self.terminal.draw(|frame| self.inspector.draw(frame.buffer_mut())).unwrap();
+            self.run
+                .events
+                .drain(..)
+                .for_each(|event| self.inspector.take_event(event));
+            keys.chars().for_each(|key| {
+                _ = self
+                    .inspector
+                    .take_input(Event::Key(KeyCode::Char(key).into()))
+            });
+            self.terminal
+                .draw(|frame| self.inspector.draw(frame.buffer_mut()))
+                .unwrap();
         })
     }
 }

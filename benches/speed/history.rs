@@ -11,12 +11,18 @@ use crate::support::timing::{Times, report};
 pub fn measure() {
     for runs in [1000, 10_000] {
         let lab = Lab::of_cases(100);
-        time(&mut lab.command(&["eval", ".", "cases", "--repeat", &(runs / 100).to_string()]), 0);
+        time(
+            &mut lab.command(&["eval", ".", "cases", "--repeat", &(runs / 100).to_string()]),
+            0,
+        );
         let launch = |_| {
             let mut terminal = Terminal::launch(&lab, &[]);
             terminal.wait_for("q quit") - terminal.launched
         };
-        report(format!("launch to first frame, {runs} stored runs"), Times::of(20, launch));
+        report(
+            format!("launch to first frame, {runs} stored runs"),
+            Times::of(20, launch),
+        );
         let listed = |_| {
             let mut terminal = Terminal::launch(&lab, &[]);
             terminal.wait_for(" eval ") - terminal.launched
@@ -24,16 +30,24 @@ pub fn measure() {
         report("  until the runs are listed", Times::of(20, listed));
         recheck(&lab, runs);
         report("  runs -n 20", times(&lab, 10, &["runs", "-n", "20"]));
-        report("  runs --search", times(&lab, 10, &["runs", "--search", "day 42"]));
+        report(
+            "  runs --search",
+            times(&lab, 10, &["runs", "--search", "day 42"]),
+        );
         report("  show", times(&lab, 10, &["show", ".", "last"]));
-        report("  one more scripted run", times(&lab, 10, &["run", ".", "main", "-i", &question(0)]));
+        report(
+            "  one more scripted run",
+            times(&lab, 10, &["run", ".", "main", "-i", &question(0)]),
+        );
     }
 }
 
 fn recheck(lab: &Lab, runs: usize) {
-    for (edit, most_confidence, exit_code) in
-        [("no errors", 2.0, 0), ("1 error in each", 0.5, 1), ("10 errors in each", 0.1, 1)]
-    {
+    for (edit, most_confidence, exit_code) in [
+        ("no errors", 2.0, 0),
+        ("1 error in each", 0.5, 1),
+        ("10 errors in each", 0.1, 1),
+    ] {
         lab.schema("report", most_confidence);
         let times = Times::of(10, |_| time(&mut lab.command(&["recheck"]), exit_code));
         report(format!("recheck, {runs} outputs of 2 KB, {edit}"), times);
@@ -51,7 +65,10 @@ fn recheck(lab: &Lab, runs: usize) {
         terminal.wait_until("edit breaks", false);
         took
     };
-    report("  in the inspector, from the save to the count", Times::of(10, |_| save(&mut |_| ())));
+    report(
+        "  in the inspector, from the save to the count",
+        Times::of(10, |_| save(&mut |_| ())),
+    );
     let mut keys = Vec::new();
     for _ in 0..5 {
         save(&mut |terminal| {

@@ -34,16 +34,32 @@ fn demo() {
     let process = terminal.process();
     let before = processor_time(process);
     let written = terminal.watch(IDLE);
-    let share = 100.0 * processor_time(process).saturating_sub(before).div_duration_f64(IDLE);
-    report(format!("idle for {IDLE:?}"), format!("{written} bytes drawn, {share:.4}% of a core"));
-    report("peak memory on the demo", format!("{:.1} MiB", memory(process, "VmHWM").unwrap()));
+    let share = 100.0
+        * processor_time(process)
+            .saturating_sub(before)
+            .div_duration_f64(IDLE);
+    report(
+        format!("idle for {IDLE:?}"),
+        format!("{written} bytes drawn, {share:.4}% of a core"),
+    );
+    report(
+        "peak memory on the demo",
+        format!("{:.1} MiB", memory(process, "VmHWM").unwrap()),
+    );
 }
 
 /// The only match is halfway through the reply.
 fn search(megabytes: usize) {
-    for (form, mut text) in long_replies(megabytes * 1_000_000).into_iter().skip(1).take(2) {
+    for (form, mut text) in long_replies(megabytes * 1_000_000)
+        .into_iter()
+        .skip(1)
+        .take(2)
+    {
         let middle = text.len() / 2;
-        text.insert_str(middle + text[middle..].find(' ').unwrap(), " needle-1-found");
+        text.insert_str(
+            middle + text[middle..].find(' ').unwrap(),
+            " needle-1-found",
+        );
         let mut run = Recording::of(0);
         run.end(&text);
         let lab = Lab::new();
@@ -53,7 +69,10 @@ fn search(megabytes: usize) {
         );
         let mut terminal = Terminal::launch(&lab, &["run.jsonl"]);
         let opened = terminal.wait_for("Timeline") - terminal.launched;
-        report(format!("open an export with {megabytes} MB of {form}"), millis(opened));
+        report(
+            format!("open an export with {megabytes} MB of {form}"),
+            millis(opened),
+        );
         terminal.press("g2");
         let times = Times::of(10, |_| {
             terminal.press("g/needle-1");

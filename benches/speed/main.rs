@@ -24,14 +24,19 @@ const GROUPS: [(&str, fn()); 9] = [
 ];
 
 fn main() {
-    let (flags, wanted): (Vec<_>, Vec<_>) = std::env::args().skip(1).partition(|word| word.starts_with('-'));
+    let (flags, wanted): (Vec<_>, Vec<_>) = std::env::args()
+        .skip(1)
+        .partition(|word| word.starts_with('-'));
     // `cargo test --all-targets` starts this too, but without the flag.
     if !flags.iter().any(|flag| flag == "--bench") {
         return;
     }
     let names = GROUPS.map(|(name, _)| name);
     if let Some(unknown) = wanted.iter().find(|word| !names.contains(&word.as_str())) {
-        eprintln!("there is no group `{unknown}`; the groups are {}", names.join(", "));
+        eprintln!(
+            "there is no group `{unknown}`; the groups are {}",
+            names.join(", ")
+        );
         std::process::exit(2);
     }
     for (name, measure) in GROUPS {

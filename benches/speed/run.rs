@@ -24,7 +24,14 @@ pub fn measure() {
         let graph = Graph::new(scale);
         let times = Times::of(5, |_| graph.run(graph.lab.command(&ARGUMENTS)));
         assert_eq!(graph.calls.lock().unwrap().len(), 2 + 7 * scale);
-        report(format!("run, {} calls, critical path {}", 2 + 7 * scale, millis(CRITICAL_PATH)), &times);
+        report(
+            format!(
+                "run, {} calls, critical path {}",
+                2 + 7 * scale,
+                millis(CRITICAL_PATH)
+            ),
+            &times,
+        );
         report("  against the critical path", ratio(times.median()));
         report("  peak memory", graph.memory(graph.lab.command(&ARGUMENTS)));
         if let Some(swarmkit) = SwarmKit::find().filter(|_| scale == 1) {
@@ -39,11 +46,21 @@ fn compare(graph: &Graph, swarmkit: &SwarmKit) {
     report("  SwarmKit, whole process", ratio(graph.run(command())));
     let calls = graph.calls.lock().unwrap();
     let busy = calls.iter().map(|call| call.1).max().unwrap() - calls[0].0;
-    report(format!("  SwarmKit, first request to last reply ({} calls)", calls.len()), ratio(busy));
+    report(
+        format!(
+            "  SwarmKit, first request to last reply ({} calls)",
+            calls.len()
+        ),
+        ratio(busy),
+    );
 }
 
 fn ratio(time: Duration) -> String {
-    format!("{:.3}× ({})", time.div_duration_f64(CRITICAL_PATH), millis(time))
+    format!(
+        "{:.3}× ({})",
+        time.div_duration_f64(CRITICAL_PATH),
+        millis(time)
+    )
 }
 
 /// Pairs of chains, quick then slow and slow then quick, so that running in waves loses time.
@@ -56,26 +73,49 @@ struct Graph {
 
 impl Graph {
     fn new(scale: usize) -> Self {
-        let mut graph = Self { lab: Lab::new(), calls: Arc::default(), server: ModelServer::start() };
+        let mut graph = Self {
+            lab: Lab::new(),
+            calls: Arc::default(),
+            server: ModelServer::start(),
+        };
         graph.lab.connect(&graph.server);
         graph.lab.workspace("Bench");
         let mut workers = Vec::new();
-        for (chain, delays) in [[QUICK, SLOW], [SLOW, QUICK]].repeat(scale).into_iter().enumerate() {
+        for (chain, delays) in [[QUICK, SLOW], [SLOW, QUICK]]
+            .repeat(scale)
+            .into_iter()
+            .enumerate()
+        {
             let [first, second] = ["first", "second"].map(|place| format!("{place}-{chain}"));
             workers.push(agent(&first, "worker", "lemonade"));
-            workers.push(with(agent(&second, "worker", "lemonade"), json!({"depends_on": [first]})));
+            workers.push(with(
+                agent(&second, "worker", "lemonade"),
+                json!({"depends_on": [first]}),
+            ));
             graph.model(&first, delays[0], prose(chain, 500));
             graph.model(&second, delays[1], prose(chain, 500));
         }
         graph.model("lead", QUICK, prose(0, 500));
         graph.model("judge", QUICK, PASS.to_owned());
-        let judges: Vec<_> = (0..3 * scale).map(|judge| format!("judge-{judge}")).collect();
+        let judges: Vec<_> = (0..3 * scale)
+            .map(|judge| format!("judge-{judge}"))
+            .collect();
         judges.iter().for_each(|judge| graph.lab.judge(judge));
         graph.lab.set_env("SWARMKIT_JUDGE_MODEL", "lemonade/judge");
-        let root = with(agent("lead", "root", "lemonade"), json!({"children": workers}));
-        graph.lab.topology("main", root, &Vec::from_iter(judges.iter().map(String::as_str)));
+        let root = with(
+            agent("lead", "root", "lemonade"),
+            json!({"children": workers}),
+        );
+        graph.lab.topology(
+            "main",
+            root,
+            &Vec::from_iter(judges.iter().map(String::as_str)),
+        );
         let runtime = format!("\nruntime: {{max_concurrent_tasks: {}}}\n", 4 * scale);
-        graph.lab.write("topologies/main.yaml", graph.lab.read("topologies/main.yaml") + &runtime);
+        graph.lab.write(
+            "topologies/main.yaml",
+            graph.lab.read("topologies/main.yaml") + &runtime,
+        );
         graph
     }
 
@@ -107,10 +147,13 @@ fn reply(request: &Recorded, text: Option<&str>) -> Reply {
         return text.map_or_else(|| Reply::call(tool, arguments), Reply::from);
     }
     let call = json!({"id": "1", "type": "function", "function": {"name": tool, "arguments": arguments.to_string()}});
-    let (calls, finish) = if text.is_some() { (Value::Null, "stop") } else { (json!([call]), "tool_calls") };
+    let (calls, finish) = if text.is_some() {
+        (Value::Null, "stop")
+    } else {
+        (json!([call]), "tool_calls")
+    };
     let message = json!({"role": "assistant", "content": text, "tool_calls": calls});
     let usage = json!({"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110});
-    let whole =
-        json!({"choices": [{"index": 0, "message": message, "finish_reason": finish}], "usage": usage});
+    let whole = json!({"choices": [{"index": 0, "message": message, "finish_reason": finish}], "usage": usage});
     Reply::raw([whole.to_string()]).header("content-type", "application/json")
 }

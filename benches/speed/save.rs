@@ -15,8 +15,10 @@ const SAVES: [(&str, Save); 3] = [
         format!("lead-{turn}-x")
     }),
     ("a schema broken or mended", |lab, turn| {
-        let (text, shown) =
-            [("{\"type\": }", "1 error"), ("{\"type\": \"object\"}", "✓ watching")][(turn + 1) % 2];
+        let (text, shown) = [
+            ("{\"type\": }", "1 error"),
+            ("{\"type\": \"object\"}", "✓ watching"),
+        ][(turn + 1) % 2];
         lab.write("schemas/report-0.json", text);
         shown.to_owned()
     }),
@@ -36,7 +38,9 @@ pub fn measure() {
             let times = Times::of(if files > 1000 { 10 } else { 60 }, |turn| {
                 terminal.watch(Duration::from_millis(40));
                 let began = Instant::now();
-                terminal.wait_for(&save(&lab, turn)).saturating_duration_since(began)
+                terminal
+                    .wait_for(&save(&lab, turn))
+                    .saturating_duration_since(began)
             });
             report(format!("save to screen, {files} files, {name}"), times);
         }

@@ -20,7 +20,10 @@ pub fn measure() {
     let server = Server::start(&lab);
     for clients in [1, 10] {
         server.load(clients, 200);
-        report("  GET /jobs", Times::of(20, |_| timed(|| drop(server.ask("GET /jobs", "")))));
+        report(
+            "  GET /jobs",
+            Times::of(20, |_| timed(|| drop(server.ask("GET /jobs", "")))),
+        );
         report("  peak memory", server.memory("VmHWM"));
     }
     crowd();
@@ -33,14 +36,22 @@ fn crowd() {
     lab.judge("judge");
     lab.set_env("SWARMKIT_JUDGE_MODEL", "lemonade/judge");
     lab.topology("main", agent("lead", "root", "lemonade"), &["judge"]);
-    models.answers("lead", |request| Reply::from(prose(request.turn, 2000)).delayed(MODEL_TIME));
+    models.answers("lead", |request| {
+        Reply::from(prose(request.turn, 2000)).delayed(MODEL_TIME)
+    });
     models.answers("judge", |_| Reply::from(PASS).delayed(MODEL_TIME));
     let server = Server::start(&lab);
     for round in 1..=4 {
         server.load(50, 20);
-        let stored = lab.gatewatch(&["runs", "--json", "--status", "passed", "-n", "10000"]).rows().len();
+        let stored = lab
+            .gatewatch(&["runs", "--json", "--status", "passed", "-n", "10000"])
+            .rows()
+            .len();
         assert_eq!(stored, round * 1000);
-        report(format!("  memory, with all {stored} in the history"), server.memory("VmRSS"));
+        report(
+            format!("  memory, with all {stored} in the history"),
+            server.memory("VmRSS"),
+        );
     }
 }
 
@@ -51,10 +62,20 @@ struct Server {
 
 impl Server {
     fn start(lab: &Lab) -> Self {
-        let mut child =
-            lab.command(&["serve", "--port", "0", "--quiet"]).stdout(Stdio::piped()).spawn().unwrap();
-        let greeting = BufReader::new(child.stdout.as_mut().unwrap()).lines().next().unwrap().unwrap();
-        Self { child, address: greeting.split_once("http://").unwrap().1.to_owned() }
+        let mut child = lab
+            .command(&["serve", "--port", "0", "--quiet"])
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
+        let greeting = BufReader::new(child.stdout.as_mut().unwrap())
+            .lines()
+            .next()
+            .unwrap()
+            .unwrap();
+        Self {
+            child,
+            address: greeting.split_once("http://").unwrap().1.to_owned(),
+        }
     }
 
     fn load(&self, clients: usize, jobs_each: usize) {
@@ -62,10 +83,16 @@ impl Server {
         let client = || Vec::from_iter((0..jobs_each).map(|job| timed(|| self.run(job))));
         let times: Times = std::thread::scope(|scope| {
             let threads = Vec::from_iter((0..clients).map(|_| scope.spawn(client)));
-            threads.into_iter().flat_map(|thread| thread.join().unwrap()).collect()
+            threads
+                .into_iter()
+                .flat_map(|thread| thread.join().unwrap())
+                .collect()
         });
         let rate = (clients * jobs_each) as f64 / began.elapsed().as_secs_f64();
-        report(format!("a job from POST to the end of its stream, {clients} at a time"), times);
+        report(
+            format!("a job from POST to the end of its stream, {clients} at a time"),
+            times,
+        );
         report("  throughput", format!("{rate:.0} jobs a second"));
     }
 
@@ -74,18 +101,27 @@ impl Server {
     }
 
     fn run(&self, number: usize) {
-        let job = self.ask("POST /run/main", &json!({"input": question(number)}).to_string());
+        let job = self.ask(
+            "POST /run/main",
+            &json!({"input": question(number)}).to_string(),
+        );
         let job: Value = serde_json::from_str(&job).unwrap();
-        let events = self.ask(&format!("GET /jobs/{}/stream", job["job_id"].as_str().unwrap()), "");
+        let events = self.ask(
+            &format!("GET /jobs/{}/stream", job["job_id"].as_str().unwrap()),
+            "",
+        );
         assert!(events.contains("[done] status=completed"), "{events}");
     }
 
     fn ask(&self, request: &str, body: &str) -> String {
         let (address, length) = (&self.address, body.len());
-        let headers =
-            format!("host: {address}\r\ncontent-type: application/json\r\ncontent-length: {length}");
+        let headers = format!(
+            "host: {address}\r\ncontent-type: application/json\r\ncontent-length: {length}"
+        );
         let mut socket = TcpStream::connect(address).unwrap();
-        socket.write_all(format!("{request} HTTP/1.0\r\n{headers}\r\n\r\n{body}").as_bytes()).unwrap();
+        socket
+            .write_all(format!("{request} HTTP/1.0\r\n{headers}\r\n\r\n{body}").as_bytes())
+            .unwrap();
         let mut response = String::new();
         socket.read_to_string(&mut response).unwrap();
         assert!(response.starts_with("HTTP/1.0 2"), "{response}");

@@ -17,10 +17,19 @@ pub fn measure() {
         lab.judge("judge");
         lab.topology(
             "main",
-            with(agent("lead", "root", "scripted"), json!({"skills": ["look-up"]})),
+            with(
+                agent("lead", "root", "scripted"),
+                json!({"skills": ["look-up"]}),
+            ),
             &["judge"],
         );
-        let database = || lab.root.join(".gatewatch/runs.db").metadata().unwrap().len();
+        let database = || {
+            lab.root
+                .join(".gatewatch/runs.db")
+                .metadata()
+                .unwrap()
+                .len()
+        };
         let first = run(&lab, turns, prose(0, answer_bytes));
         let before = database();
         // Every tenth word differs.
@@ -32,7 +41,10 @@ pub fn measure() {
         );
         let (stored, said) = (database() - before, 2 * turns * TURN_BYTES + answer_bytes);
         let size = format!("{turns} tool calls, {} KB said", said / 1000);
-        report(format!("on disk, with its script, {size}"), format!("{} KB", stored / 1000));
+        report(
+            format!("on disk, with its script, {size}"),
+            format!("{} KB", stored / 1000),
+        );
         report("  show", times(&lab, 10, &["show", ".", &second]));
         report("  diff", times(&lab, 10, &["diff", ".", &first, &second]));
         for format in ["jsonl", "markdown", "otlp", "cases"] {
@@ -41,18 +53,31 @@ pub fn measure() {
                 times(&lab, 10, &["export", ".", &second, "--format", format]),
             );
         }
-        let exported = lab.gatewatch(&["export", ".", &second, "--format", "jsonl"]).out.len();
-        report("  its events as JSON Lines", format!("{} KB", exported / 1000));
-        report("  rerun --offline", times(&lab, 10, &["rerun", ".", &second, "--offline"]));
+        let exported = lab
+            .gatewatch(&["export", ".", &second, "--format", "jsonl"])
+            .out
+            .len();
+        report(
+            "  its events as JSON Lines",
+            format!("{} KB", exported / 1000),
+        );
+        report(
+            "  rerun --offline",
+            times(&lab, 10, &["rerun", ".", &second, "--offline"]),
+        );
     }
 }
 
 /// One conversation, all of which each request repeats. Gives the run's id.
 fn run(lab: &Lab, turns: usize, answer: String) -> String {
-    let call = |turn| json!({"call": "look-up", "arguments": {"input": prose(1000 + turn, TURN_BYTES)}});
+    let call =
+        |turn| json!({"call": "look-up", "arguments": {"input": prose(1000 + turn, TURN_BYTES)}});
     let lead = Vec::from_iter((0..turns).map(call).chain([json!(answer)]));
     let results = Vec::from_iter((0..turns).map(|turn| prose(2000 + turn, TURN_BYTES)));
-    lab.yaml("replies/main.yaml", &json!({"lead": lead, "look-up": results, "judge": [PASS]}));
+    lab.yaml(
+        "replies/main.yaml",
+        &json!({"lead": lead, "look-up": results, "judge": [PASS]}),
+    );
     let finished = lab.gatewatch(&["run", ".", "main", "-i", "Report.", "--json"]);
     assert_eq!(finished.code, 0, "{finished:?}");
     finished.rows()[0]["run_id"].as_str().unwrap().to_owned()

@@ -12,18 +12,27 @@ pub fn measure() {
     report("--version", times(&lab, 200, &["--version"]));
     if let Some(root) = std::env::var_os("BENCH_WORKSPACE") {
         let root = std::path::absolute(root).unwrap().display().to_string();
-        report("validate, BENCH_WORKSPACE", times(&lab, 200, &["validate", &root]));
+        report(
+            "validate, BENCH_WORKSPACE",
+            times(&lab, 200, &["validate", &root]),
+        );
         SwarmKit::find().inspect(|swarmkit| compare(swarmkit, &root));
     }
     for files in [100, 1000] {
-        report(format!("validate, {files} files"), times(&Lab::of_files(files), 30, &["validate"]));
+        report(
+            format!("validate, {files} files"),
+            times(&Lab::of_files(files), 30, &["validate"]),
+        );
     }
 }
 
 /// On a copy, because SwarmKit leaves its databases in a workspace that it validates.
 fn compare(swarmkit: &SwarmKit, original: &str) {
     let lab = &Lab::new();
-    for file in WalkDir::new(original).into_iter().map(Result::unwrap).filter(|entry| entry.path().is_file())
+    for file in WalkDir::new(original)
+        .into_iter()
+        .map(Result::unwrap)
+        .filter(|entry| entry.path().is_file())
     {
         let path = file.path().strip_prefix(original).unwrap();
         lab.write(path.to_str().unwrap(), std::fs::read(file.path()).unwrap());
@@ -31,13 +40,21 @@ fn compare(swarmkit: &SwarmKit, original: &str) {
     let root = lab.root.to_str().unwrap();
     report(
         "  SwarmKit, whole process",
-        Times::of(1, |_| time(&mut swarmkit.command(lab, &["validate", root]), 0)),
+        Times::of(1, |_| {
+            time(&mut swarmkit.command(lab, &["validate", root]), 0)
+        }),
     );
     let import = "from swarmkit_runtime.resolver import resolve_workspace";
-    report("  SwarmKit, warm resolve", swarmkit.warm(root, import, "resolve_workspace(root)"));
+    report(
+        "  SwarmKit, warm resolve",
+        swarmkit.warm(root, import, "resolve_workspace(root)"),
+    );
     let read = "import yaml; texts = [path.read_text() for path in root.rglob('*.yaml')]";
     for loader in ["SafeLoader", "CSafeLoader"] {
         let parse = format!("[yaml.load(text, yaml.{loader}) for text in texts]");
-        report(format!("  PyYAML parse alone, {loader}"), swarmkit.warm(root, read, &parse));
+        report(
+            format!("  PyYAML parse alone, {loader}"),
+            swarmkit.warm(root, read, &parse),
+        );
     }
 }

@@ -22,7 +22,10 @@ impl Arguments {
         let input = given.remove("input");
         let content = given.remove("content").as_ref().map(plain);
         let content = content.or_else(|| Some(unwrap_envelope(&plain(&input?)).to_owned()));
-        Self { content, settings: given.into() }
+        Self {
+            content,
+            settings: given.into(),
+        }
     }
 
     /// The input schema of a tool with these `parameters` of its own.
@@ -36,17 +39,28 @@ impl Arguments {
     }
 
     pub fn content(&self) -> Result<&str, String> {
-        self.content.as_deref().ok_or_else(|| "there is nothing to judge: give `content`".to_owned())
+        self.content
+            .as_deref()
+            .ok_or_else(|| "there is nothing to judge: give `content`".to_owned())
     }
 
     pub fn settings<T: DeserializeOwned>(&self) -> Result<T, String> {
-        serde_path_to_error::deserialize(&self.settings).map_err(|error| format!("wrong arguments: {error}"))
+        serde_path_to_error::deserialize(&self.settings)
+            .map_err(|error| format!("wrong arguments: {error}"))
     }
 }
 
 /// Reads from the first start marker to the last end marker, so content that quotes them stays whole.
 fn unwrap_envelope(input: &str) -> &str {
     let is_envelope = input.starts_with("Trigger:") || input.starts_with(ENVELOPE_START);
-    let inside = || Some(input.split_once(ENVELOPE_START)?.1.rsplit_once(ENVELOPE_END)?.0);
+    let inside = || {
+        Some(
+            input
+                .split_once(ENVELOPE_START)?
+                .1
+                .rsplit_once(ENVELOPE_END)?
+                .0,
+        )
+    };
     inside().filter(|_| is_envelope).unwrap_or(input)
 }

@@ -44,7 +44,10 @@ pub(super) fn check(arguments: Arguments) -> Decision {
         (Outcome::NeedsRevision, &mapping.needs_revision),
         (Outcome::Pass, &mapping.pass),
     ];
-    let Some((outcome, _)) = meanings.into_iter().find(|(_, values)| list(values).contains(value)) else {
+    let Some((outcome, _)) = meanings
+        .into_iter()
+        .find(|(_, values)| list(values).contains(value))
+    else {
         return Err(match value {
             Value::Object(_) => format!("{name} is an object: name the value in it with `field`"),
             _ => format!(
@@ -54,9 +57,12 @@ pub(super) fn check(arguments: Arguments) -> Decision {
         });
     };
     if outcome == Outcome::Pass {
-        return Ok(Verdict::pass(format!("The tool accepts it: {name} is {value}.")));
+        return Ok(Verdict::pass(format!(
+            "The tool accepts it: {name} is {value}."
+        )));
     }
-    let part = |field: &Option<String>| find(&result, field.as_ref()?).filter(|part| !part.is_null());
+    let part =
+        |field: &Option<String>| find(&result, field.as_ref()?).filter(|part| !part.is_null());
     let explanation = part(&mapping.reasoning_field).map_or_else(
         || format!("Fix what the tool reports: {}", one_line(content)),
         |said| list(said).iter().map(plain).collect::<Vec<_>>().join("; "),
@@ -64,12 +70,20 @@ pub(super) fn check(arguments: Arguments) -> Decision {
     Ok(Verdict {
         outcome,
         reasoning: shorten(&explanation, QUOTED_CHARACTERS).into_owned(),
-        items: part(&mapping.items_field).map_or(&[][..], list).iter().map(plain).collect(),
+        items: part(&mapping.items_field)
+            .map_or(&[][..], list)
+            .iter()
+            .map(plain)
+            .collect(),
     })
 }
 
 fn find<'a>(result: &'a Value, field: &str) -> Option<&'a Value> {
-    if field.starts_with('/') { result.pointer(field) } else { result.get(field) }
+    if field.starts_with('/') {
+        result.pointer(field)
+    } else {
+        result.get(field)
+    }
 }
 
 /// A lone value stands for a list of one.

@@ -10,8 +10,9 @@ mod verdict;
 use std::sync::Arc;
 
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
-    PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool, ToolAnnotations,
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
+    ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool,
+    ToolAnnotations,
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
@@ -27,8 +28,14 @@ const TOOLS: &str = include_str!("tools.json");
 /// Serves over standard input and output until the client leaves.
 /// `programs` are the `NAME=COMMAND` entries that `run-command` may run.
 pub async fn serve(programs: &[String]) -> anyhow::Result<()> {
-    let checks = Checks { programs: Programs::parse(programs)? };
-    checks.serve(rmcp::transport::stdio()).await?.waiting().await?;
+    let checks = Checks {
+        programs: Programs::parse(programs)?,
+    };
+    checks
+        .serve(rmcp::transport::stdio())
+        .await?
+        .waiting()
+        .await?;
     Ok(())
 }
 
@@ -53,8 +60,9 @@ impl Checks {
 
 impl ServerHandler for Checks {
     fn get_info(&self) -> ServerConfig {
-        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
-            .with_server_info(Implementation::new("gatewatch-checks", env!("CARGO_PKG_VERSION")))
+        ServerConfig::new(ServerCapabilities::builder().enable_tools().build()).with_server_info(
+            Implementation::new("gatewatch-checks", env!("CARGO_PKG_VERSION")),
+        )
     }
 
     async fn list_tools(
@@ -63,7 +71,9 @@ impl ServerHandler for Checks {
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
         let declared: Vec<Declaration> = serde_json::from_str(TOOLS).expect("tools.json is valid");
-        Ok(ListToolsResult::with_all_items(declared.into_iter().map(Declaration::into_tool).collect()))
+        Ok(ListToolsResult::with_all_items(
+            declared.into_iter().map(Declaration::into_tool).collect(),
+        ))
     }
 
     async fn call_tool(
@@ -71,11 +81,21 @@ impl ServerHandler for Checks {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let decided = self.decide(&request.name, Arguments::new(request.arguments.unwrap_or_default()));
+        let decided = self.decide(
+            &request.name,
+            Arguments::new(request.arguments.unwrap_or_default()),
+        );
         let result = match context.ct.run_until_cancelled(decided).await {
             Some(Some(Ok(verdict))) => CallToolResult::structured(verdict.into_json()),
-            Some(Some(Err(undecided))) => CallToolResult::error(vec![ContentBlock::text(undecided)]),
-            Some(None) => return Err(ErrorData::invalid_params(format!("no tool `{}`", request.name), None)),
+            Some(Some(Err(undecided))) => {
+                CallToolResult::error(vec![ContentBlock::text(undecided)])
+            }
+            Some(None) => {
+                return Err(ErrorData::invalid_params(
+                    format!("no tool `{}`", request.name),
+                    None,
+                ));
+            }
             None => return Err(ErrorData::internal_error("cancelled", None)),
         };
         Ok(result.into())
@@ -92,8 +112,12 @@ struct Declaration {
 
 impl Declaration {
     fn into_tool(self) -> Tool {
-        Tool::new(self.name, self.description, Arguments::schema(self.parameters))
-            .with_raw_output_schema(Arc::new(Verdict::schema()))
-            .with_annotations(ToolAnnotations::new().read_only(self.read_only))
+        Tool::new(
+            self.name,
+            self.description,
+            Arguments::schema(self.parameters),
+        )
+        .with_raw_output_schema(Arc::new(Verdict::schema()))
+        .with_annotations(ToolAnnotations::new().read_only(self.read_only))
     }
 }

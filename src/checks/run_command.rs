@@ -36,38 +36,59 @@ impl Programs {
         let mut programs = BTreeMap::new();
         for entry in entries {
             let (name, command) = entry.split_once('=').unwrap_or_default();
-            let argv = shell_words::split(command).with_context(|| format!("--program `{entry}`"))?;
+            let argv =
+                shell_words::split(command).with_context(|| format!("--program `{entry}`"))?;
             let name = name.trim();
             ensure!(
                 !name.is_empty() && !name.contains(' ') && !argv.is_empty(),
                 "--program `{entry}` is not NAME=COMMAND, as in 'tests=cargo test'"
             );
             ensure!(
-                !argv.iter().any(|word| matches!(word.as_str(), "&&" | "||" | "|" | ">")),
+                !argv
+                    .iter()
+                    .any(|word| matches!(word.as_str(), "&&" | "||" | "|" | ">")),
                 "--program `{entry}` is run without a shell: write it as {name}=sh -c \"…\""
             );
-            let program = Program { argv, cwd: cwd.clone(), env: env.clone() };
-            ensure!(programs.insert(name.to_owned(), program).is_none(), "--program `{name}` is given twice");
+            let program = Program {
+                argv,
+                cwd: cwd.clone(),
+                env: env.clone(),
+            };
+            ensure!(
+                programs.insert(name.to_owned(), program).is_none(),
+                "--program `{name}` is given twice"
+            );
         }
         Ok(Self(programs))
     }
 
     pub async fn check(&self, arguments: Arguments) -> Decision {
         let (name, program) = self.pick(arguments.settings::<Settings>()?.program)?;
-        let exited = program.run(arguments.content().unwrap_or_default(), TIMEOUT, MAX_MESSAGE_BYTES).await?;
+        let exited = program
+            .run(
+                arguments.content().unwrap_or_default(),
+                TIMEOUT,
+                MAX_MESSAGE_BYTES,
+            )
+            .await?;
         if exited.code == 0 {
             return Ok(Verdict::pass(format!("`{name}` exited with code 0.")));
         }
         let output = format!("{}\n{}", ending(&exited.stdout), ending(&exited.stderr));
         let (code, output) = (exited.code, output.trim());
         if NOT_RUN.contains(&code) {
-            return Err(format!("`{name}` could not run (exit code {code}): {output}"));
+            return Err(format!(
+                "`{name}` could not run (exit code {code}): {output}"
+            ));
         }
         let advice = match output {
             "" => "It printed nothing.".to_owned(),
             _ => format!("Fix what it reports:\n{output}"),
         };
-        Ok(Verdict::fail(format!("`{name}` exited with code {code}. {advice}"), Vec::new()))
+        Ok(Verdict::fail(
+            format!("`{name}` exited with code {code}. {advice}"),
+            Vec::new(),
+        ))
     }
 
     fn pick(&self, wanted: Option<String>) -> Result<(&String, &Program), String> {
@@ -93,6 +114,9 @@ fn ending(output: &str) -> String {
     let output = output.trim();
     match output.ceil_char_boundary(output.len().saturating_sub(QUOTED_BYTES)) {
         0 => output.to_owned(),
-        cut => format!("…{}", output[cut..].trim_start_matches(|c: char| !c.is_whitespace())),
+        cut => format!(
+            "…{}",
+            output[cut..].trim_start_matches(|c: char| !c.is_whitespace())
+        ),
     }
 }

@@ -22,16 +22,23 @@ struct GateSettings {
 pub(super) fn gate(arguments: Arguments) -> Decision {
     let path = arguments.settings::<GateSettings>()?.schema;
     let content = arguments.content()?;
-    let schema =
-        load_schema(&working_folder()?, &path).map_err(|errors| listed(errors.iter().map(brief), "; "))?;
+    let schema = load_schema(&working_folder()?, &path)
+        .map_err(|errors| listed(errors.iter().map(brief), "; "))?;
     let errors = judge_shape(&schema, content).errors;
     if errors.is_empty() {
         return Ok(Verdict::pass(format!("The content meets {path}.")));
     }
     let problems = listed(errors.iter().map(ToString::to_string), "\n");
-    let quotes = errors.iter().filter_map(|error| content.get(error.span.clone()));
-    let items = quotes.filter(|quote| (1..=MAX_ITEM_BYTES).contains(&quote.len())).map(str::to_owned);
-    Ok(Verdict::fail(format!("Give only JSON that meets {path}. Fix:\n{problems}"), items.collect()))
+    let quotes = errors
+        .iter()
+        .filter_map(|error| content.get(error.span.clone()));
+    let items = quotes
+        .filter(|quote| (1..=MAX_ITEM_BYTES).contains(&quote.len()))
+        .map(str::to_owned);
+    Ok(Verdict::fail(
+        format!("Give only JSON that meets {path}. Fix:\n{problems}"),
+        items.collect(),
+    ))
 }
 
 #[derive(Deserialize)]
@@ -41,9 +48,15 @@ struct WorkspaceSettings {
 }
 
 pub(super) fn workspace(arguments: Arguments) -> Decision {
-    let path = arguments.settings::<WorkspaceSettings>()?.path.unwrap_or_else(|| ".".to_owned());
+    let path = arguments
+        .settings::<WorkspaceSettings>()?
+        .path
+        .unwrap_or_else(|| ".".to_owned());
     let home = working_folder()?;
-    let root = home.join(&path).canonicalize().map_err(|error| format!("cannot open `{path}`: {error}"))?;
+    let root = home
+        .join(&path)
+        .canonicalize()
+        .map_err(|error| format!("cannot open `{path}`: {error}"))?;
     if !root.starts_with(&home) {
         return Err(format!("`{path}` is outside the server's working folder"));
     }
@@ -57,15 +70,23 @@ pub(super) fn workspace(arguments: Arguments) -> Decision {
         counted(errors.len(), "error"),
         listed(errors.iter().map(brief), "\n")
     );
-    let lines = errors.iter().map(|error| error.source_line.trim()).filter(|line| !line.is_empty());
+    let lines = errors
+        .iter()
+        .map(|error| error.source_line.trim())
+        .filter(|line| !line.is_empty());
     Ok(Verdict::fail(reasoning, lines.map(str::to_owned).collect()))
 }
 
 fn working_folder() -> Result<PathBuf, String> {
-    std::fs::canonicalize(".").map_err(|error| format!("cannot open the server's working folder: {error}"))
+    std::fs::canonicalize(".")
+        .map_err(|error| format!("cannot open the server's working folder: {error}"))
 }
 
 fn brief(error: &Diagnostic) -> String {
-    let advice = error.suggestion.as_ref().map(|suggestion| format!(" ({suggestion})")).unwrap_or_default();
+    let advice = error
+        .suggestion
+        .as_ref()
+        .map(|suggestion| format!(" ({suggestion})"))
+        .unwrap_or_default();
     format!("{}: {}{advice}", error.location, error.message)
 }

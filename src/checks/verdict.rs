@@ -20,11 +20,19 @@ pub(super) struct Verdict {
 
 impl Verdict {
     pub fn pass(reasoning: String) -> Self {
-        Self { outcome: Outcome::Pass, reasoning, items: Vec::new() }
+        Self {
+            outcome: Outcome::Pass,
+            reasoning,
+            items: Vec::new(),
+        }
     }
 
     pub fn fail(reasoning: String, items: Vec<String>) -> Self {
-        Self { outcome: Outcome::Fail, reasoning, items }
+        Self {
+            outcome: Outcome::Fail,
+            reasoning,
+            items,
+        }
     }
 
     pub fn into_json(mut self) -> Value {
@@ -50,10 +58,16 @@ impl Verdict {
 pub(super) fn listed(problems: impl ExactSizeIterator<Item = String>, separator: &str) -> String {
     let left_out = problems.len().saturating_sub(MAX_PROBLEMS);
     let more = (left_out > 0).then(|| format!("({left_out} more)"));
-    problems.take(MAX_PROBLEMS).chain(more).collect::<Vec<_>>().join(separator)
+    problems
+        .take(MAX_PROBLEMS)
+        .chain(more)
+        .collect::<Vec<_>>()
+        .join(separator)
 }
 
 /// A string as it is, and any other value as JSON.
 pub(super) fn plain(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+    value
+        .as_str()
+        .map_or_else(|| value.to_string(), str::to_owned)
 }

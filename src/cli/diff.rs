@@ -25,7 +25,11 @@ pub struct Args {
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let session = stored::open(&args.workspace)?;
     let load = |name| redacted_run(&session, name);
-    let diff = diff_runs(&session.history(), &load(&args.first)?, &load(&args.second)?);
+    let diff = diff_runs(
+        &session.history(),
+        &load(&args.first)?,
+        &load(&args.second)?,
+    );
     // A key that has since moved out of a file is still in the stored copy.
     report::print(&diff.redacted(&session.redactor()))?;
     Ok(ExitCode::SUCCESS)

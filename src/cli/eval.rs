@@ -48,8 +48,9 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let session = stored::open(&args.workspace)?;
     let set = eval_set(&session.workspace(), &args.set).map_err(anyhow::Error::msg)?;
     // Before any call is paid for.
-    let create =
-        |path: &PathBuf| File::create(path).with_context(|| format!("cannot write {}", path.display()));
+    let create = |path: &PathBuf| {
+        File::create(path).with_context(|| format!("cannot write {}", path.display()))
+    };
     let junit = args.junit.as_ref().map(create).transpose()?;
     let options = EvalOptions {
         repeat: args.repeat.get(),
@@ -57,9 +58,10 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         overrides: args.models.overrides(),
         approvals: args.allowed.approvals(),
     };
-    let style =
-        ProgressStyle::with_template("{bar:30} {pos}/{len} {elapsed} {msg}").expect("a fixed template");
-    let bar = ProgressBar::new(set.cases.len().saturating_mul(options.repeat) as u64).with_style(style);
+    let style = ProgressStyle::with_template("{bar:30} {pos}/{len} {elapsed} {msg}")
+        .expect("a fixed template");
+    let bar =
+        ProgressBar::new(set.cases.len().saturating_mul(options.repeat) as u64).with_style(style);
     bar.tick();
     let mut failed = 0;
     let on_case = |result: &CaseResult| {
@@ -67,11 +69,16 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         bar.set_message(format!("{failed} failed"));
         bar.inc(1);
     };
-    let results =
-        headless::batch(&session, async |cancel| eval(&session, &set, &options, cancel, on_case).await);
+    let results = headless::batch(&session, async |cancel| {
+        eval(&session, &set, &options, cancel, on_case).await
+    });
     bar.finish_and_clear();
     let results = results??;
-    if args.json { report::print_json(&results) } else { report::print(&results.report()) }?;
+    if args.json {
+        report::print_json(&results)
+    } else {
+        report::print(&results.report())
+    }?;
     if let Some(mut file) = junit.map(BufWriter::new) {
         results
             .write_junit(&mut file)

@@ -63,34 +63,55 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let ids = match (&args.run, args.format) {
         (None, Format::Cases) => {
             let runs = history.list(&Filter::default(), usize::MAX)?.into_iter();
-            runs.filter(|run| !matches!(run.origin, Origin::Rejudge { .. })).map(|run| run.run_id).collect()
+            runs.filter(|run| !matches!(run.origin, Origin::Rejudge { .. }))
+                .map(|run| run.run_id)
+                .collect()
         }
         (name, _) => vec![history.find(name.as_deref().unwrap_or("last"))?],
     };
     let write = |out: &mut dyn Write| write_runs(&session, &ids, args.format, out);
     if let Some(endpoint) = args.endpoint {
-        headless::block_on(post_trace(&trace(&redacted_run(&session, &ids[0])?), endpoint))?;
+        headless::block_on(post_trace(
+            &trace(&redacted_run(&session, &ids[0])?),
+            endpoint,
+        ))?;
         output::note(&format!("Posted the trace of run {}.", ids[0]));
     } else if let Some(path) = &args.output {
         let failure = || format!("cannot write {}", path.display());
         let mut file = BufWriter::new(File::create_new(path).with_context(failure)?);
-        write(&mut file).inspect_err(|_| _ = std::fs::remove_file(path)).with_context(failure)?;
+        write(&mut file)
+            .inspect_err(|_| _ = std::fs::remove_file(path))
+            .with_context(failure)?;
     } else if io::stdout().is_terminal() {
         let mut text = Vec::new();
         write(&mut text)?;
         output::line(&String::from_utf8(text)?)?;
     } else {
         let written = write(&mut BufWriter::new(io::stdout().lock()));
-        written.or_else(|error| if error.kind() == ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })?;
+        written.or_else(|error| {
+            if error.kind() == ErrorKind::BrokenPipe {
+                Ok(())
+            } else {
+                Err(error)
+            }
+        })?;
     }
     Ok(ExitCode::SUCCESS)
 }
 
-fn write_runs(session: &Session, ids: &[String], format: Format, out: &mut dyn Write) -> io::Result<()> {
+fn write_runs(
+    session: &Session,
+    ids: &[String],
+    format: Format,
+    out: &mut dyn Write,
+) -> io::Result<()> {
     for id in ids {
         let run = || redacted_run(session, id).map_err(io::Error::other);
         match format {
-            Format::Jsonl => write_jsonl(&redacted_events(session, id).map_err(io::Error::other)?, out),
+            Format::Jsonl => write_jsonl(
+                &redacted_events(session, id).map_err(io::Error::other)?,
+                out,
+            ),
             Format::Markdown => out.write_all(markdown(&run()?).as_bytes()),
             Format::Otlp => writeln!(out, "{}", serde_json::to_string(&trace(&run()?))?),
             Format::Cases => write_cases(&run()?, out),

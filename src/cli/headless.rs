@@ -40,7 +40,10 @@ impl ModelFlags {
 
 impl ApprovalFlags {
     pub fn approvals(&self) -> Approvals {
-        Approvals { allowed: self.allow.clone(), ask: None }
+        Approvals {
+            allowed: self.allow.clone(),
+            ask: None,
+        }
     }
 }
 
@@ -59,7 +62,9 @@ pub struct ReportFlags {
 
 /// One thread is enough for a command that only waits on models and tools.
 pub fn block_on<T>(work: impl Future<Output = anyhow::Result<T>>) -> anyhow::Result<T> {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()?;
     let outcome = runtime.block_on(work);
     // A read of standard input cannot be cancelled, so nothing is waited for.
     runtime.shutdown_background();
@@ -67,7 +72,11 @@ pub fn block_on<T>(work: impl Future<Output = anyhow::Result<T>>) -> anyhow::Res
 }
 
 /// Runs `request`, reports it, and gives its exit code.
-pub fn run(session: &Session, request: RunRequest, flags: &ReportFlags) -> anyhow::Result<ExitCode> {
+pub fn run(
+    session: &Session,
+    request: RunRequest,
+    flags: &ReportFlags,
+) -> anyhow::Result<ExitCode> {
     let topology = request.topology.clone();
     match session.prepare(request) {
         Ok(prepared) => block_on(async {
@@ -83,7 +92,10 @@ pub fn run(session: &Session, request: RunRequest, flags: &ReportFlags) -> anyho
 }
 
 /// Does a batch of runs, which a signal cancels, and then closes the session.
-pub fn batch<T>(session: &Session, work: impl AsyncFnOnce(&CancellationToken) -> T) -> anyhow::Result<T> {
+pub fn batch<T>(
+    session: &Session,
+    work: impl AsyncFnOnce(&CancellationToken) -> T,
+) -> anyhow::Result<T> {
     block_on(async {
         let cancel = CancellationToken::new();
         cancel_on_signal(cancel.clone())?;
@@ -107,8 +119,9 @@ async fn follow(prepared: PreparedRun, flags: &ReportFlags) -> anyhow::Result<Ex
     cancel_on_signal(prepared.canceller())?;
     let (sender, mut events) = tokio::sync::mpsc::unbounded_channel();
     let mut progress = Progress::new(flags.quiet);
-    let (summary, printed) =
-        tokio::join!(prepared.run(Box::new(move |event| _ = sender.send(event))), async {
+    let (summary, printed) = tokio::join!(
+        prepared.run(Box::new(move |event| _ = sender.send(event))),
+        async {
             while let Some(event) = events.recv().await {
                 if flags.events {
                     progress.aside(|| output::line(&serde_json::to_string(&event)?))?;
@@ -116,11 +129,14 @@ async fn follow(prepared: PreparedRun, flags: &ReportFlags) -> anyhow::Result<Ex
                 progress.take(event);
             }
             io::Result::Ok(())
-        });
+        }
+    );
     progress.clear();
     printed?;
     if flags.json {
-        output::line(&serde_json::to_string(&summary.result(Some(&run_id), &topology))?)?;
+        output::line(&serde_json::to_string(
+            &summary.result(Some(&run_id), &topology),
+        )?)?;
     } else if let Some(answer) = summary.annotated().filter(|_| !flags.events) {
         output::line(answer.trim_end_matches('\n'))?;
     }

@@ -19,7 +19,10 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
 
 pub(super) fn report(written: &Written) -> anyhow::Result<ExitCode> {
     for file in &written.files {
-        output::line(&format!("created {}", file.strip_prefix(".").unwrap_or(file).display()))?;
+        output::line(&format!(
+            "created {}",
+            file.strip_prefix(".").unwrap_or(file).display()
+        ))?;
     }
     output::line(&format!("\n{}", written.next))?;
     Ok(ExitCode::SUCCESS)

@@ -19,7 +19,13 @@ pub struct Args {
     #[arg(long, value_name = "TOPOLOGY")]
     run: Option<String>,
     /// The input for --run; without it, the input editor opens
-    #[arg(short, long, value_name = "TEXT", requires = "run", allow_hyphen_values = true)]
+    #[arg(
+        short,
+        long,
+        value_name = "TEXT",
+        requires = "run",
+        allow_hyphen_values = true
+    )]
     input: Option<String>,
 }
 
@@ -36,7 +42,9 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
             run: args.run.map(|name| (name, args.input)),
             is_demo: false,
         }),
-        false => Ok(Subject::Run(Box::new(read_export(&path).map_err(anyhow::Error::msg)?))),
+        false => Ok(Subject::Run(Box::new(
+            read_export(&path).map_err(anyhow::Error::msg)?,
+        ))),
     })
 }
 

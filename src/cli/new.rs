@@ -22,7 +22,12 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    super::init::report(&scaffold::new(&args.workspace, args.kind, &args.name, args.template.as_deref())?)
+    super::init::report(&scaffold::new(
+        &args.workspace,
+        args.kind,
+        &args.name,
+        args.template.as_deref(),
+    )?)
 }
 
 fn templates_and_examples() -> String {

@@ -17,9 +17,17 @@ pub fn line(text: &str) -> io::Result<()> {
 pub fn styled_line(text: &str) -> io::Result<()> {
     let mut out = io::stdout().lock();
     let end: &[u8] = if text.ends_with('\n') { b"" } else { b"\n" };
-    let written = out.write_all(text.as_bytes()).and_then(|()| out.write_all(end));
+    let written = out
+        .write_all(text.as_bytes())
+        .and_then(|()| out.write_all(end));
     // A reader that has seen enough, such as `head`, is no error.
-    written.or_else(|error| if error.kind() == ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
+    written.or_else(|error| {
+        if error.kind() == ErrorKind::BrokenPipe {
+            Ok(())
+        } else {
+            Err(error)
+        }
+    })
 }
 
 /// Writes a line to standard error, with its control characters made visible.

@@ -21,13 +21,17 @@ pub struct Progress {
 impl Progress {
     pub fn new(quiet: bool) -> Self {
         let spinner = (!quiet && io::stderr().is_terminal()).then(|| {
-            let style =
-                ProgressStyle::with_template("{spinner} {elapsed:>3} {wide_msg}").expect("a fixed template");
+            let style = ProgressStyle::with_template("{spinner} {elapsed:>3} {wide_msg}")
+                .expect("a fixed template");
             let spinner = ProgressBar::new_spinner().with_style(style);
             spinner.enable_steady_tick(Duration::from_millis(100));
             spinner
         });
-        Self { run: Run::default(), spinner, quiet }
+        Self {
+            run: Run::default(),
+            spinner,
+            quiet,
+        }
     }
 
     /// Writes something else to the terminal without tearing the spinner.
@@ -45,7 +49,9 @@ impl Progress {
         // Requests repeat the conversation, and nothing here reads them.
         if !matches!(
             event.kind,
-            EventKind::CallSent { .. } | EventKind::CallText { .. } | EventKind::CallReasoning { .. }
+            EventKind::CallSent { .. }
+                | EventKind::CallText { .. }
+                | EventKind::CallReasoning { .. }
         ) {
             self.run.apply(event);
             self.spinner
@@ -62,11 +68,21 @@ impl Progress {
         if let Some(error) = &summary.error {
             output::note(&format!("error: {error}"));
         }
-        let last_shape = self.run.tasks.first().and_then(|root| root.attempts.last()?.shape.as_ref());
-        for error in
-            last_shape.iter().filter(|_| summary.status == Status::Invalid).flat_map(|shape| &shape.errors)
+        let last_shape = self
+            .run
+            .tasks
+            .first()
+            .and_then(|root| root.attempts.last()?.shape.as_ref());
+        for error in last_shape
+            .iter()
+            .filter(|_| summary.status == Status::Invalid)
+            .flat_map(|shape| &shape.errors)
         {
-            let rule = error.rule.as_ref().map(|rule| format!(" ({})", rule.location)).unwrap_or_default();
+            let rule = error
+                .rule
+                .as_ref()
+                .map(|rule| format!(" ({})", rule.location))
+                .unwrap_or_default();
             output::note(&format!("  {error}{rule}"));
         }
         if !self.quiet {
@@ -74,7 +90,10 @@ impl Progress {
                 && summary.status != Status::Rejected
                 && !summary.never_fired.is_empty()
             {
-                output::note(&format!("note: never fired: {}", summary.never_fired.join(", ")));
+                output::note(&format!(
+                    "note: never fired: {}",
+                    summary.never_fired.join(", ")
+                ));
             }
             let (status, usage) = (summary.status, summary.usage);
             let mut facts = vec![
@@ -95,41 +114,86 @@ impl Progress {
         match kind {
             EventKind::Warning { message } => Some(format!("warning: {message}")),
             _ if self.spinner.is_none() => None,
-            EventKind::AttemptAnswered { task, shape: Some(shape), .. } => Some(match shape.errors.first() {
+            EventKind::AttemptAnswered {
+                task,
+                shape: Some(shape),
+                ..
+            } => Some(match shape.errors.first() {
                 None => format!("✓ {} · output_schema", agent(*task)),
-                Some(error) => format!("✗ {} · output_schema: {}", agent(*task), brief(&error.to_string())),
+                Some(error) => format!(
+                    "✗ {} · output_schema: {}",
+                    agent(*task),
+                    brief(&error.to_string())
+                ),
             }),
-            EventKind::CheckEnded { check, verdict: Some(verdict) } => {
-                let check =
-                    Some(&self.run.checks[*check]).filter(|check| check.start.owner.for_check.is_none())?;
+            EventKind::CheckEnded {
+                check,
+                verdict: Some(verdict),
+            } => {
+                let check = Some(&self.run.checks[*check])
+                    .filter(|check| check.start.owner.for_check.is_none())?;
                 let binding = self.run.binding_of(check);
-                let advisory = if binding.mode == BindingMode::Advisory { " (advisory)" } else { "" };
+                let advisory = if binding.mode == BindingMode::Advisory {
+                    " (advisory)"
+                } else {
+                    ""
+                };
                 let why = if verdict.outcome == Outcome::Pass {
                     String::new()
                 } else {
                     format!(": {}", brief(&verdict.reasoning))
                 };
                 let (mark, agent) = (verdict.outcome.mark(), agent(check.start.owner.task));
-                Some(format!("{mark} {agent} · {} {}{advisory}{why}", binding.trigger, binding.skill))
+                Some(format!(
+                    "{mark} {agent} · {} {}{advisory}{why}",
+                    binding.trigger, binding.skill
+                ))
             }
-            EventKind::CallRetrying { call, reason, wait_ms } => {
+            EventKind::CallRetrying {
+                call,
+                reason,
+                wait_ms,
+            } => {
                 let speaker = &self.run.calls[*call].start.speaker;
-                Some(format!("↻ {speaker} · trying again in {}: {}", duration(wait_ms * 1000), brief(reason)))
+                Some(format!(
+                    "↻ {speaker} · trying again in {}: {}",
+                    duration(wait_ms * 1000),
+                    brief(reason)
+                ))
             }
-            EventKind::TaskEnded { task, error: Some(error), .. } if *task > TaskId::ROOT => {
-                Some(format!("! {} · {}", agent(*task), brief(error)))
-            }
+            EventKind::TaskEnded {
+                task,
+                error: Some(error),
+                ..
+            } if *task > TaskId::ROOT => Some(format!("! {} · {}", agent(*task), brief(error))),
             _ => None,
         }
     }
 
     fn activity(&self) -> String {
-        let calls =
-            self.run.calls.iter().filter(|call| call.span.is_open()).map(|call| call.start.speaker.as_str());
-        let tools =
-            self.run.tools.iter().filter(|tool| tool.span.is_open()).map(|tool| tool.start.name.as_str());
-        let waiting = self.run.tasks.iter().filter(|task| task.state == TaskState::Waiting).count();
+        let calls = self
+            .run
+            .calls
+            .iter()
+            .filter(|call| call.span.is_open())
+            .map(|call| call.start.speaker.as_str());
+        let tools = self
+            .run
+            .tools
+            .iter()
+            .filter(|tool| tool.span.is_open())
+            .map(|tool| tool.start.name.as_str());
+        let waiting = self
+            .run
+            .tasks
+            .iter()
+            .filter(|task| task.state == TaskState::Waiting)
+            .count();
         let busy = calls.chain(tools).collect::<Vec<_>>().join(", ");
-        if waiting == 0 { busy } else { format!("{busy} · {} waiting", counted(waiting, "task")) }
+        if waiting == 0 {
+            busy
+        } else {
+            format!("{busy} · {} waiting", counted(waiting, "task"))
+        }
     }
 }

@@ -29,8 +29,13 @@ pub struct Args {
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let session = stored::open(&args.workspace)?;
     let (overrides, approvals) = (args.models.overrides(), args.allowed.approvals());
-    let proof =
-        headless::batch(&session, async |cancel| prove(&session, overrides, approvals, cancel).await)?;
-    if args.json { report::print_json(&proof) } else { report::print(&proof.report()) }?;
+    let proof = headless::batch(&session, async |cancel| {
+        prove(&session, overrides, approvals, cancel).await
+    })?;
+    if args.json {
+        report::print_json(&proof)
+    } else {
+        report::print(&proof.report())
+    }?;
     Ok(report::exit_code(proof.passed))
 }

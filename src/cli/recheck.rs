@@ -24,6 +24,10 @@ pub struct Args {
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let session = stored::open(&args.workspace)?;
     let result = recheck_with_errors(&session)?;
-    if args.json { report::print_json(&result) } else { report::print(&result.report()) }?;
+    if args.json {
+        report::print_json(&result)
+    } else {
+        report::print(&result.report())
+    }?;
     Ok(report::exit_code(result.passed()))
 }

@@ -13,7 +13,10 @@ pub fn print(report: &Report) -> io::Result<()> {
     if !output::wants_colour(&io::stdout()) {
         return output::styled_line(&report.to_string());
     }
-    let lines = report.lines.iter().map(|line| line.iter().map(painted).collect::<String>() + "\n");
+    let lines = report
+        .lines
+        .iter()
+        .map(|line| line.iter().map(painted).collect::<String>() + "\n");
     output::styled_line(&lines.collect::<String>())
 }
 
@@ -22,7 +25,11 @@ pub fn print_json(value: &impl Serialize) -> io::Result<()> {
 }
 
 pub fn exit_code(passed: bool) -> ExitCode {
-    if passed { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+    if passed {
+        ExitCode::SUCCESS
+    } else {
+        ExitCode::FAILURE
+    }
 }
 
 fn painted(span: &Span) -> String {

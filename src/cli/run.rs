@@ -60,7 +60,10 @@ fn read_input() -> anyhow::Result<String> {
         output::note("Type the input, then Ctrl-D. (-i TEXT gives it as a flag.)");
     }
     let mut bytes = Vec::new();
-    io::stdin().take(INPUT_LIMIT + 1).read_to_end(&mut bytes).context("cannot read standard input")?;
+    io::stdin()
+        .take(INPUT_LIMIT + 1)
+        .read_to_end(&mut bytes)
+        .context("cannot read standard input")?;
     anyhow::ensure!(
         bytes.len() as u64 <= INPUT_LIMIT,
         "the input is over the limit of {} MiB",

@@ -53,17 +53,26 @@ fn statuses() -> impl TypedValueParser<Value = Status> {
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let session = stored::open(&args.workspace)?;
     let (history, redactor) = (session.history(), session.redactor());
-    let filter =
-        Filter { topology: args.topology, status: args.status, words: args.search.unwrap_or_default() };
+    let filter = Filter {
+        topology: args.topology,
+        status: args.status,
+        words: args.search.unwrap_or_default(),
+    };
     let hide = |text: &mut String| *text = redactor.text(text).into_owned();
     let limit = args.limit.unwrap_or(usize::MAX);
     if let Some(keep) = args.prune {
-        output::line(&format!("Deleted {}.", counted(history.prune(keep)?, "run")))?;
+        output::line(&format!(
+            "Deleted {}.",
+            counted(history.prune(keep)?, "run")
+        ))?;
     } else if args.rejected {
         let mut rows = history.rejections(&filter, limit)?;
         for row in &mut rows {
             hide(&mut row.input);
-            row.errors.iter_mut().flat_map(|error| [&mut error.pointer, &mut error.message]).for_each(hide);
+            row.errors
+                .iter_mut()
+                .flat_map(|error| [&mut error.pointer, &mut error.message])
+                .for_each(hide);
         }
         print(&rows, args.json, "refused inputs", rejection_line)?;
     } else {
@@ -74,13 +83,24 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn print<T: Serialize>(rows: &[T], json: bool, noun: &str, line: fn(&T) -> Line) -> anyhow::Result<()> {
+fn print<T: Serialize>(
+    rows: &[T],
+    json: bool,
+    noun: &str,
+    line: fn(&T) -> Line,
+) -> anyhow::Result<()> {
     if rows.is_empty() {
         if !json {
             output::note(&format!("No {noun} found."));
         }
     } else if json {
-        output::line(&rows.iter().map(serde_json::to_string).collect::<Result<Vec<_>, _>>()?.join("\n"))?;
+        output::line(
+            &rows
+                .iter()
+                .map(serde_json::to_string)
+                .collect::<Result<Vec<_>, _>>()?
+                .join("\n"),
+        )?;
     } else {
         let mut table = Report::default();
         table.table(0, rows.iter().map(line).collect());
@@ -90,7 +110,9 @@ fn print<T: Serialize>(rows: &[T], json: bool, noun: &str, line: fn(&T) -> Line)
 }
 
 fn run_line(run: &RunRow) -> Line {
-    let origin = origin_label(&run.origin).into_iter().chain(run.scripted.then(|| "scripted".to_owned()));
+    let origin = origin_label(&run.origin)
+        .into_iter()
+        .chain(run.scripted.then(|| "scripted".to_owned()));
     let origin: String = origin.map(|label| format!("({label}) ")).collect();
     vec![
         Tone::Dim.of(short_id(&run.run_id)),
@@ -104,7 +126,11 @@ fn run_line(run: &RunRow) -> Line {
 }
 
 fn rejection_line(refused: &Rejection) -> Line {
-    let errors: Vec<String> = refused.errors.iter().map(|error| error.headline()).collect();
+    let errors: Vec<String> = refused
+        .errors
+        .iter()
+        .map(|error| error.headline())
+        .collect();
     vec![
         Tone::Dim.of(local_time(refused.at_ms)),
         Tone::Plain.of(&refused.topology),

@@ -81,7 +81,11 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
 }
 
 fn report_errors(workspace: &Workspace) {
-    for error in workspace.diagnostics.iter().filter(|problem| problem.severity == Severity::Error) {
+    for error in workspace
+        .diagnostics
+        .iter()
+        .filter(|problem| problem.severity == Severity::Error)
+    {
         output::styled_note(&error.render(output::wants_colour(&std::io::stderr())));
     }
 }
@@ -92,7 +96,10 @@ fn report_end(job: &Job) {
         crate::report::Span::status(Some(summary.status), summary.checked).text,
         duration(summary.duration_ms * 1000),
     );
-    output::note(&format!("{status} · {} · {took} · run {}", job.topology, job.id));
+    output::note(&format!(
+        "{status} · {} · {took} · run {}",
+        job.topology, job.id
+    ));
     if let Some(error) = &summary.error {
         output::note(&format!("  {error}"));
     }

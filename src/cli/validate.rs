@@ -29,13 +29,33 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let workspace = ManuallyDrop::new(loader.load());
     let validation = Validation::of(&workspace, args.require_verified);
     let text = if args.json {
-        let tree = if args.tree { workspace.tree_rows() } else { Vec::new() };
-        tree.into_iter().chain(validation.rows()).map(|row| row.to_string()).collect::<Vec<_>>().join("\n")
+        let tree = if args.tree {
+            workspace.tree_rows()
+        } else {
+            Vec::new()
+        };
+        tree.into_iter()
+            .chain(validation.rows())
+            .map(|row| row.to_string())
+            .collect::<Vec<_>>()
+            .join("\n")
     } else {
         let colour = output::wants_colour(&std::io::stdout());
-        let tree = if args.tree { workspace.tree() + "\n\n" } else { String::new() };
+        let tree = if args.tree {
+            workspace.tree() + "\n\n"
+        } else {
+            String::new()
+        };
         tree + &validation.text(colour)
     };
-    if args.json { output::line(&text) } else { output::styled_line(&text) }?;
-    Ok(if validation.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    if args.json {
+        output::line(&text)
+    } else {
+        output::styled_line(&text)
+    }?;
+    Ok(if validation.is_ok() {
+        ExitCode::SUCCESS
+    } else {
+        ExitCode::FAILURE
+    })
 }

@@ -44,8 +44,16 @@ struct Place<'a> {
 
 impl Place<'_> {
     fn site(&self) -> Site<'_> {
-        let owner = Owner { task: self.assignment.task, attempt: self.attempt, ..Owner::default() };
-        Site { agent: self.assignment.agent, path: &self.assignment.path, owner }
+        let owner = Owner {
+            task: self.assignment.task,
+            attempt: self.attempt,
+            ..Owner::default()
+        };
+        Site {
+            agent: self.assignment.agent,
+            path: &self.assignment.path,
+            owner,
+        }
     }
 }
 
@@ -74,7 +82,10 @@ impl<'a> Worker<'a> {
             synthesising: false,
             calls: 0,
             scope_reminders: 0,
-            place: Place { assignment, attempt: None },
+            place: Place {
+                assignment,
+                attempt: None,
+            },
         }
     }
 
@@ -91,26 +102,40 @@ impl<'a> Worker<'a> {
                 ));
                 result
             }
-            (None, outcome) => {
-                TaskResult { answer: Err(outcome.expect_err("success leaves a result")), flags: Vec::new() }
-            }
+            (None, outcome) => TaskResult {
+                answer: Err(outcome.expect_err("success leaves a result")),
+                flags: Vec::new(),
+            },
         };
-        let below: Vec<Flag> =
-            self.flags_below().into_iter().filter(|flag| !result.flags.contains(flag)).collect();
+        let below: Vec<Flag> = self
+            .flags_below()
+            .into_iter()
+            .filter(|flag| !result.flags.contains(flag))
+            .collect();
         result.flags.extend(below);
-        let answer = result.answer.as_ref().ok().filter(|_| agent.output_schema.is_some());
+        let answer = result
+            .answer
+            .as_ref()
+            .ok()
+            .filter(|_| agent.output_schema.is_some());
         if let Some(note) = answer.and_then(|answer| point_of_note(&answer.text)) {
-            self.context.warn(format!("`{}` answered with {note}", agent.id));
+            self.context
+                .warn(format!("`{}` answered with {note}", agent.id));
         }
         result
     }
 
     /// Keeps in `standing` the latest result that every check has judged.
-    async fn revise_until_settled(&mut self, standing: &mut Option<TaskResult>) -> Result<(), TaskError> {
+    async fn revise_until_settled(
+        &mut self,
+        standing: &mut Option<TaskResult>,
+    ) -> Result<(), TaskError> {
         let (context, agent) = (self.context, self.place.assignment.agent);
         if !self.place.assignment.is_own {
-            *standing =
-                self.clock.time(context.guard_input(self.place.site(), &self.place.assignment.input)).await?;
+            *standing = self
+                .clock
+                .time(context.guard_input(self.place.site(), &self.place.assignment.input))
+                .await?;
             if standing.is_some() {
                 return Ok(());
             }
@@ -121,21 +146,39 @@ impl<'a> Worker<'a> {
         for round in 1.. {
             let text = self.valid_draft().await?;
             let evidence = self.evidence();
-            let subject =
-                Subject::new(Some(Trigger::PostOutput), &agent.id, &self.place.assignment.input, &text);
+            let subject = Subject::new(
+                Some(Trigger::PostOutput),
+                &agent.id,
+                &self.place.assignment.input,
+                &text,
+            );
             let judging = context.fire(
                 Trigger::PostOutput,
                 self.place.site(),
-                Subject { evidence: &evidence, ..subject },
+                Subject {
+                    evidence: &evidence,
+                    ..subject
+                },
             );
             let objections = self.clock.time(judging).await?;
             let flags = [objections.flags(&agent.id), self.flags_below()].concat();
             *standing = Some(TaskResult {
-                answer: Ok(Answer { text, attempt: self.place.attempt.unwrap_or(0) }),
+                answer: Ok(Answer {
+                    text,
+                    attempt: self.place.attempt.unwrap_or(0),
+                }),
                 flags,
             });
-            let Some(retry) = retries.spend(&objections) else { break };
-            self.begin(Cause::Revision { round, of: retry.left.saturating_add(round) }, Some(retry.feedback));
+            let Some(retry) = retries.spend(&objections) else {
+                break;
+            };
+            self.begin(
+                Cause::Revision {
+                    round,
+                    of: retry.left.saturating_add(round),
+                },
+                Some(retry.feedback),
+            );
         }
         Ok(())
     }
@@ -146,11 +189,15 @@ impl<'a> Worker<'a> {
             let (call, reply) = self.final_reply().await?;
             match self.context.guard_shape(self.place.site(), call, &reply) {
                 Err(Unfit::Shape(errors))
-                    if round < CORRECTIONS && errors.iter().all(|error| error.kind.is_correctable()) =>
+                    if round < CORRECTIONS
+                        && errors.iter().all(|error| error.kind.is_correctable()) =>
                 {
                     round += 1;
                     self.begin(
-                        Cause::Correction { round, of: CORRECTIONS },
+                        Cause::Correction {
+                            round,
+                            of: CORRECTIONS,
+                        },
                         Some(wording::correction(&errors)),
                     );
                 }
@@ -163,7 +210,11 @@ impl<'a> Worker<'a> {
     async fn final_reply(&mut self) -> Result<(CallId, Reply), TaskError> {
         loop {
             if let Some(coordinator) = self.coordinator.as_mut().filter(|_| !self.synthesising) {
-                match self.clock.time(coordinator.review_results(self.place.site())).await? {
+                match self
+                    .clock
+                    .time(coordinator.review_results(self.place.site()))
+                    .await?
+                {
                     Some(feedback) => self.conversation.tell(feedback),
                     None if coordinator.leaves_only_synthesis() => self.hand_to_synthesis(None),
                     None => {}
@@ -191,47 +242,83 @@ impl<'a> Worker<'a> {
             ));
         }
         self.calls += 1;
-        let delegation = self.coordinator.iter().filter(|_| !self.synthesising).flat_map(Coordinator::tools);
+        let delegation = self
+            .coordinator
+            .iter()
+            .filter(|_| !self.synthesising)
+            .flat_map(Coordinator::tools);
         let tools = self.skill_tools.iter().cloned().chain(delegation).collect();
-        let request = self.conversation.request(self.place.assignment.agent, tools);
-        let outcome = self.clock.time(self.context.call_model(self.place.site(), request, None)).await?;
+        let request = self
+            .conversation
+            .request(self.place.assignment.agent, tools);
+        let outcome = self
+            .clock
+            .time(self.context.call_model(self.place.site(), request, None))
+            .await?;
         outcome.map_err(|message| TaskError::new("model_error", message))
     }
 
     async fn use_tools(&mut self, calls: &[ToolCall]) -> Result<(), TaskError> {
         let agent = self.place.assignment.agent;
         let skill_of = |call: &ToolCall| {
-            agent.skills.iter().find(|skill| skill.id == call.name).filter(|_| !self.synthesising)
+            agent
+                .skills
+                .iter()
+                .find(|skill| skill.id == call.name)
+                .filter(|_| !self.synthesising)
         };
-        let skills: Vec<Option<&Skill>> =
-            calls.iter().map(|call| skill_of(call).map(|skill| &**skill)).collect();
-        let others: Vec<&ToolCall> =
-            calls.iter().zip(&skills).filter(|(_, skill)| skill.is_none()).map(|(call, _)| call).collect();
+        let skills: Vec<Option<&Skill>> = calls
+            .iter()
+            .map(|call| skill_of(call).map(|skill| &**skill))
+            .collect();
+        let others: Vec<&ToolCall> = calls
+            .iter()
+            .zip(&skills)
+            .filter(|(_, skill)| skill.is_none())
+            .map(|(call, _)| call)
+            .collect();
         let mut skill_ends = self
             .use_skills(
-                calls.iter().zip(&skills).filter_map(|(call, skill)| Some((call, (*skill)?))).collect(),
+                calls
+                    .iter()
+                    .zip(&skills)
+                    .filter_map(|(call, skill)| Some((call, (*skill)?)))
+                    .collect(),
             )
             .await?
             .into_iter();
 
         let site = self.place.site();
-        let (other_ends, feedback) = match self.coordinator.as_mut().filter(|_| !self.synthesising) {
+        let (other_ends, feedback) = match self.coordinator.as_mut().filter(|_| !self.synthesising)
+        {
             Some(coordinator) => {
                 self.seat = None;
                 let handled = coordinator.handle(site, &others).await;
                 self.seat = self.context.seats.acquire().await.ok();
                 handled
             }
-            None => (others.iter().map(|call| self.context.refuse_unknown_tool(site, call)).collect(), None),
+            None => (
+                others
+                    .iter()
+                    .map(|call| self.context.refuse_unknown_tool(site, call))
+                    .collect(),
+                None,
+            ),
         };
         let mut other_ends = other_ends.into_iter();
         for (call, skill) in calls.iter().zip(skills) {
-            let end = if skill.is_some() { skill_ends.next() } else { other_ends.next() }
-                .expect("one end for each call");
+            let end = if skill.is_some() {
+                skill_ends.next()
+            } else {
+                other_ends.next()
+            }
+            .expect("one end for each call");
             self.conversation.add_result(call, &end, skill.is_some());
             if skill.is_some() {
                 let result = Evidence::of_tool(&call.name, &call.arguments, &end.as_told());
-                self.coordinator.iter_mut().for_each(|side| side.note_tool_result(result.clone()));
+                self.coordinator
+                    .iter_mut()
+                    .for_each(|side| side.note_tool_result(result.clone()));
                 self.tool_results.push(result);
             }
         }
@@ -242,9 +329,16 @@ impl<'a> Worker<'a> {
     }
 
     /// One turn's calls run together, unless `requires` makes their order matter.
-    async fn use_skills(&mut self, calls: Vec<(&ToolCall, &Skill)>) -> Result<Vec<ToolEnd>, TaskError> {
+    async fn use_skills(
+        &mut self,
+        calls: Vec<(&ToolCall, &Skill)>,
+    ) -> Result<Vec<ToolEnd>, TaskError> {
         let (site, request) = (self.place.site(), &self.place.assignment.input);
-        let together = if site.agent.requires.is_empty() { calls.len().max(1) } else { 1 };
+        let together = if site.agent.requires.is_empty() {
+            calls.len().max(1)
+        } else {
+            1
+        };
         let mut ends = Vec::new();
         for batch in calls.chunks(together) {
             let uses: Vec<_> = batch
@@ -271,7 +365,10 @@ impl<'a> Worker<'a> {
             let (results, feedback) = coordinator.catch_up(self.place.site()).await;
             self.seat = self.context.seats.acquire().await.ok();
             self.conversation.tell(results);
-            self.begin(Cause::SentBack, Some(feedback.unwrap_or_else(|| TASKS_PENDING.to_owned())));
+            self.begin(
+                Cause::SentBack,
+                Some(feedback.unwrap_or_else(|| TASKS_PENDING.to_owned())),
+            );
         } else if !lacks_scope {
             self.hand_to_synthesis(Some(&reply.text));
         } else if self.scope_reminders < SCOPE_REMINDERS {
@@ -287,7 +384,9 @@ impl<'a> Worker<'a> {
     }
 
     fn hand_to_synthesis(&mut self, draft: Option<&str>) {
-        let Some(synthesis) = self.coordinator.as_ref().and_then(Coordinator::synthesis) else { return };
+        let Some(synthesis) = self.coordinator.as_ref().and_then(Coordinator::synthesis) else {
+            return;
+        };
         let agent = self.place.assignment.agent;
         let (evidence, scope) = (self.evidence(), self.context.ledger().scope.read().ok());
         let mut parts = vec![("request", self.place.assignment.input.as_str())];
@@ -296,7 +395,8 @@ impl<'a> Worker<'a> {
         parts.extend(draft.map(|draft| ("coordinator-notes", split_reasoning(draft).1)));
         let prompt = synthesis.prompt.as_deref().unwrap_or(wording::SYNTHESIS);
         let model = self.context.overrides.synthesis(synthesis, agent);
-        self.conversation = Conversation::new(agent, prompt, model, None, wording::sections(&parts));
+        self.conversation =
+            Conversation::new(agent, prompt, model, None, wording::sections(&parts));
         (self.synthesising, self.skill_tools) = (true, Vec::new());
         self.begin(Cause::Synthesis, None);
     }
@@ -324,6 +424,9 @@ impl<'a> Worker<'a> {
     }
 
     fn flags_below(&self) -> Vec<Flag> {
-        self.coordinator.iter().flat_map(Coordinator::flags).collect()
+        self.coordinator
+            .iter()
+            .flat_map(Coordinator::flags)
+            .collect()
     }
 }

@@ -23,7 +23,12 @@ pub struct Approvals {
 }
 
 impl Approvals {
-    pub(super) async fn obtain(&self, agent: &str, skill: &str, arguments: String) -> Result<(), String> {
+    pub(super) async fn obtain(
+        &self,
+        agent: &str,
+        skill: &str,
+        arguments: String,
+    ) -> Result<(), String> {
         if self.allowed.iter().any(|allowed| allowed == skill) {
             return Ok(());
         }
@@ -33,7 +38,12 @@ impl Approvals {
             ));
         };
         let (answer, answered) = oneshot::channel();
-        ask(ApprovalRequest { agent: agent.to_owned(), skill: skill.to_owned(), arguments, answer });
+        ask(ApprovalRequest {
+            agent: agent.to_owned(),
+            skill: skill.to_owned(),
+            arguments,
+            answer,
+        });
         match answered.await {
             Ok(true) => Ok(()),
             _ => Err(format!("the user did not approve this call of `{skill}`")),

@@ -34,7 +34,9 @@ impl Context<'_> {
                 model: request.model.name.clone(),
                 key,
                 slot,
-                source: known.as_ref().map_or(ReplySource::Live, |(_, source)| *source),
+                source: known
+                    .as_ref()
+                    .map_or(ReplySource::Live, |(_, source)| *source),
             })
         });
         let relay = Relay::new(call, &self.recorder);
@@ -52,19 +54,46 @@ impl Context<'_> {
             relay.flush(reply.finish);
         }
         relay.close_try(end.redacted && outcome.is_ok());
-        let text = end.reply.as_ref().filter(|_| end.redacted).map(|reply| reply.text.clone());
-        self.recorder.emit(EventKind::CallEnded { call, end: Box::new(end) });
+        let text = end
+            .reply
+            .as_ref()
+            .filter(|_| end.redacted)
+            .map(|reply| reply.text.clone());
+        self.recorder.emit(EventKind::CallEnded {
+            call,
+            end: Box::new(end),
+        });
         let reply = outcome?;
         if text.as_ref().is_some_and(|text| *text != reply.text) {
-            self.warn(format!("a secret in a reply of `{}` was replaced by {HIDDEN}", request.speaker));
+            self.warn(format!(
+                "a secret in a reply of `{}` was replaced by {HIDDEN}",
+                request.speaker
+            ));
         }
-        Ok((call, Reply { text: text.unwrap_or(reply.text), ..reply }))
+        Ok((
+            call,
+            Reply {
+                text: text.unwrap_or(reply.text),
+                ..reply
+            },
+        ))
     }
 
     fn known_reply(&self, slot: &str, key: &str) -> Option<(Reply, ReplySource)> {
-        if let Some((_, text)) = self.replay.typed.as_ref().filter(|(typed_slot, _)| typed_slot == slot) {
+        if let Some((_, text)) = self
+            .replay
+            .typed
+            .as_ref()
+            .filter(|(typed_slot, _)| typed_slot == slot)
+        {
             self.ledger().used_typed_reply = true;
-            return Some((Reply { text: text.clone(), ..Reply::default() }, ReplySource::Typed));
+            return Some((
+                Reply {
+                    text: text.clone(),
+                    ..Reply::default()
+                },
+                ReplySource::Typed,
+            ));
         }
         self.replay.replies.get(key).cloned()
     }
@@ -85,8 +114,11 @@ impl Context<'_> {
                 request.speaker
             ));
         }
-        if let Some((spent, limit)) =
-            ledger.usage.cost_usd.zip(limits.cost_usd).filter(|(spent, limit)| is_live && spent >= limit)
+        if let Some((spent, limit)) = ledger
+            .usage
+            .cost_usd
+            .zip(limits.cost_usd)
+            .filter(|(spent, limit)| is_live && spent >= limit)
         {
             return Some(format!(
                 "the run has cost ${spent:.4}, and its limit is ${limit} (max_cost_per_run_usd)"
@@ -113,7 +145,9 @@ impl Context<'_> {
         self.ledger().usage.add_tokens(&reply.usage);
         if self.topology.limits.cost_usd.is_some() && reply.usage.cost_usd.is_none() {
             let provider = &request.model.provider;
-            self.warn(format!("max_cost_per_run_usd cannot be enforced: `{provider}` reports no cost"));
+            self.warn(format!(
+                "max_cost_per_run_usd cannot be enforced: `{provider}` reports no cost"
+            ));
         }
         Ok(reply)
     }

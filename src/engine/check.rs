@@ -22,17 +22,22 @@ impl Objections<'_> {
     pub fn flags(&self, agent: &str) -> Vec<Flag> {
         self.0
             .iter()
-            .map(|(_, binding, verdict)| Flag::of_check(&binding.skill.id, agent, binding.trigger, verdict))
+            .map(|(_, binding, verdict)| {
+                Flag::of_check(&binding.skill.id, agent, binding.trigger, verdict)
+            })
             .collect()
     }
 
     /// Each skill with its verdict, whatever that is.
     pub fn all(&self) -> impl Iterator<Item = (&str, &Verdict)> {
-        self.0.iter().map(|(_, binding, verdict)| (binding.skill.id.as_str(), verdict))
+        self.0
+            .iter()
+            .map(|(_, binding, verdict)| (binding.skill.id.as_str(), verdict))
     }
 
     pub fn failures(&self) -> impl Iterator<Item = (&str, &Verdict)> {
-        self.all().filter(|(_, verdict)| verdict.outcome.is_failure())
+        self.all()
+            .filter(|(_, verdict)| verdict.outcome.is_failure())
     }
 }
 
@@ -52,23 +57,36 @@ impl Retries {
     pub fn spend(&mut self, objections: &Objections<'_>) -> Option<Retry> {
         let mut most_left = None;
         let mut trigger = Trigger::PostOutput;
-        for (index, binding, _) in objections.0.iter().filter(|(_, _, verdict)| verdict.outcome.is_failure())
+        for (index, binding, _) in objections
+            .0
+            .iter()
+            .filter(|(_, _, verdict)| verdict.outcome.is_failure())
         {
             let spent = self.0.entry(*index).or_default();
             *spent = spent.saturating_add(1);
             most_left = most_left.max(binding.max_retries.checked_sub(*spent));
             trigger = binding.trigger;
         }
-        Some(Retry { left: most_left?, feedback: wording::feedback(trigger, objections.failures()) })
+        Some(Retry {
+            left: most_left?,
+            feedback: wording::feedback(trigger, objections.failures()),
+        })
     }
 }
 
 impl<'a> Context<'a> {
-    pub(super) fn bound(&self, trigger: Trigger, agent: &str) -> impl Iterator<Item = (usize, &'a Binding)> {
+    pub(super) fn bound(
+        &self,
+        trigger: Trigger,
+        agent: &str,
+    ) -> impl Iterator<Item = (usize, &'a Binding)> {
         let applies = move |binding: &Binding| {
             binding.trigger == trigger && binding.mode.is_evaluated() && binding.covers(agent)
         };
-        self.bindings.iter().enumerate().filter(move |(_, binding)| applies(binding))
+        self.bindings
+            .iter()
+            .enumerate()
+            .filter(move |(_, binding)| applies(binding))
     }
 
     pub(super) async fn fire(
@@ -79,17 +97,28 @@ impl<'a> Context<'a> {
     ) -> Objections<'a> {
         let scope = self.ledger().scope.value().cloned();
         let scope = scope.as_ref();
-        let evaluations = self.bound(trigger, &site.agent.id).map(|(index, binding)| async move {
-            let subject =
-                Subject { config: Some(&binding.config), scope: subject.scope.or(scope), ..subject };
-            (index, binding, self.evaluate(site, index, &binding.skill, subject).await)
-        });
+        let evaluations = self
+            .bound(trigger, &site.agent.id)
+            .map(|(index, binding)| async move {
+                let subject = Subject {
+                    config: Some(&binding.config),
+                    scope: subject.scope.or(scope),
+                    ..subject
+                };
+                (
+                    index,
+                    binding,
+                    self.evaluate(site, index, &binding.skill, subject).await,
+                )
+            });
         let mut evaluated = join_all(evaluations.collect::<Vec<_>>()).await;
         for (index, binding, verdict) in &evaluated {
             self.ledger().fired_bindings.insert(*index);
             if verdict.outcome == Outcome::Pass && binding.mode == BindingMode::Required {
-                self.ledger()
-                    .clear(site.path, &Flag::of_check(&binding.skill.id, &site.agent.id, trigger, verdict));
+                self.ledger().clear(
+                    site.path,
+                    &Flag::of_check(&binding.skill.id, &site.agent.id, trigger, verdict),
+                );
             }
             self.ledger().checked |= binding.mode == BindingMode::Required;
             if verdict.outcome == Outcome::Unrecognised {
@@ -108,10 +137,24 @@ impl<'a> Context<'a> {
 
     fn open_check<'s>(&self, site: Site<'s>, binding: usize, skill: &Skill) -> (CheckId, Site<'s>) {
         let start = |check| {
-            EventKind::CheckStarted(CheckStart { check, owner: site.owner, binding, skill: skill.id.clone() })
+            EventKind::CheckStarted(CheckStart {
+                check,
+                owner: site.owner,
+                binding,
+                skill: skill.id.clone(),
+            })
         };
         let check = self.recorder.introduce(Series::Check, start);
-        (check, Site { owner: Owner { for_check: Some(check), ..site.owner }, ..site })
+        (
+            check,
+            Site {
+                owner: Owner {
+                    for_check: Some(check),
+                    ..site.owner
+                },
+                ..site
+            },
+        )
     }
 
     fn evaluate<'s>(
@@ -128,23 +171,32 @@ impl<'a> Context<'a> {
                 Implementation::Prompt { prompt, model } => {
                     self.ask_judge(site, skill, (prompt, model), subject).await
                 }
-                Implementation::Composed { parts, strategy: Strategy::Consensus } => {
+                Implementation::Composed {
+                    parts,
+                    strategy: Strategy::Consensus,
+                } => {
                     let verdicts = join_all(
                         parts
                             .iter()
                             .map(|part| self.evaluate(site, binding, part, subject))
                             .collect::<Vec<_>>(),
                     );
-                    in_time(skill, verdicts).await.map_or_else(error, Verdict::combine)
-                }
-                Implementation::Composed { parts, strategy: Strategy::Sequential } => {
-                    in_time(skill, self.evaluate_in_turn(site, binding, parts, subject))
+                    in_time(skill, verdicts)
                         .await
-                        .unwrap_or_else(error)
+                        .map_or_else(error, Verdict::combine)
                 }
+                Implementation::Composed {
+                    parts,
+                    strategy: Strategy::Sequential,
+                } => in_time(skill, self.evaluate_in_turn(site, binding, parts, subject))
+                    .await
+                    .unwrap_or_else(error),
                 _ => self.ask_program(site, skill, subject).await,
             };
-            self.recorder.emit(EventKind::CheckEnded { check, verdict: Some(verdict.clone()) });
+            self.recorder.emit(EventKind::CheckEnded {
+                check,
+                verdict: Some(verdict.clone()),
+            });
             verdict
         }
         .boxed()
@@ -161,15 +213,22 @@ impl<'a> Context<'a> {
         let mut verdicts = Vec::new();
         let parts = steps(parts);
         for (index, part) in parts.iter().enumerate() {
-            let subject = Subject { content: &content, ..subject };
+            let subject = Subject {
+                content: &content,
+                ..subject
+            };
             let verdict = if holds_decision(part) {
                 self.evaluate(site, binding, part, subject).await
             } else {
                 let (check, site) = self.open_check(site, binding, part);
                 let data = self.data_from(site, part, subject).await;
-                let data =
-                    data.map_err(|error| Verdict::new(Outcome::Error, format!("`{}`: {error}", part.id)));
-                self.recorder.emit(EventKind::CheckEnded { check, verdict: data.as_ref().err().cloned() });
+                let data = data.map_err(|error| {
+                    Verdict::new(Outcome::Error, format!("`{}`: {error}", part.id))
+                });
+                self.recorder.emit(EventKind::CheckEnded {
+                    check,
+                    verdict: data.as_ref().err().cloned(),
+                });
                 match data {
                     // Data is no verdict even if it reads like one: it may be the agent's own words.
                     Ok(_) if index + 1 == parts.len() => Verdict::new(
@@ -215,7 +274,9 @@ impl<'a> Context<'a> {
                 tool_calls: Vec::new(),
                 provider_state: None,
             }));
-            messages.push(Arc::new(Message::User(wording::JUDGE_AGAIN.trim_end().to_owned())));
+            messages.push(Arc::new(Message::User(
+                wording::JUDGE_AGAIN.trim_end().to_owned(),
+            )));
         }
     }
 
@@ -223,8 +284,8 @@ impl<'a> Context<'a> {
         let end = self.run_program_on(site, skill, subject).await;
         let verdict = verdict_of_text(skill, &end.result);
         // A linter exits non-zero when it objects, so what a command prints counts whatever its exit code.
-        let stands =
-            verdict.outcome.is_usable() && matches!(skill.implementation, Implementation::Command { .. });
+        let stands = verdict.outcome.is_usable()
+            && matches!(skill.implementation, Implementation::Command { .. });
         match end.error {
             Some(error) if !stands => Verdict::new(Outcome::Error, error),
             _ => verdict,
@@ -241,9 +302,10 @@ fn steps(parts: &[Arc<Skill>]) -> Vec<&Skill> {
     let mut all = Vec::new();
     for part in parts {
         match &part.implementation {
-            Implementation::Composed { parts, strategy: Strategy::Sequential }
-                if !part.is_decision && holds_decision(part) =>
-            {
+            Implementation::Composed {
+                parts,
+                strategy: Strategy::Sequential,
+            } if !part.is_decision && holds_decision(part) => {
                 all.extend(steps(parts));
             }
             _ => all.push(&**part),
@@ -267,7 +329,10 @@ fn verdict_of_reply(skill: &Skill, reply: &Reply) -> Verdict {
 
 fn verdict_of_text(skill: &Skill, text: &str) -> Verdict {
     match read_verdict(text) {
-        Verdict { outcome: Outcome::Error, .. } if !skill.is_decision => Verdict::new(
+        Verdict {
+            outcome: Outcome::Error,
+            ..
+        } if !skill.is_decision => Verdict::new(
             Outcome::Unrecognised,
             format!("`{}` is not a decision skill and gave no verdict", skill.id),
         ),

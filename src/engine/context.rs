@@ -103,7 +103,9 @@ impl Context<'_> {
 
     /// Names the nth time that the task at `path` asks `request`.
     pub fn replay_key(&self, path: &str, request: &impl serde::Serialize) -> String {
-        let hash = fingerprint(serde_json::to_vec(&(path, request)).expect("requests have only string keys"));
+        let hash = fingerprint(
+            serde_json::to_vec(&(path, request)).expect("requests have only string keys"),
+        );
         format!("{hash}#{}", self.ledger().count(hash.clone()))
     }
 }

@@ -42,7 +42,12 @@ impl Conversation {
 
     pub fn request(&self, agent: &Agent, tools: Vec<ToolSpec>) -> Request {
         Request {
-            model: self.tool_model.as_ref().filter(|_| self.follows_a_skill).unwrap_or(&self.model).clone(),
+            model: self
+                .tool_model
+                .as_ref()
+                .filter(|_| self.follows_a_skill)
+                .unwrap_or(&self.model)
+                .clone(),
             system: self.system.clone(),
             messages: self.messages.clone(),
             schema: agent
@@ -73,7 +78,11 @@ impl Conversation {
     pub fn add_result(&mut self, call: &ToolCall, end: &ToolEnd, of_a_skill: bool) {
         self.follows_a_skill |= of_a_skill;
         // A plan's reply holds many results, each capped by itself.
-        let text = if of_a_skill { capped(&end.as_told()) } else { end.as_told() };
+        let text = if of_a_skill {
+            capped(&end.as_told())
+        } else {
+            end.as_told()
+        };
         let (call_id, name) = (call.id.clone(), call.name.clone());
         self.messages.push(Arc::new(Message::ToolResult {
             call_id,

@@ -49,7 +49,11 @@ impl<'a> Coordinator<'a> {
     }
 
     pub fn tools(&self) -> Vec<ToolSpec> {
-        if self.mode == Mode::Delegate && self.is_done() { Vec::new() } else { self.mode.tools(self.agent) }
+        if self.mode == Mode::Delegate && self.is_done() {
+            Vec::new()
+        } else {
+            self.mode.tools(self.agent)
+        }
     }
 
     pub fn has_pending(&self) -> bool {
@@ -63,7 +67,11 @@ impl<'a> Coordinator<'a> {
     }
 
     pub fn synthesis(&self) -> Option<&'a Synthesis> {
-        self.context.topology.synthesis.as_ref().filter(|_| self.mode == Mode::Plan)
+        self.context
+            .topology
+            .synthesis
+            .as_ref()
+            .filter(|_| self.mode == Mode::Plan)
     }
 
     /// Nothing is left for the coordinator to decide. One that writes a scope may plan a second phase.
@@ -93,28 +101,50 @@ impl<'a> Coordinator<'a> {
 
     /// Answers one turn's calls, in order, after running the tasks that they plan. Feedback from a
     /// checkpoint comes beside the answers.
-    pub async fn handle(&mut self, site: Site<'_>, calls: &[&ToolCall]) -> (Vec<ToolEnd>, Option<String>) {
+    pub async fn handle(
+        &mut self,
+        site: Site<'_>,
+        calls: &[&ToolCall],
+    ) -> (Vec<ToolEnd>, Option<String>) {
         let offered = self.tools();
         let tools: Vec<_> = calls
             .iter()
-            .map(|call| self.context.start_tool(site.owner, &call.name, call.arguments.clone(), None))
+            .map(|call| {
+                self.context
+                    .start_tool(site.owner, &call.name, call.arguments.clone(), None)
+            })
             .collect();
         let mut delegated = Vec::new();
         let mut answers = Vec::new();
         for call in calls {
             let is_offered = offered.iter().any(|tool| tool.name == call.name);
-            let answer =
-                if is_offered { self.take_call(call, &mut delegated) } else { Err(not_offered(call)) };
+            let answer = if is_offered {
+                self.take_call(call, &mut delegated)
+            } else {
+                Err(not_offered(call))
+            };
             answers.push(answer.unwrap_or_else(|error| Answer::Now(Err(error))));
         }
         self.delegate(delegated);
-        let must_run = answers.iter().any(|answer| matches!(answer, Answer::Results(_)));
-        let feedback = if must_run { self.run_tasks(site).await } else { None };
+        let must_run = answers
+            .iter()
+            .any(|answer| matches!(answer, Answer::Results(_)));
+        let feedback = if must_run {
+            self.run_tasks(site).await
+        } else {
+            None
+        };
 
         let mut asking = answers.iter().filter_map(|answer| {
-            if let Answer::Results(child) = answer { Some(child.as_deref()) } else { None }
+            if let Answer::Results(child) = answer {
+                Some(child.as_deref())
+            } else {
+                None
+            }
         });
-        let mut news = asking.next().map(|own| self.news(own, &asking.flatten().collect::<Vec<_>>()));
+        let mut news = asking
+            .next()
+            .map(|own| self.news(own, &asking.flatten().collect::<Vec<_>>()));
         let ends = tools.into_iter().zip(answers).map(|(tool, answer)| {
             let outcome = match answer {
                 Answer::Now(outcome) => outcome,
@@ -152,11 +182,18 @@ impl<'a> Coordinator<'a> {
             "create-scope" => return self.write_scope(|scope| scope.create(arguments)),
             "update-scope" => return self.write_scope(|scope| scope.update(arguments)),
             "read-task-result" => {
-                return Ok(Answer::Now(self.read_result(&take::<String>(&mut arguments, "task_id")?)));
+                return Ok(Answer::Now(
+                    self.read_result(&take::<String>(&mut arguments, "task_id")?),
+                ));
             }
             "create-task-plan" => match take::<Vec<TaskEdit>>(&mut arguments, "tasks")? {
-                add if add.is_empty() => return Err("`tasks` must list at least one task".to_owned()),
-                add => PlanEdit { add, ..PlanEdit::default() },
+                add if add.is_empty() => {
+                    return Err("`tasks` must list at least one task".to_owned());
+                }
+                add => PlanEdit {
+                    add,
+                    ..PlanEdit::default()
+                },
             },
             "update-task-plan" => PlanEdit {
                 add: take(&mut arguments, "add")?,
@@ -165,8 +202,8 @@ impl<'a> Coordinator<'a> {
                 drop_unstarted: take(&mut arguments, "complete")?,
             },
             name => {
-                let task =
-                    Some(take::<String>(&mut arguments, "task")?).filter(|task| !task.trim().is_empty());
+                let task = Some(take::<String>(&mut arguments, "task")?)
+                    .filter(|task| !task.trim().is_empty());
                 let child = name.strip_prefix(DELEGATE).unwrap_or(name).to_owned();
                 delegated.push((child.clone(), task.ok_or("`task` must say what to do")?));
                 return Ok(Answer::Results(Some(child)));
@@ -178,24 +215,35 @@ impl<'a> Coordinator<'a> {
 
     /// Turns one turn's `delegate_to_` calls into tasks. The first turn plans every child.
     fn delegate(&mut self, calls: Vec<(String, String)>) {
-        let Some((_, first_task)) = calls.first() else { return };
+        let Some((_, first_task)) = calls.first() else {
+            return;
+        };
         let task_for = |child: &Agent| {
-            let own: Vec<&str> =
-                calls.iter().filter(|(id, _)| *id == child.id).map(|(_, task)| task.as_str()).collect();
+            let own: Vec<&str> = calls
+                .iter()
+                .filter(|(id, _)| *id == child.id)
+                .map(|(_, task)| task.as_str())
+                .collect();
             let instruction = if own.is_empty() {
                 self.plan.tasks.is_empty().then(|| first_task.clone())?
             } else {
                 own.join("\n\n")
             };
             let (id, depends_on) = (child.id.clone(), Some(child.depends_on.clone()));
-            Some(TaskEdit { agent: Some(id.clone()), id, instruction: Some(instruction), depends_on })
+            Some(TaskEdit {
+                agent: Some(id.clone()),
+                id,
+                instruction: Some(instruction),
+                depends_on,
+            })
         };
         let edit = PlanEdit {
             add: self.agent.children.iter().filter_map(task_for).collect(),
             ..PlanEdit::default()
         };
         if let Err(fault) = self.edit_plan(edit, &[]) {
-            self.context.warn(format!("`{}` cannot delegate: {fault}", self.agent.id));
+            self.context
+                .warn(format!("`{}` cannot delegate: {fault}", self.agent.id));
         }
     }
 
@@ -204,12 +252,21 @@ impl<'a> Coordinator<'a> {
         for (name, entry) in &self.plan.tasks {
             let kept = plan.tasks.get(name).map(|entry| entry.announced);
             if let Some(task) = entry.announced.filter(|_| kept != Some(entry.announced)) {
-                let reason = if kept.is_some() { "replaced before it ran" } else { "removed from the plan" };
-                self.context.recorder.emit(EventKind::TaskSkipped { task, reason: reason.to_owned() });
+                let reason = if kept.is_some() {
+                    "replaced before it ran"
+                } else {
+                    "removed from the plan"
+                };
+                self.context.recorder.emit(EventKind::TaskSkipped {
+                    task,
+                    reason: reason.to_owned(),
+                });
             }
         }
-        for (name, entry) in
-            plan.tasks.iter_mut().filter(|(_, entry)| entry.is_pending && entry.announced.is_none())
+        for (name, entry) in plan
+            .tasks
+            .iter_mut()
+            .filter(|(_, entry)| entry.is_pending && entry.announced.is_none())
         {
             entry.announced = Some(self.context.announce(
                 Some(self.task),
@@ -224,26 +281,42 @@ impl<'a> Coordinator<'a> {
         Ok(())
     }
 
-    fn write_scope(&self, write: impl FnOnce(&mut Scope) -> Result<(), String>) -> Result<Answer, String> {
+    fn write_scope(
+        &self,
+        write: impl FnOnce(&mut Scope) -> Result<(), String>,
+    ) -> Result<Answer, String> {
         let scope = &mut self.context.ledger().scope;
         write(scope)?;
-        self.context.recorder.emit(EventKind::ScopeWritten { scope: scope.read()? });
+        self.context.recorder.emit(EventKind::ScopeWritten {
+            scope: scope.read()?,
+        });
         Ok(Answer::Now(Ok("The scope is saved.".to_owned())))
     }
 
     fn read_result(&self, name: &str) -> Result<String, String> {
-        let entry = self.plan.tasks.get(name).ok_or_else(|| format!("there is no task `{name}`"))?;
+        let entry = self
+            .plan
+            .tasks
+            .get(name)
+            .ok_or_else(|| format!("there is no task `{name}`"))?;
         let result = entry.result.as_ref().filter(|_| !entry.is_pending);
-        result.map(|result| result.handed_on()).ok_or_else(|| format!("the task `{name}` has not run yet"))
+        result
+            .map(|result| result.handed_on())
+            .ok_or_else(|| format!("the task `{name}` has not run yet"))
     }
 
     /// The results that the coordinator has not seen, but for those that other calls ask for.
     fn news(&mut self, own: Option<&str>, answered_elsewhere: &[&str]) -> String {
         let told = std::mem::replace(&mut self.told, self.plan.revision);
         let is_new = |name: &str, entry: &Entry<'_>| {
-            entry.result_revision > told && (Some(name) == own || !answered_elsewhere.contains(&name))
+            entry.result_revision > told
+                && (Some(name) == own || !answered_elsewhere.contains(&name))
         };
-        let new: Vec<_> = self.plan.results().filter(|(name, entry, _)| is_new(name, entry)).collect();
+        let new: Vec<_> = self
+            .plan
+            .results()
+            .filter(|(name, entry, _)| is_new(name, entry))
+            .collect();
         let results = match new.as_slice() {
             [] => "No task has a new result.".to_owned(),
             [(name, _, result)] if Some(*name) == own => result.handed_on(),
@@ -267,7 +340,9 @@ impl<'a> Coordinator<'a> {
     async fn run_tasks(&mut self, site: Site<'_>) -> Option<String> {
         let in_batches = self.reviews.has_checkpoint();
         while self.has_pending() {
-            self.context.run_plan(site, &mut self.plan, in_batches).await;
+            self.context
+                .run_plan(site, &mut self.plan, in_batches)
+                .await;
             if let Some(feedback) = self.reviews.after_batch(site, &self.plan).await {
                 return Some(feedback);
             }
@@ -277,7 +352,10 @@ impl<'a> Coordinator<'a> {
 }
 
 /// Takes one argument out. A missing one is its type's default.
-fn take<T: DeserializeOwned + Default>(arguments: &mut Map<String, Value>, name: &str) -> Result<T, String> {
+fn take<T: DeserializeOwned + Default>(
+    arguments: &mut Map<String, Value>,
+    name: &str,
+) -> Result<T, String> {
     let value = Option::<T>::deserialize(arguments.shift_remove(name).unwrap_or_default());
     value
         .map(Option::unwrap_or_default)

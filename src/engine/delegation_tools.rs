@@ -28,7 +28,8 @@ struct Declared {
 }
 
 static PLAN_TOOLS: LazyLock<IndexMap<String, Declared>> = LazyLock::new(|| {
-    serde_json::from_str(include_str!("../../assets/prompts/plan-tools.json")).expect("a built-in file")
+    serde_json::from_str(include_str!("../../assets/prompts/plan-tools.json"))
+        .expect("a built-in file")
 });
 
 impl Mode {
@@ -36,7 +37,9 @@ impl Mode {
         match agent.children.as_slice() {
             [] => None,
             [_] => Some(Self::Delegate),
-            children if children.iter().any(|child| !child.depends_on.is_empty()) => Some(Self::Delegate),
+            children if children.iter().any(|child| !child.depends_on.is_empty()) => {
+                Some(Self::Delegate)
+            }
             _ => Some(Self::Plan),
         }
     }
@@ -44,9 +47,10 @@ impl Mode {
     pub fn tools(self, agent: &Agent) -> Vec<ToolSpec> {
         match self {
             Self::Delegate => agent.children.iter().map(delegate_tool).collect(),
-            Self::Plan => {
-                PLAN_TOOLS.iter().map(|(name, declared)| plan_tool(name, declared, agent)).collect()
-            }
+            Self::Plan => PLAN_TOOLS
+                .iter()
+                .map(|(name, declared)| plan_tool(name, declared, agent))
+                .collect(),
         }
     }
 }
@@ -54,7 +58,10 @@ impl Mode {
 fn delegate_tool(child: &Agent) -> ToolSpec {
     let after = match child.depends_on.as_slice() {
         [] => String::new(),
-        earlier => format!(" It runs after {}, and is given the results.", earlier.join(" and ")),
+        earlier => format!(
+            " It runs after {}, and is given the results.",
+            earlier.join(" and ")
+        ),
     };
     ToolSpec {
         name: format!("{DELEGATE}{}", child.id),
@@ -67,9 +74,18 @@ fn plan_tool(name: &str, declared: &Declared, agent: &Agent) -> ToolSpec {
     let mut description = declared.description.clone();
     if name == "create-task-plan" {
         description += "\n\nYour agents:";
-        description.extend(agent.children.iter().map(|child| format!("\n- {}", introduction(child))));
+        description.extend(
+            agent
+                .children
+                .iter()
+                .map(|child| format!("\n- {}", introduction(child))),
+        );
     }
-    ToolSpec { name: name.to_owned(), description, parameters: declared.parameters.clone() }
+    ToolSpec {
+        name: name.to_owned(),
+        description,
+        parameters: declared.parameters.clone(),
+    }
 }
 
 fn introduction(child: &Agent) -> String {

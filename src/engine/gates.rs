@@ -22,8 +22,14 @@ impl From<Unfit> for TaskError {
             Unfit::Shape(errors) => {
                 let mut headlines: Vec<String> = errors.iter().map(ShapeError::headline).collect();
                 headlines.dedup();
-                let message = format!("the answer never met its output_schema: {}", headlines.join(", "));
-                Self { status: Status::Invalid, ..Self::new("invalid_output", message) }
+                let message = format!(
+                    "the answer never met its output_schema: {}",
+                    headlines.join(", ")
+                );
+                Self {
+                    status: Status::Invalid,
+                    ..Self::new("invalid_output", message)
+                }
             }
         }
     }
@@ -39,7 +45,10 @@ impl Context<'_> {
             Some((skill, verdict)) => TaskError {
                 status: Status::Rejected,
                 response: Some(
-                    verdict.suggested_response.clone().unwrap_or_else(|| verdict.reasoning.clone()),
+                    verdict
+                        .suggested_response
+                        .clone()
+                        .unwrap_or_else(|| verdict.reasoning.clone()),
                 ),
                 ..TaskError::new(
                     "input_refused",
@@ -50,20 +59,35 @@ impl Context<'_> {
                 let (skill, verdict) = objections.all().next()?;
                 TaskError::new(
                     "input_unchecked",
-                    format!("the pre_input check `{skill}` gave no verdict: {}", verdict.reasoning),
+                    format!(
+                        "the pre_input check `{skill}` gave no verdict: {}",
+                        verdict.reasoning
+                    ),
                 )
             }
         };
-        Some(TaskResult { answer: Err(error), flags: objections.flags(&site.agent.id) })
+        Some(TaskResult {
+            answer: Err(error),
+            flags: objections.flags(&site.agent.id),
+        })
     }
 
     /// Records `reply` as its attempt's answer, and gives the answer without its packaging.
-    pub(super) fn guard_shape(&self, site: Site<'_>, call: CallId, reply: &Reply) -> Result<String, Unfit> {
-        let shape = site.agent.output_schema.as_deref().map(|schema| match reply.finish {
-            Finish::Complete => judge_shape(schema, &reply.text),
-            Finish::Truncated => Shape::truncated(schema, &reply.text),
-            Finish::Refused => Shape::refused(schema, &reply.text),
-        });
+    pub(super) fn guard_shape(
+        &self,
+        site: Site<'_>,
+        call: CallId,
+        reply: &Reply,
+    ) -> Result<String, Unfit> {
+        let shape = site
+            .agent
+            .output_schema
+            .as_deref()
+            .map(|schema| match reply.finish {
+                Finish::Complete => judge_shape(schema, &reply.text),
+                Finish::Truncated => Shape::truncated(schema, &reply.text),
+                Finish::Refused => Shape::refused(schema, &reply.text),
+            });
         let answer = match &shape {
             None => plain_answer(reply).map_err(Unfit::Plain),
             Some(shape) if shape.is_valid() => Ok(&reply.text[shape.answer.clone()]),
@@ -78,6 +102,11 @@ impl Context<'_> {
 
     pub(super) fn record_answer(&self, site: Site<'_>, call: CallId, shape: Option<Shape>) {
         let (task, attempt) = (site.owner.task, site.owner.attempt.unwrap_or(0));
-        self.recorder.emit(EventKind::AttemptAnswered { task, attempt, call, shape });
+        self.recorder.emit(EventKind::AttemptAnswered {
+            task,
+            attempt,
+            call,
+            shape,
+        });
     }
 }

@@ -45,9 +45,16 @@ pub enum Work {
 pub struct Admitted(String);
 
 pub fn admit(topology: &Topology, input: &str) -> Result<Admitted, Vec<ShapeError>> {
-    let errors =
-        topology.input_schema.as_deref().map(|schema| check_input(schema, input)).unwrap_or_default();
-    if errors.is_empty() { Ok(Admitted(input.to_owned())) } else { Err(errors) }
+    let errors = topology
+        .input_schema
+        .as_deref()
+        .map(|schema| check_input(schema, input))
+        .unwrap_or_default();
+    if errors.is_empty() {
+        Ok(Admitted(input.to_owned()))
+    } else {
+        Err(errors)
+    }
 }
 
 pub async fn run(job: Job, sink: Sink) -> Summary {
@@ -66,22 +73,32 @@ pub async fn run(job: Job, sink: Sink) -> Summary {
         approvals: job.approvals,
         replay: job.replay,
         recorder: Recorder::new(sink, job.redactor),
-        seats: Semaphore::new(topology.limits.concurrent_tasks.clamp(1, Semaphore::MAX_PERMITS)),
+        seats: Semaphore::new(
+            topology
+                .limits
+                .concurrent_tasks
+                .clamp(1, Semaphore::MAX_PERMITS),
+        ),
         ledger: Mutex::default(),
         halt_reason: OnceLock::new(),
         halted: CancellationToken::new(),
     };
     let mut snapshot = snapshot(topology, &context.overrides);
     snapshot.bindings = bindings.iter().map(binding_snapshot).collect();
-    context.recorder.emit(EventKind::RunStarted(Box::new(Header {
-        run_id: job.run_id,
-        topology: topology.name.clone(),
-        input: input.clone(),
-        started_ms: jiff::Timestamp::now().as_millisecond(),
-        origin: job.origin,
-        snapshot,
-    })));
-    job.workspace.run_warnings().into_iter().for_each(|warning| context.warn(warning));
+    context
+        .recorder
+        .emit(EventKind::RunStarted(Box::new(Header {
+            run_id: job.run_id,
+            topology: topology.name.clone(),
+            input: input.clone(),
+            started_ms: jiff::Timestamp::now().as_millisecond(),
+            origin: job.origin,
+            snapshot,
+        })));
+    job.workspace
+        .run_warnings()
+        .into_iter()
+        .for_each(|warning| context.warn(warning));
     let failed = |reason| Summary::unanswered(Status::Failed, reason);
     let mut summary = tokio::select! {
         biased;
@@ -90,7 +107,9 @@ pub async fn run(job: Job, sink: Sink) -> Summary {
         outcome = context.perform(work) => outcome.unwrap_or_else(|reason| failed(Some(reason))),
     };
     context.close_books(&mut summary);
-    context.recorder.emit(EventKind::RunEnded(Box::new(summary.clone())));
+    context
+        .recorder
+        .emit(EventKind::RunEnded(Box::new(summary.clone())));
     summary
 }
 
@@ -111,17 +130,26 @@ impl<'a> Context<'a> {
                     input: input.clone(),
                     is_own: false,
                 };
-                (self.run_task(assignment).await, root.output_schema.is_some())
+                (
+                    self.run_task(assignment).await,
+                    root.output_schema.is_some(),
+                )
             }
             Work::DirectCheck { request, probe } => {
                 let agent = self.topology.agent(&probe.agent);
-                let agent = agent
-                    .ok_or_else(|| format!("`{}` has no agent `{}`", self.topology.name, probe.agent))?;
+                let agent = agent.ok_or_else(|| {
+                    format!("`{}` has no agent `{}`", self.topology.name, probe.agent)
+                })?;
                 let mut reach = Reach::default();
                 self.bound(probe.trigger, &agent.id)
-                    .for_each(|(_, binding)| reach.add_skill(&binding.skill, agent, &self.overrides));
+                    .for_each(|(_, binding)| {
+                        reach.add_skill(&binding.skill, agent, &self.overrides)
+                    });
                 self.preflight(&reach)?;
-                (self.run_probe(probe, agent, request).await, probe.shape && agent.output_schema.is_some())
+                (
+                    self.run_probe(probe, agent, request).await,
+                    probe.shape && agent.output_schema.is_some(),
+                )
             }
         };
         Ok(self.summarise(result, shaped))
@@ -140,12 +168,20 @@ impl<'a> Context<'a> {
             };
             reasons.extend(reason.filter(|reason| !reasons.contains(reason)));
         }
-        if reasons.is_empty() { Ok(()) } else { Err(reasons.join("\n")) }
+        if reasons.is_empty() {
+            Ok(())
+        } else {
+            Err(reasons.join("\n"))
+        }
     }
 
     fn summarise(&self, result: TaskResult, shaped: bool) -> Summary {
         let mut summary = Summary::unanswered(result.status(), None);
-        summary.flags = result.flags.into_iter().filter(Flag::is_annotated).collect();
+        summary.flags = result
+            .flags
+            .into_iter()
+            .filter(Flag::is_annotated)
+            .collect();
         match result.answer {
             Ok(answer) => {
                 (summary.output, summary.shaped) = (Some(answer.text), shaped);
@@ -171,7 +207,8 @@ impl<'a> Context<'a> {
         }
         let ledger = self.ledger();
         for (index, binding) in self.bindings.iter().enumerate() {
-            let is_silent = binding.mode == BindingMode::Required && !ledger.fired_bindings.contains(&index);
+            let is_silent =
+                binding.mode == BindingMode::Required && !ledger.fired_bindings.contains(&index);
             if is_silent && !summary.never_fired.contains(&binding.skill.id) {
                 summary.never_fired.push(binding.skill.id.clone());
             }

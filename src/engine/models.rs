@@ -17,7 +17,11 @@ struct Swap {
 
 impl Swap {
     fn apply(&self, mut choice: ModelChoice) -> ModelChoice {
-        if let Some(provider) = self.provider.as_ref().filter(|provider| **provider != choice.provider) {
+        if let Some(provider) = self
+            .provider
+            .as_ref()
+            .filter(|provider| **provider != choice.provider)
+        {
             // Options are in their provider's own words, which another would refuse.
             if !choice.provider.is_empty() {
                 choice.options.clear();
@@ -43,13 +47,20 @@ impl Overrides {
     pub fn new(provider: Option<String>, model: Option<String>) -> Self {
         let variable = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
         let judge = variable("SWARMKIT_JUDGE_MODEL").map(|value| match value.split_once('/') {
-            Some((provider, name)) => {
-                Swap { provider: Some(provider.to_owned()), name: Some(name.to_owned()) }
-            }
-            None => Swap { provider: None, name: Some(value) },
+            Some((provider, name)) => Swap {
+                provider: Some(provider.to_owned()),
+                name: Some(name.to_owned()),
+            },
+            None => Swap {
+                provider: None,
+                name: Some(value),
+            },
         });
         Self {
-            chosen: Swap { provider, name: model },
+            chosen: Swap {
+                provider,
+                name: model,
+            },
             from_environment: Swap {
                 provider: variable("SWARMKIT_PROVIDER"),
                 name: variable("SWARMKIT_MODEL"),
@@ -64,13 +75,18 @@ impl Overrides {
 
     /// The model for the turns that follow a tool's result.
     pub(super) fn tool_turns(&self, agent: &Agent) -> Option<ModelChoice> {
-        let swap =
-            Swap { provider: agent.model.tool_provider.clone(), name: Some(agent.model.tool_model.clone()?) };
+        let swap = Swap {
+            provider: agent.model.tool_provider.clone(),
+            name: Some(agent.model.tool_model.clone()?),
+        };
         Some(self.overridden(swap.apply(declared(&agent.model))))
     }
 
     pub(super) fn synthesis(&self, synthesis: &Synthesis, agent: &Agent) -> ModelChoice {
-        let swap = Swap { provider: synthesis.provider.clone(), name: synthesis.model.clone() };
+        let swap = Swap {
+            provider: synthesis.provider.clone(),
+            name: synthesis.model.clone(),
+        };
         self.overridden(swap.apply(declared(&agent.model)))
     }
 
@@ -82,10 +98,16 @@ impl Overrides {
             max_tokens: own.max_tokens,
             ..declared(&agent.model)
         };
-        choice.options.retain(|name, _| !SHAPES_AN_ANSWER.split(' ').any(|option| option == name));
+        choice
+            .options
+            .retain(|name, _| !SHAPES_AN_ANSWER.split(' ').any(|option| option == name));
         if own.provider.is_some() || own.name.is_some() {
             choice.options.clear();
-            choice = Swap { provider: own.provider.clone(), name: own.name.clone() }.apply(choice);
+            choice = Swap {
+                provider: own.provider.clone(),
+                name: own.name.clone(),
+            }
+            .apply(choice);
         } else if skill.is_decision && choice.provider != SCRIPTED {
             choice = self.judge.apply(choice);
         }
@@ -94,9 +116,21 @@ impl Overrides {
     }
 
     fn overridden(&self, choice: ModelChoice) -> ModelChoice {
-        let ambient = if choice.provider == SCRIPTED { &Swap::default() } else { &self.from_environment };
-        let provider = self.chosen.provider.clone().or_else(|| ambient.provider.clone());
-        Swap { provider, name: self.chosen.name.clone().or_else(|| ambient.name.clone()) }.apply(choice)
+        let ambient = if choice.provider == SCRIPTED {
+            &Swap::default()
+        } else {
+            &self.from_environment
+        };
+        let provider = self
+            .chosen
+            .provider
+            .clone()
+            .or_else(|| ambient.provider.clone());
+        Swap {
+            provider,
+            name: self.chosen.name.clone().or_else(|| ambient.name.clone()),
+        }
+        .apply(choice)
     }
 }
 

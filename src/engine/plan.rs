@@ -58,7 +58,9 @@ impl<'a> Plan<'a> {
     }
 
     pub fn results(&self) -> impl Iterator<Item = (&str, &Entry<'a>, &TaskResult)> {
-        self.tasks.iter().filter_map(|(name, entry)| Some((name.as_str(), entry, entry.result.as_ref()?)))
+        self.tasks
+            .iter()
+            .filter_map(|(name, entry)| Some((name.as_str(), entry, entry.result.as_ref()?)))
     }
 
     /// The results of the tasks that `wanted` picks, as an agent is given them.
@@ -74,15 +76,24 @@ impl<'a> Plan<'a> {
     /// The pending tasks that have not started, and whose dependencies have all ended.
     pub fn ready(&self) -> Vec<String> {
         let can_start = |entry: &Entry<'_>| {
-            entry.announced.is_some() && entry.depends_on.iter().all(|name| !self.tasks[name].is_pending)
+            entry.announced.is_some()
+                && entry
+                    .depends_on
+                    .iter()
+                    .all(|name| !self.tasks[name].is_pending)
         };
-        self.tasks.iter().filter(|(_, entry)| can_start(entry)).map(|(name, _)| name.clone()).collect()
+        self.tasks
+            .iter()
+            .filter(|(_, entry)| can_start(entry))
+            .map(|(name, _)| name.clone())
+            .collect()
     }
 
     pub fn finish(&mut self, name: &str, result: TaskResult) {
         self.revision += 1;
         let entry = &mut self.tasks[name];
-        (entry.is_pending, entry.result, entry.result_revision) = (false, Some(result), self.revision);
+        (entry.is_pending, entry.result, entry.result_revision) =
+            (false, Some(result), self.revision);
     }
 
     /// The plan after `edit`, or what is wrong with the edit, worded for the model to mend.
@@ -97,8 +108,12 @@ impl<'a> Plan<'a> {
         for name in &edit.remove {
             match plan.tasks.shift_remove(name) {
                 None => return Err(format!("there is no task `{name}` to remove")),
-                Some(Entry { result: Some(_), .. }) => {
-                    return Err(format!("`{name}` has run, so it cannot be removed; update it instead"));
+                Some(Entry {
+                    result: Some(_), ..
+                }) => {
+                    return Err(format!(
+                        "`{name}` has run, so it cannot be removed; update it instead"
+                    ));
                 }
                 Some(_) => {}
             }
@@ -108,7 +123,11 @@ impl<'a> Plan<'a> {
                 entry.result.is_some() || edit.update.iter().any(|task| task.id == *name)
             });
         }
-        if let Some(unknown) = edit.update.iter().find(|task| !plan.tasks.contains_key(&task.id)) {
+        if let Some(unknown) = edit
+            .update
+            .iter()
+            .find(|task| !plan.tasks.contains_key(&task.id))
+        {
             return Err(format!("there is no task `{}` to update", unknown.id));
         }
         if plan.tasks.len() + edit.add.len() > MOST_TASKS {
@@ -125,7 +144,11 @@ impl<'a> Plan<'a> {
         plan.order_last(&changed, coordinator, last_roles);
         for name in plan.in_dependency_order()? {
             // A result that was built on a replaced one is replaced too, or it would outlive that one's flags.
-            if plan.tasks[&name].depends_on.iter().any(|earlier| plan.tasks[earlier].is_pending) {
+            if plan.tasks[&name]
+                .depends_on
+                .iter()
+                .any(|earlier| plan.tasks[earlier].is_pending)
+            {
                 plan.tasks[&name].is_pending = true;
             }
         }
@@ -141,9 +164,13 @@ impl<'a> Plan<'a> {
             (None, None) => return Err(format!("the task `{name}` needs an agent")),
         };
         if known.is_some_and(|known| known.result.is_some() && known.agent.id != agent.id) {
-            return Err(format!("`{name}` has run, so its agent cannot change; add a task with a new id"));
+            return Err(format!(
+                "`{name}` has run, so its agent cannot change; add a task with a new id"
+            ));
         }
-        let instruction = task.instruction.or_else(|| known.map(|known| known.instruction.clone()));
+        let instruction = task
+            .instruction
+            .or_else(|| known.map(|known| known.instruction.clone()));
         let entry = Entry {
             agent,
             instruction: instruction
@@ -165,14 +192,21 @@ impl<'a> Plan<'a> {
     /// Makes a new task of a synthesis role wait for the rest, unless the plan gives it a place.
     fn order_last(&mut self, changed: &[String], coordinator: &Agent, roles: &[String]) {
         let goes_last = |entry: &Entry<'_>| {
-            roles
-                .iter()
-                .any(|role| *role == entry.agent.id || (role == SELF && entry.agent.id == coordinator.id))
+            roles.iter().any(|role| {
+                *role == entry.agent.id || (role == SELF && entry.agent.id == coordinator.id)
+            })
         };
-        let others: Vec<String> =
-            self.tasks.iter().filter(|(_, entry)| !goes_last(entry)).map(|(name, _)| name.clone()).collect();
+        let others: Vec<String> = self
+            .tasks
+            .iter()
+            .filter(|(_, entry)| !goes_last(entry))
+            .map(|(name, _)| name.clone())
+            .collect();
         for name in changed {
-            let is_awaited = self.tasks.values().any(|other| other.depends_on.contains(name));
+            let is_awaited = self
+                .tasks
+                .values()
+                .any(|other| other.depends_on.contains(name));
             let entry = &mut self.tasks[name];
             if goes_last(entry) && entry.depends_on.is_empty() && !is_awaited {
                 entry.depends_on.clone_from(&others);
@@ -182,23 +216,39 @@ impl<'a> Plan<'a> {
 
     fn in_dependency_order(&self) -> Result<Vec<String>, String> {
         for (name, entry) in &self.tasks {
-            if let Some(unknown) = entry.depends_on.iter().find(|earlier| !self.tasks.contains_key(*earlier))
+            if let Some(unknown) = entry
+                .depends_on
+                .iter()
+                .find(|earlier| !self.tasks.contains_key(*earlier))
             {
-                return Err(format!("`{name}` depends on `{unknown}`, which is no task of the plan"));
+                return Err(format!(
+                    "`{name}` depends on `{unknown}`, which is no task of the plan"
+                ));
             }
         }
         let mut order = indexmap::IndexSet::new();
         while order.len() < self.tasks.len() {
             let placed = order.len();
             for (name, entry) in &self.tasks {
-                if entry.depends_on.iter().all(|earlier| order.contains(earlier)) {
+                if entry
+                    .depends_on
+                    .iter()
+                    .all(|earlier| order.contains(earlier))
+                {
                     order.insert(name.clone());
                 }
             }
             if order.len() == placed {
-                let stuck: Vec<&str> =
-                    self.tasks.keys().filter(|name| !order.contains(*name)).map(String::as_str).collect();
-                return Err(format!("depends_on forms a cycle among {}", stuck.join(", ")));
+                let stuck: Vec<&str> = self
+                    .tasks
+                    .keys()
+                    .filter(|name| !order.contains(*name))
+                    .map(String::as_str)
+                    .collect();
+                return Err(format!(
+                    "depends_on forms a cycle among {}",
+                    stuck.join(", ")
+                ));
             }
         }
         Ok(order.into_iter().collect())
@@ -207,8 +257,17 @@ impl<'a> Plan<'a> {
 
 fn find_agent<'a>(id: &str, coordinator: &'a Agent) -> Result<&'a Agent, String> {
     let child = coordinator.children.iter().find(|child| child.id == id);
-    child.or((id == SELF || id == coordinator.id).then_some(coordinator)).ok_or_else(|| {
-        let known: Vec<&str> = coordinator.children.iter().map(|child| child.id.as_str()).collect();
-        format!("there is no agent `{id}`; choose from {} or {SELF}", known.join(", "))
-    })
+    child
+        .or((id == SELF || id == coordinator.id).then_some(coordinator))
+        .ok_or_else(|| {
+            let known: Vec<&str> = coordinator
+                .children
+                .iter()
+                .map(|child| child.id.as_str())
+                .collect();
+            format!(
+                "there is no agent `{id}`; choose from {} or {SELF}",
+                known.join(", ")
+            )
+        })
 }

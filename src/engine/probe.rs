@@ -26,7 +26,12 @@ pub struct DirectCheck {
 }
 
 impl Context<'_> {
-    pub(super) async fn run_probe(&self, probe: &DirectCheck, agent: &Agent, request: &str) -> TaskResult {
+    pub(super) async fn run_probe(
+        &self,
+        probe: &DirectCheck,
+        agent: &Agent,
+        request: &str,
+    ) -> TaskResult {
         let task = self.announce(None, agent, &agent.id, request, &[]);
         self.recorder.emit(EventKind::TaskStarted { task });
         self.recorder.emit(EventKind::AttemptStarted {
@@ -35,10 +40,19 @@ impl Context<'_> {
             cause: Cause::First,
             feedback: None,
         });
-        let site =
-            Site { agent, path: &agent.id, owner: Owner { task, attempt: Some(0), ..Owner::default() } };
-        let reply =
-            Reply { text: self.recorder.redactor.text(&probe.content).into_owned(), ..Reply::default() };
+        let site = Site {
+            agent,
+            path: &agent.id,
+            owner: Owner {
+                task,
+                attempt: Some(0),
+                ..Owner::default()
+            },
+        };
+        let reply = Reply {
+            text: self.recorder.redactor.text(&probe.content).into_owned(),
+            ..Reply::default()
+        };
         let call = self.record_given(site, &reply);
         let content = if probe.shape {
             self.guard_shape(site, call, &reply)
@@ -49,11 +63,24 @@ impl Context<'_> {
         let result = match content {
             Ok(text) => {
                 let subject = Subject::new(Some(probe.trigger), &agent.id, request, &text);
-                let subject = Subject { evidence: &probe.evidence, scope: probe.scope.as_ref(), ..subject };
-                let flags = self.fire(probe.trigger, site, subject).await.flags(&agent.id);
-                TaskResult { answer: Ok(Answer { text, attempt: 0 }), flags }
+                let subject = Subject {
+                    evidence: &probe.evidence,
+                    scope: probe.scope.as_ref(),
+                    ..subject
+                };
+                let flags = self
+                    .fire(probe.trigger, site, subject)
+                    .await
+                    .flags(&agent.id);
+                TaskResult {
+                    answer: Ok(Answer { text, attempt: 0 }),
+                    flags,
+                }
             }
-            Err(unfit) => TaskResult { answer: Err(unfit.into()), flags: Vec::new() },
+            Err(unfit) => TaskResult {
+                answer: Err(unfit.into()),
+                flags: Vec::new(),
+            },
         };
         self.end_task(task, &result);
         result
@@ -73,8 +100,15 @@ impl Context<'_> {
                 source: ReplySource::Typed,
             })
         });
-        let end = CallEnd { reply: Some(reply.clone()), error: None, redacted: false };
-        self.recorder.emit(EventKind::CallEnded { call, end: Box::new(end) });
+        let end = CallEnd {
+            reply: Some(reply.clone()),
+            error: None,
+            redacted: false,
+        };
+        self.recorder.emit(EventKind::CallEnded {
+            call,
+            end: Box::new(end),
+        });
         call
     }
 }

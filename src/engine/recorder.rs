@@ -26,16 +26,28 @@ pub(super) struct Recorder {
 
 impl Recorder {
     pub fn new(sink: Sink, redactor: Arc<Redactor>) -> Self {
-        Self { redactor, started: Instant::now(), sink, next_ids: Mutex::default() }
+        Self {
+            redactor,
+            started: Instant::now(),
+            sink,
+            next_ids: Mutex::default(),
+        }
     }
 
     pub fn elapsed_us(&self) -> u64 {
-        self.started.elapsed().as_micros().try_into().unwrap_or(u64::MAX)
+        self.started
+            .elapsed()
+            .as_micros()
+            .try_into()
+            .unwrap_or(u64::MAX)
     }
 
     pub fn emit(&self, mut kind: EventKind) {
         kind.redact(&self.redactor);
-        (self.sink)(Event { kind, at_us: self.elapsed_us() });
+        (self.sink)(Event {
+            kind,
+            at_us: self.elapsed_us(),
+        });
     }
 
     /// Emits the event that introduces the next id of `series`.

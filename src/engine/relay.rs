@@ -24,7 +24,11 @@ struct Held {
 
 impl<'a> Relay<'a> {
     pub fn new(call: CallId, recorder: &'a Recorder) -> Self {
-        Self { call, recorder, held: Mutex::default() }
+        Self {
+            call,
+            recorder,
+            held: Mutex::default(),
+        }
     }
 
     pub fn pass_on(&self, progress: Progress) {
@@ -36,11 +40,15 @@ impl<'a> Relay<'a> {
             }
             Progress::Retrying { reason, wait_ms } => {
                 self.close_try(false);
-                Some(EventKind::CallRetrying { call, reason, wait_ms })
+                Some(EventKind::CallRetrying {
+                    call,
+                    reason,
+                    wait_ms,
+                })
             }
-            Progress::Text(piece) => {
-                self.release(&piece, |held| &mut held.text).map(|text| EventKind::CallText { call, text })
-            }
+            Progress::Text(piece) => self
+                .release(&piece, |held| &mut held.text)
+                .map(|text| EventKind::CallText { call, text }),
             Progress::Reasoning(piece) => self
                 .release(&piece, |held| &mut held.reasoning)
                 .map(|text| EventKind::CallReasoning { call, text }),
@@ -73,10 +81,16 @@ impl<'a> Relay<'a> {
             self.recorder.redactor.cut_off(&mut held.text);
         }
         if !held.reasoning.is_empty() {
-            self.recorder.emit(EventKind::CallReasoning { call, text: std::mem::take(&mut held.reasoning) });
+            self.recorder.emit(EventKind::CallReasoning {
+                call,
+                text: std::mem::take(&mut held.reasoning),
+            });
         }
         if !held.text.is_empty() {
-            self.recorder.emit(EventKind::CallText { call, text: std::mem::take(&mut held.text) });
+            self.recorder.emit(EventKind::CallText {
+                call,
+                text: std::mem::take(&mut held.text),
+            });
         }
     }
 
@@ -84,10 +98,20 @@ impl<'a> Relay<'a> {
     pub fn close_try(&self, held_a_secret: bool) {
         let held = std::mem::take(&mut *self.held.lock());
         // A stream that broke off inside a secret shows most of it.
-        let broke_off = [held.text, held.reasoning, held.arguments].iter().any(|text| is_long_enough(text));
+        let broke_off = [held.text, held.reasoning, held.arguments]
+            .iter()
+            .any(|text| is_long_enough(text));
         if let Some((status, body)) = held.response {
-            let body = if held_a_secret || held.saw_secret || broke_off { WITHHELD.to_owned() } else { body };
-            self.recorder.emit(EventKind::CallReceived { call: self.call, status, body });
+            let body = if held_a_secret || held.saw_secret || broke_off {
+                WITHHELD.to_owned()
+            } else {
+                body
+            };
+            self.recorder.emit(EventKind::CallReceived {
+                call: self.call,
+                status,
+                body,
+            });
         }
     }
 }

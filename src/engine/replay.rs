@@ -19,17 +19,24 @@ pub struct ReplayCache {
 impl ReplayCache {
     /// Everything that `run` got from its models and capability tools, whole and unredacted.
     pub fn of(run: &Run) -> Self {
-        let usable = run
-            .calls
-            .iter()
-            .filter(|call| call.replied && !call.redacted && call.start.source != ReplySource::Typed);
+        let usable = run.calls.iter().filter(|call| {
+            call.replied && !call.redacted && call.start.source != ReplySource::Typed
+        });
         let results = run.tools.iter().filter_map(|tool| {
-            let end = tool.end.as_ref().filter(|end| end.error.is_none() && !end.redacted)?;
+            let end = tool
+                .end
+                .as_ref()
+                .filter(|end| end.error.is_none() && !end.redacted)?;
             Some((tool.start.key.clone()?, end.result.clone()))
         });
         Self {
             replies: usable
-                .map(|call| (call.start.key.clone(), (call.reply.clone(), ReplySource::Replayed)))
+                .map(|call| {
+                    (
+                        call.start.key.clone(),
+                        (call.reply.clone(), ReplySource::Replayed),
+                    )
+                })
                 .collect(),
             results: results.collect(),
             ..Self::default()
@@ -43,11 +50,16 @@ impl ReplayCache {
         let earlier = run.calls[..call.start.call.index()]
             .iter()
             .filter(|earlier| earlier.start.source == ReplySource::Typed);
-        replay.replies.extend(
-            earlier.map(|earlier| (earlier.start.key.clone(), (earlier.reply.clone(), ReplySource::Typed))),
-        );
+        replay.replies.extend(earlier.map(|earlier| {
+            (
+                earlier.start.key.clone(),
+                (earlier.reply.clone(), ReplySource::Typed),
+            )
+        }));
         for later in &run.calls[call.start.call.index()..] {
-            if later.start.owner.task == call.start.owner.task && later.start.speaker == call.start.speaker {
+            if later.start.owner.task == call.start.owner.task
+                && later.start.speaker == call.start.speaker
+            {
                 replay.replies.remove(&later.start.key);
             }
         }
@@ -57,6 +69,10 @@ impl ReplayCache {
 
     /// A person wrote one of its replies.
     pub fn is_edited(&self) -> bool {
-        self.typed.is_some() || self.replies.values().any(|(_, source)| *source == ReplySource::Typed)
+        self.typed.is_some()
+            || self
+                .replies
+                .values()
+                .any(|(_, source)| *source == ReplySource::Typed)
     }
 }

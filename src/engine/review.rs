@@ -47,11 +47,17 @@ impl<'a> Reviews<'a> {
     }
 
     pub fn flags(&self) -> impl Iterator<Item = &Flag> {
-        self.checkpoint.flags.iter().chain(&self.pre_synthesis.flags)
+        self.checkpoint
+            .flags
+            .iter()
+            .chain(&self.pre_synthesis.flags)
     }
 
     pub fn has_checkpoint(&self) -> bool {
-        self.context.bound(Trigger::Checkpoint, self.agent).next().is_some()
+        self.context
+            .bound(Trigger::Checkpoint, self.agent)
+            .next()
+            .is_some()
     }
 
     pub fn note_edit(&mut self) {
@@ -72,17 +78,25 @@ impl<'a> Reviews<'a> {
         self.edited_since_checkpoint = false;
         let feedback = self.fire(Trigger::Checkpoint, site, plan).await;
         if !self.checkpoint.flags.is_empty() {
-            self.doubted.extend(plan.results().map(|(name, ..)| name.to_owned()));
+            self.doubted
+                .extend(plan.results().map(|(name, ..)| name.to_owned()));
         }
         feedback
     }
 
     /// As [`Self::after_batch`], for `pre_synthesis`.
     pub async fn before_synthesis(&mut self, site: Site<'_>, plan: &Plan<'_>) -> Option<String> {
-        let judged = (self.pre_synthesis.plan_revision, self.pre_synthesis.scope_revision);
+        let judged = (
+            self.pre_synthesis.plan_revision,
+            self.pre_synthesis.scope_revision,
+        );
         let has_changed = judged != (plan.revision, self.context.ledger().scope.revision);
         let is_due = plan.revision > 0 && !plan.has_pending() && has_changed;
-        if is_due { self.fire(Trigger::PreSynthesis, site, plan).await } else { None }
+        if is_due {
+            self.fire(Trigger::PreSynthesis, site, plan).await
+        } else {
+            None
+        }
     }
 
     async fn fire(&mut self, trigger: Trigger, site: Site<'_>, plan: &Plan<'_>) -> Option<String> {
@@ -90,12 +104,27 @@ impl<'a> Reviews<'a> {
         let scope_revision = self.context.ledger().scope.revision;
         let content = results_as_json(plan);
         let subject = Subject::new(Some(trigger), self.agent, &self.request, &content);
-        let objections =
-            self.context.fire(trigger, site, Subject { evidence: &self.tool_results, ..subject }).await;
-        let review =
-            if trigger == Trigger::Checkpoint { &mut self.checkpoint } else { &mut self.pre_synthesis };
-        *review =
-            Review { plan_revision: plan.revision, scope_revision, flags: objections.flags(self.agent) };
+        let objections = self
+            .context
+            .fire(
+                trigger,
+                site,
+                Subject {
+                    evidence: &self.tool_results,
+                    ..subject
+                },
+            )
+            .await;
+        let review = if trigger == Trigger::Checkpoint {
+            &mut self.checkpoint
+        } else {
+            &mut self.pre_synthesis
+        };
+        *review = Review {
+            plan_revision: plan.revision,
+            scope_revision,
+            flags: objections.flags(self.agent),
+        };
         self.retries.spend(&objections).map(|retry| retry.feedback)
     }
 }

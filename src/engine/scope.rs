@@ -15,7 +15,10 @@ impl Scope {
     }
 
     pub fn read(&self) -> Result<String, String> {
-        self.value.as_ref().map(Value::to_string).ok_or_else(no_scope)
+        self.value
+            .as_ref()
+            .map(Value::to_string)
+            .ok_or_else(no_scope)
     }
 
     /// Over an earlier scope, it keeps that one's lists: no agent can take back what it is judged by.

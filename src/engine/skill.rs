@@ -19,8 +19,14 @@ const MCP_TIMEOUT: Duration = Duration::from_secs(120);
 impl ToolEnd {
     pub(super) fn of(outcome: Result<String, String>) -> Self {
         match outcome {
-            Ok(result) => Self { result, ..Self::default() },
-            Err(error) => Self { error: Some(error), ..Self::default() },
+            Ok(result) => Self {
+                result,
+                ..Self::default()
+            },
+            Err(error) => Self {
+                error: Some(error),
+                ..Self::default()
+            },
         }
     }
 }
@@ -35,14 +41,23 @@ impl Context<'_> {
     ) -> ToolId {
         let name = name.to_owned();
         self.recorder.introduce(Series::Tool, |tool| {
-            EventKind::ToolStarted(ToolStart { tool, owner, name, arguments, key })
+            EventKind::ToolStarted(ToolStart {
+                tool,
+                owner,
+                name,
+                arguments,
+                key,
+            })
         })
     }
 
     /// Gives `end` back redacted: a secret that a tool prints is not passed on to a model.
     pub(super) fn end_tool(&self, tool: ToolId, mut end: ToolEnd) -> ToolEnd {
         end.redact(&self.recorder.redactor);
-        self.recorder.emit(EventKind::ToolEnded { tool, end: end.clone() });
+        self.recorder.emit(EventKind::ToolEnded {
+            tool,
+            end: end.clone(),
+        });
         end
     }
 
@@ -74,7 +89,9 @@ impl Context<'_> {
         prompt: (&str, &ModelSettings),
         input: String,
     ) -> Result<String, String> {
-        let reply = self.ask_skill(site, skill, prompt, vec![Arc::new(Message::User(input))]).await?;
+        let reply = self
+            .ask_skill(site, skill, prompt, vec![Arc::new(Message::User(input))])
+            .await?;
         plain_answer(&reply).map(str::to_owned)
     }
 
@@ -91,8 +108,15 @@ impl Context<'_> {
             _ => (String::new(), string_parameters(&["input"])),
         };
         let is_mcp = matches!(skill.implementation, Implementation::Mcp { .. });
-        let description = if skill.description.is_empty() { described } else { skill.description.clone() };
-        Ok((description, skill.inputs.clone().filter(|_| !is_mcp).unwrap_or(declared)))
+        let description = if skill.description.is_empty() {
+            described
+        } else {
+            skill.description.clone()
+        };
+        Ok((
+            description,
+            skill.inputs.clone().filter(|_| !is_mcp).unwrap_or(declared),
+        ))
     }
 
     /// Hands `subject` to an MCP tool or a command, and records the call.
@@ -102,11 +126,17 @@ impl Context<'_> {
         skill: &Skill,
         subject: Subject<'_>,
     ) -> ToolEnd {
-        let declared =
-            self.signature(skill).await.map(|(_, schema)| schema["properties"].as_object().cloned());
-        let arguments = declared.map(|parameters| subject.arguments(&parameters.unwrap_or_default()));
+        let declared = self
+            .signature(skill)
+            .await
+            .map(|(_, schema)| schema["properties"].as_object().cloned());
+        let arguments =
+            declared.map(|parameters| subject.arguments(&parameters.unwrap_or_default()));
         match arguments {
-            Ok(arguments) => self.run_program(site, skill, arguments, subject.content).await,
+            Ok(arguments) => {
+                self.run_program(site, skill, arguments, subject.content)
+                    .await
+            }
             Err(error) => self.end_tool(
                 self.start_tool(site.owner, &skill.id, "{}".to_owned(), None),
                 ToolEnd::of(Err(error)),
@@ -123,24 +153,40 @@ impl Context<'_> {
         stdin: &str,
     ) -> ToolEnd {
         let mut remote_tool = None;
-        if let Implementation::Mcp { tool, arguments: fixed, .. } = &skill.implementation {
+        if let Implementation::Mcp {
+            tool,
+            arguments: fixed,
+            ..
+        } = &skill.implementation
+        {
             arguments.extend(fixed.clone());
             remote_tool = Some(tool);
         }
         let written = Value::from(arguments.clone()).to_string();
         let is_replayable = site.owner.for_check.is_none() && !skill.is_decision;
-        let key = is_replayable
-            .then(|| self.replay_key(site.path, &(self.setting(skill), remote_tool, &written, stdin)));
+        let key = is_replayable.then(|| {
+            self.replay_key(
+                site.path,
+                &(self.setting(skill), remote_tool, &written, stdin),
+            )
+        });
         let stored = key.as_ref().and_then(|key| self.replay.results.get(key));
         if stored.is_none() && is_replayable && self.replay.offline {
             match self
-                .halt(format!("offline, and no stored result matches this call of `{}`", skill.id))
+                .halt(format!(
+                    "offline, and no stored result matches this call of `{}`",
+                    skill.id
+                ))
                 .await {}
         }
         let tool = self.start_tool(site.owner, &skill.id, written.clone(), key);
         let end = match (self.denial(site, skill).await, stored) {
             (Some(denial), _) => ToolEnd::of(Err(denial)),
-            (None, Some(result)) => ToolEnd { result: result.clone(), replayed: true, ..ToolEnd::default() },
+            (None, Some(result)) => ToolEnd {
+                result: result.clone(),
+                replayed: true,
+                ..ToolEnd::default()
+            },
             (None, None) => match self.approval(site, skill, &written).await {
                 Ok(()) => {
                     let output = self.execute(skill, arguments, stdin).await;
@@ -160,7 +206,10 @@ impl Context<'_> {
     /// What decides a tool's result besides its arguments. A new secret or a moved workspace changes nothing.
     fn setting(&self, skill: &Skill) -> Option<String> {
         let local = |Program { argv, cwd, env }: &Program| {
-            format!("{argv:?} {:?} {env:?}", cwd.strip_prefix(self.folder).unwrap_or(cwd))
+            format!(
+                "{argv:?} {:?} {env:?}",
+                cwd.strip_prefix(self.folder).unwrap_or(cwd)
+            )
         };
         let setting = match &skill.implementation {
             Implementation::Command { command, .. } => {
@@ -177,25 +226,38 @@ impl Context<'_> {
 
     async fn denial(&self, site: Site<'_>, skill: &Skill) -> Option<String> {
         let reads_only = match &skill.implementation {
-            Implementation::Mcp { server, tool, access: Access::IfHintedRead, .. } => {
-                match self.servers.describe(server, tool).await {
-                    Ok(info) => info.read_only_hint,
-                    Err(error) => return Some(error),
-                }
-            }
+            Implementation::Mcp {
+                server,
+                tool,
+                access: Access::IfHintedRead,
+                ..
+            } => match self.servers.describe(server, tool).await {
+                Ok(info) => info.read_only_hint,
+                Err(error) => return Some(error),
+            },
             _ => !matches!(access(skill), Access::Denied | Access::IfHintedRead),
         };
         if !reads_only {
-            return Some(format!("`{}` is not declared as a read, and its permission is readonly", skill.id));
+            return Some(format!(
+                "`{}` is not declared as a read, and its permission is readonly",
+                skill.id
+            ));
         }
-        self.missing_scope(site, skill).filter(|_| site.owner.for_check.is_none())
+        self.missing_scope(site, skill)
+            .filter(|_| site.owner.for_check.is_none())
     }
 
     /// Why the agent's IAM scopes do not let it use `skill`.
     pub(super) fn missing_scope(&self, site: Site<'_>, skill: &Skill) -> Option<String> {
-        let mut needed = skill.required_scopes.iter().filter(|_| self.topology.enforces_scopes);
+        let mut needed = skill
+            .required_scopes
+            .iter()
+            .filter(|_| self.topology.enforces_scopes);
         let missing = needed.find(|scope| !site.agent.scopes.contains(scope))?;
-        Some(format!("`{}` needs the scope {missing}, which `{}` does not have", skill.id, site.agent.id))
+        Some(format!(
+            "`{}` needs the scope {missing}, which `{}` does not have",
+            skill.id, site.agent.id
+        ))
     }
 
     async fn approval(&self, site: Site<'_>, skill: &Skill, arguments: &str) -> Result<(), String> {
@@ -209,21 +271,46 @@ impl Context<'_> {
             .inspect_err(|refusal| self.warn(refusal.clone()))
     }
 
-    async fn execute(&self, skill: &Skill, arguments: Map<String, Value>, stdin: &str) -> ToolOutput {
+    async fn execute(
+        &self,
+        skill: &Skill,
+        arguments: Map<String, Value>,
+        stdin: &str,
+    ) -> ToolOutput {
         match &skill.implementation {
             Implementation::Mcp { server, tool, .. } => {
-                self.servers.call(server, tool, arguments, skill.timeout.unwrap_or(MCP_TIMEOUT)).await
+                self.servers
+                    .call(
+                        server,
+                        tool,
+                        arguments,
+                        skill.timeout.unwrap_or(MCP_TIMEOUT),
+                    )
+                    .await
             }
             Implementation::Command { command, .. } => {
                 let timeout = skill.timeout.unwrap_or(command.timeout);
                 // A verdict is read from what was printed, however `parse` would recast it.
-                let parse = if skill.is_decision { OutputParse::Text } else { command.parse };
-                CommandSpec { timeout, parse, ..command.clone() }.run(&arguments, stdin).await
+                let parse = if skill.is_decision {
+                    OutputParse::Text
+                } else {
+                    command.parse
+                };
+                CommandSpec {
+                    timeout,
+                    parse,
+                    ..command.clone()
+                }
+                .run(&arguments, stdin)
+                .await
             }
-            Implementation::Unsupported(reason) => {
-                ToolOutput { error: Some(reason.clone()), ..ToolOutput::default() }
+            Implementation::Unsupported(reason) => ToolOutput {
+                error: Some(reason.clone()),
+                ..ToolOutput::default()
+            },
+            Implementation::Prompt { .. } | Implementation::Composed { .. } => {
+                unreachable!("not a program")
             }
-            Implementation::Prompt { .. } | Implementation::Composed { .. } => unreachable!("not a program"),
         }
     }
 }
@@ -231,7 +318,9 @@ impl Context<'_> {
 /// Holds a composed skill to its own `timeout_seconds`. Any other kind keeps its time where it is called.
 pub(super) async fn in_time<T>(skill: &Skill, work: impl Future<Output = T>) -> Result<T, String> {
     let is_composed = matches!(skill.implementation, Implementation::Composed { .. });
-    let Some(limit) = skill.timeout.filter(|_| is_composed) else { return Ok(work.await) };
+    let Some(limit) = skill.timeout.filter(|_| is_composed) else {
+        return Ok(work.await);
+    };
     let late = |_| format!("no result within its timeout of {} s", limit.as_secs_f64());
     tokio::time::timeout(limit, work).await.map_err(late)
 }
@@ -250,8 +339,10 @@ pub(super) fn plain_answer(reply: &Reply) -> Result<&str, String> {
 }
 
 pub(super) fn string_parameters(names: &[&str]) -> Value {
-    let properties: Map<String, Value> =
-        names.iter().map(|name| ((*name).to_owned(), json!({"type": "string"}))).collect();
+    let properties: Map<String, Value> = names
+        .iter()
+        .map(|name| ((*name).to_owned(), json!({"type": "string"})))
+        .collect();
     json!({"type": "object", "required": properties.keys().collect::<Vec<_>>(), "properties": properties})
 }
 

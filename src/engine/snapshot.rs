@@ -17,7 +17,12 @@ pub fn snapshot(topology: &Topology, overrides: &Overrides) -> TopologySnapshot 
     }
 }
 
-fn add_agents(agent: &Agent, parent: Option<&Agent>, overrides: &Overrides, all: &mut Vec<AgentSnapshot>) {
+fn add_agents(
+    agent: &Agent,
+    parent: Option<&Agent>,
+    overrides: &Overrides,
+    all: &mut Vec<AgentSnapshot>,
+) {
     let model = overrides.agent(agent);
     all.push(AgentSnapshot {
         id: agent.id.clone(),
@@ -68,16 +73,26 @@ pub struct Reach {
 pub fn reach(topology: &Topology, overrides: &Overrides) -> Reach {
     let mut reach = Reach::default();
     for agent in topology.root.walk() {
-        let synthesis = topology.synthesis.as_ref().filter(|_| Mode::of(agent) == Some(Mode::Plan));
-        let models = [overrides.agent(agent)].into_iter().chain(overrides.tool_turns(agent));
-        for model in models.chain(synthesis.map(|synthesis| overrides.synthesis(synthesis, agent))) {
+        let synthesis = topology
+            .synthesis
+            .as_ref()
+            .filter(|_| Mode::of(agent) == Some(Mode::Plan));
+        let models = [overrides.agent(agent)]
+            .into_iter()
+            .chain(overrides.tool_turns(agent));
+        for model in models.chain(synthesis.map(|synthesis| overrides.synthesis(synthesis, agent)))
+        {
             reach.add_model(&agent.id, model);
         }
         let can_fire = |binding: &&Binding| {
             let has_subject = !agent.children.is_empty() || !binding.trigger.judges_tasks();
             binding.mode.is_evaluated() && binding.covers(&agent.id) && has_subject
         };
-        let checks = topology.bindings.iter().filter(can_fire).map(|binding| &binding.skill);
+        let checks = topology
+            .bindings
+            .iter()
+            .filter(can_fire)
+            .map(|binding| &binding.skill);
         for skill in agent.skills.iter().chain(checks) {
             reach.add_skill(skill, agent, overrides);
         }
@@ -91,7 +106,8 @@ impl Reach {
             if let Implementation::Prompt { model, .. } = &part.implementation {
                 self.add_model(&part.id, overrides.skill(part, model, agent));
             }
-            self.programs.extend(program(part).filter(|program| !self.programs.contains(program)));
+            self.programs
+                .extend(program(part).filter(|program| !self.programs.contains(program)));
         }
     }
 

@@ -32,7 +32,10 @@ pub struct Evidence {
 impl Evidence {
     pub fn of_tool(name: &str, arguments: &str, result: &str) -> Self {
         Self {
-            title: titled("tool-result", &[("tool", name), ("arguments", &capped(arguments))]),
+            title: titled(
+                "tool-result",
+                &[("tool", name), ("arguments", &capped(arguments))],
+            ),
             text: capped(result),
         }
     }
@@ -68,14 +71,21 @@ pub fn task_input(instruction: &str, results: &[Evidence]) -> String {
 /// JSON goes in as written.
 pub fn results_json<'a>(results: impl Iterator<Item = (&'a str, &'a str, String)>) -> String {
     let rows = results.map(|(task, agent, raw)| {
-        let result = if json::parse(&raw).is_ok() { raw } else { Value::from(raw).to_string() };
+        let result = if json::parse(&raw).is_ok() {
+            raw
+        } else {
+            Value::from(raw).to_string()
+        };
         format!(
             "{{\"task\": {}, \"agent\": {}, \"result\": {result}}}",
             Value::from(task),
             Value::from(agent)
         )
     });
-    format!("{{\"results\": [\n{}\n]}}", rows.collect::<Vec<_>>().join(",\n"))
+    format!(
+        "{{\"results\": [\n{}\n]}}",
+        rows.collect::<Vec<_>>().join(",\n")
+    )
 }
 
 #[derive(Clone, Copy)]
@@ -91,8 +101,21 @@ pub(super) struct Subject<'a> {
 }
 
 impl<'a> Subject<'a> {
-    pub fn new(trigger: Option<Trigger>, agent: &'a str, request: &'a str, content: &'a str) -> Self {
-        Self { trigger, agent, request, content, evidence: &[], scope: None, config: None }
+    pub fn new(
+        trigger: Option<Trigger>,
+        agent: &'a str,
+        request: &'a str,
+        content: &'a str,
+    ) -> Self {
+        Self {
+            trigger,
+            agent,
+            request,
+            content,
+            evidence: &[],
+            scope: None,
+            config: None,
+        }
     }
 
     fn trigger_name(&self) -> &'static str {
@@ -107,7 +130,8 @@ impl<'a> Subject<'a> {
             .filter(|config| !config.is_empty())
             .map(|config| Value::from(config.clone()).to_string());
         let mut parts = Vec::new();
-        parts.extend((self.trigger != Some(Trigger::PreInput)).then_some(("request", self.request)));
+        parts
+            .extend((self.trigger != Some(Trigger::PreInput)).then_some(("request", self.request)));
         parts.extend(self.evidence.iter().map(Evidence::section));
         parts.extend(scope.as_deref().map(|scope| ("scope", scope)));
         parts.extend(config.as_deref().map(|config| ("config", config)));
@@ -142,7 +166,9 @@ impl<'a> Subject<'a> {
                 "request" => Some(self.request.into()),
                 "agent" => Some(self.agent.into()),
                 "trigger" => Some(self.trigger_name().into()),
-                "scope" if self.scope.is_some() => self.scope.map(|scope| as_declared(scope, schema)),
+                "scope" if self.scope.is_some() => {
+                    self.scope.map(|scope| as_declared(scope, schema))
+                }
                 _ => self.config.and_then(|config| config.get(name)).cloned(),
             };
             arguments.extend(value.map(|value| (name.clone(), value)));

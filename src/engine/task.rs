@@ -47,13 +47,20 @@ pub(super) struct TaskError {
 
 impl TaskError {
     pub fn new(code: &'static str, message: impl Into<String>) -> Self {
-        Self { status: Status::Failed, code, message: message.into(), response: None }
+        Self {
+            status: Status::Failed,
+            code,
+            message: message.into(),
+            response: None,
+        }
     }
 }
 
 impl TaskResult {
     pub fn status(&self) -> Status {
-        self.answer.as_ref().map_or_else(|error| error.status, |_| Status::of_answer(&self.flags))
+        self.answer
+            .as_ref()
+            .map_or_else(|error| error.status, |_| Status::of_answer(&self.flags))
     }
 
     pub fn is_clean(&self) -> bool {
@@ -64,14 +71,20 @@ impl TaskResult {
     pub fn raw(&self) -> String {
         match &self.answer {
             Ok(answer) => answer.text.clone(),
-            Err(error) => json!({"status": "error", "error": {"code": error.code, "message": error.message}})
-                .to_string(),
+            Err(error) => {
+                json!({"status": "error", "error": {"code": error.code, "message": error.message}})
+                    .to_string()
+            }
         }
     }
 
     /// Those that another agent is shown, so that a doubtful result looks doubtful.
     pub fn shown_flags(&self) -> &[Flag] {
-        if self.answer.is_ok() { &self.flags } else { &[] }
+        if self.answer.is_ok() {
+            &self.flags
+        } else {
+            &[]
+        }
     }
 
     pub fn handed_on(&self) -> String {
@@ -87,7 +100,10 @@ pub(super) struct Clock {
 
 impl Clock {
     pub fn new(limit: Option<Duration>) -> Self {
-        Self { limit: limit.unwrap_or(Duration::MAX), spent: Duration::ZERO }
+        Self {
+            limit: limit.unwrap_or(Duration::MAX),
+            spent: Duration::ZERO,
+        }
     }
 
     pub async fn time<T>(&mut self, work: impl Future<Output = T>) -> Result<T, TaskError> {
@@ -96,7 +112,10 @@ impl Clock {
         self.spent += started.elapsed();
         let seconds = self.limit.as_secs_f64();
         outcome.map_err(|_| {
-            TaskError::new("timeout", format!("the task timed out after {seconds} s (task_timeout_seconds)"))
+            TaskError::new(
+                "timeout",
+                format!("the task timed out after {seconds} s (task_timeout_seconds)"),
+            )
         })
     }
 }
@@ -139,7 +158,11 @@ impl<'a> Context<'a> {
             task,
             status: result.status(),
             attempt: result.answer.as_ref().ok().map(|answer| answer.attempt),
-            error: result.answer.as_ref().err().map(|error| error.message.clone()),
+            error: result
+                .answer
+                .as_ref()
+                .err()
+                .map(|error| error.message.clone()),
         });
     }
 }

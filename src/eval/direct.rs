@@ -28,12 +28,22 @@ pub(super) async fn verdict_of(
     cancel: &CancellationToken,
 ) -> (Option<String>, Verdict) {
     let unjudged = |reason: String| Verdict::new(Outcome::Error, reason);
-    let Run { header, checks, summary, .. } = match session.prepare(request) {
+    let Run {
+        header,
+        checks,
+        summary,
+        ..
+    } = match session.prepare(request) {
         Ok(_) if cancel.is_cancelled() => return (None, unjudged("cancelled".to_owned())),
         Ok(prepared) => prepared.finish(cancel).await,
         Err(refusal) => return (None, unjudged(refusal.to_string())),
     };
     let verdict = checks.into_iter().next().and_then(|check| check.verdict);
-    let reason = summary.map(|end| end.error.unwrap_or_else(|| end.status.to_string())).unwrap_or_default();
-    (Some(header.run_id), verdict.unwrap_or_else(|| unjudged(reason)))
+    let reason = summary
+        .map(|end| end.error.unwrap_or_else(|| end.status.to_string()))
+        .unwrap_or_default();
+    (
+        Some(header.run_id),
+        verdict.unwrap_or_else(|| unjudged(reason)),
+    )
 }

@@ -43,7 +43,9 @@ pub struct Changed {
 
 /// It blocks. Once `cancel` is cancelled it returns early, with a result that is to be thrown away.
 pub fn recheck(session: &Session, cancel: &CancellationToken) -> Result<Recheck, store::Error> {
-    compare(session, cancel, |schema, reply, _| (!meets_shape(schema, reply)).then(Vec::new))
+    compare(session, cancel, |schema, reply, _| {
+        (!meets_shape(schema, reply)).then(Vec::new)
+    })
 }
 
 /// As [`recheck`], with the errors of each output that newly fails. They take most of the time.
@@ -56,13 +58,24 @@ fn compare(
     cancel: &CancellationToken,
     objection: Objection,
 ) -> Result<Recheck, store::Error> {
-    let (history, workspace, redactor) = (session.history(), session.workspace(), session.redactor());
+    let (history, workspace, redactor) =
+        (session.history(), session.workspace(), session.redactor());
     let (mut result, mut changed) = (Recheck::default(), Vec::new());
     for group in history.output_groups()? {
-        let topology = match workspace.topology(&group.topology).map(|entry| &entry.resolved) {
+        let topology = match workspace
+            .topology(&group.topology)
+            .map(|entry| &entry.resolved)
+        {
             Ok(Ok(topology)) => topology,
             // It is gone, unless it is in a file that is too broken to give its name.
-            Err(_) if workspace.topologies.iter().all(|entry| entry.resolved.is_ok()) => continue,
+            Err(_)
+                if workspace
+                    .topologies
+                    .iter()
+                    .all(|entry| entry.resolved.is_ok()) =>
+            {
+                continue;
+            }
             _ => {
                 result.unchecked.insert(group.topology);
                 continue;
@@ -87,13 +100,22 @@ fn compare(
                 changed.par_extend(batch.par_drain(..).filter_map(judge));
                 bytes = 0;
             }
-            if cancel.is_cancelled() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+            if cancel.is_cancelled() {
+                ControlFlow::Break(())
+            } else {
+                ControlFlow::Continue(())
+            }
         })?;
         changed.par_extend(batch.into_par_iter().filter_map(judge));
     }
     changed.sort_by_cached_key(|(order, _, output)| (Reverse(*order), output.task));
     for (_, passes, output) in changed {
-        if passes { &mut result.newly_passing } else { &mut result.newly_failing }.push(output);
+        if passes {
+            &mut result.newly_passing
+        } else {
+            &mut result.newly_failing
+        }
+        .push(output);
     }
     Ok(result)
 }
@@ -105,7 +127,12 @@ fn redacted_errors(schema: &Schema, reply: &str, redactor: &Redactor) -> Option<
     let mut errors = judge_shape(schema, reply).errors;
     for error in &mut errors {
         // These quote the schema, into which a secret may have been filled.
-        for text in error.rule.iter_mut().map(|rule| &mut rule.text).chain([&mut error.message]) {
+        for text in error
+            .rule
+            .iter_mut()
+            .map(|rule| &mut rule.text)
+            .chain([&mut error.message])
+        {
             *text = redactor.text(text).into_owned();
         }
     }
@@ -120,7 +147,14 @@ fn judge(
     redactor: &Redactor,
     objection: Objection,
 ) -> Option<(i64, bool, Changed)> {
-    let Output { order, run_id, task, attempt, valid, reply } = output;
+    let Output {
+        order,
+        run_id,
+        task,
+        attempt,
+        valid,
+        reply,
+    } = output;
     // A run's gates see a reply with its secrets hidden, so this one does too.
     let errors = schema.and_then(|schema| objection(schema, &redactor.text(&reply), redactor));
     if errors.is_none() == valid {
@@ -128,7 +162,18 @@ fn judge(
     }
     let errors = errors.unwrap_or_default();
     let (topology, agent) = (group.topology.clone(), group.agent.clone());
-    Some((order, !valid, Changed { run_id, topology, agent, task, attempt, errors }))
+    Some((
+        order,
+        !valid,
+        Changed {
+            run_id,
+            topology,
+            agent,
+            task,
+            attempt,
+            errors,
+        },
+    ))
 }
 
 impl Recheck {
@@ -139,13 +184,25 @@ impl Recheck {
 
     pub fn report(&self) -> Report {
         let mut report = Report::default();
-        for (index, output) in self.newly_failing.iter().chain(&self.newly_passing).enumerate() {
+        for (index, output) in self
+            .newly_failing
+            .iter()
+            .chain(&self.newly_passing)
+            .enumerate()
+        {
             let passes = index >= self.newly_failing.len();
             let news = if passes { "now passes" } else { "now fails" };
-            let place =
-                format!("{}  {} · {}  {news}", short_id(&output.run_id), output.topology, output.agent);
+            let place = format!(
+                "{}  {} · {}  {news}",
+                short_id(&output.run_id),
+                output.topology,
+                output.agent
+            );
             report.line(0, [Span::mark(passes), Tone::Plain.of(place)]);
-            output.errors.iter().for_each(|error| crate::report::show::shape_error(&mut report, 4, error));
+            output
+                .errors
+                .iter()
+                .for_each(|error| crate::report::show::shape_error(&mut report, 4, error));
         }
         for topology in &self.unchecked {
             let message = format!(
@@ -154,8 +211,11 @@ impl Recheck {
             report.line(0, [Tone::Warn.of(message)]);
         }
         report.gap();
-        let (checked, failing, passing) =
-            (counted(self.checked, "stored output"), self.newly_failing.len(), self.newly_passing.len());
+        let (checked, failing, passing) = (
+            counted(self.checked, "stored output"),
+            self.newly_failing.len(),
+            self.newly_passing.len(),
+        );
         let totals = format!("{checked} checked: {failing} newly failing, {passing} newly passing");
         report.line(0, [Span::mark(self.passed()), Tone::Plain.of(totals)]);
         report

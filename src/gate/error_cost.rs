@@ -16,11 +16,14 @@ pub(super) fn can_list_errors(document: &Value, value: &Value) -> bool {
     while let Some((schema, value)) = pending.pop() {
         for (keyword, argument) in schema.as_object().into_iter().flatten() {
             let before = pending.len();
-            if apply(document, keyword, argument, value, &mut pending).is_none() && depth(value) > SAFE_DEPTH
+            if apply(document, keyword, argument, value, &mut pending).is_none()
+                && depth(value) > SAFE_DEPTH
             {
                 return false;
             }
-            let Some(left) = steps.checked_sub(pending.len() - before) else { return false };
+            let Some(left) = steps.checked_sub(pending.len() - before) else {
+                return false;
+            };
             steps = left;
         }
     }
@@ -38,11 +41,21 @@ fn apply<'a>(
 ) -> Option<()> {
     match keyword {
         "$ref" | "$dynamicRef" | "$recursiveRef" => {
-            let name = argument.as_str().unwrap_or_default().trim_start_matches('#');
-            let is_named =
-                |schema: &&Value| ["$anchor", "$dynamicAnchor", "$id"].iter().any(|key| schema[*key] == name);
-            let definitions = ["$defs", "definitions"].into_iter().flat_map(|key| children(&document[key]));
-            let target = document.pointer(name).or_else(|| definitions.chain([document]).find(is_named));
+            let name = argument
+                .as_str()
+                .unwrap_or_default()
+                .trim_start_matches('#');
+            let is_named = |schema: &&Value| {
+                ["$anchor", "$dynamicAnchor", "$id"]
+                    .iter()
+                    .any(|key| schema[*key] == name)
+            };
+            let definitions = ["$defs", "definitions"]
+                .into_iter()
+                .flat_map(|key| children(&document[key]));
+            let target = document
+                .pointer(name)
+                .or_else(|| definitions.chain([document]).find(is_named));
             pending.push((target?, value));
         }
         "allOf" | "anyOf" | "oneOf" | "dependentSchemas" | "dependencies" => {
@@ -56,8 +69,9 @@ fn apply<'a>(
         "prefixItems" | "items" if argument.is_array() => {
             pending.extend(children(argument).zip(children(value)))
         }
-        "patternProperties" => pending
-            .extend(children(argument).flat_map(|schema| children(value).map(move |child| (schema, child)))),
+        "patternProperties" => pending.extend(
+            children(argument).flat_map(|schema| children(value).map(move |child| (schema, child))),
+        ),
         "items"
         | "additionalItems"
         | "contains"
@@ -74,11 +88,12 @@ fn apply<'a>(
 }
 
 fn children(value: &Value) -> impl Iterator<Item = &Value> {
-    value
-        .as_array()
-        .into_iter()
-        .flatten()
-        .chain(value.as_object().into_iter().flat_map(|object| object.values()))
+    value.as_array().into_iter().flatten().chain(
+        value
+            .as_object()
+            .into_iter()
+            .flat_map(|object| object.values()),
+    )
 }
 
 fn size(value: &Value) -> usize {
@@ -86,5 +101,8 @@ fn size(value: &Value) -> usize {
 }
 
 fn depth(value: &Value) -> usize {
-    children(value).map(|child| 1 + depth(child)).max().unwrap_or(0)
+    children(value)
+        .map(|child| 1 + depth(child))
+        .max()
+        .unwrap_or(0)
 }

@@ -62,8 +62,16 @@ impl Flag {
 /// The `GOVERNANCE FLAGS:` block, if any flag belongs in it.
 pub fn annotation(flags: &[Flag]) -> Option<String> {
     let entries = flags.iter().filter(|flag| flag.is_annotated()).map(|flag| {
-        let whose = flag.task.as_ref().map(|_| format!("({}) ", flag.agent)).unwrap_or_default();
-        let items: String = flag.items.iter().map(|item| format!("\n  - {item}")).collect();
+        let whose = flag
+            .task
+            .as_ref()
+            .map(|_| format!("({}) ", flag.agent))
+            .unwrap_or_default();
+        let items: String = flag
+            .items
+            .iter()
+            .map(|item| format!("\n  - {item}"))
+            .collect();
         format!("\n[{}]: {whose}{}{items}", flag.skill, flag.reasoning)
     });
     let entries: String = entries.collect();

@@ -11,7 +11,9 @@ pub fn check_input(schema: &Schema, input: &str) -> Vec<ShapeError> {
     let types = declared_types(schema.document());
     let takes_text = types.contains(&"string");
     match json::parse(input) {
-        Ok(value) if !takes_text || is_another_of(&types, &value) => violations(schema, &value, input, input),
+        Ok(value) if !takes_text || is_another_of(&types, &value) => {
+            violations(schema, &value, input, input)
+        }
         Err(error) if !takes_text => {
             let wanted = match types.as_slice() {
                 ["array"] => "a JSON array",
@@ -31,9 +33,11 @@ pub fn check_input(schema: &Schema, input: &str) -> Vec<ShapeError> {
 }
 
 fn declared_types(document: &Value) -> Vec<&str> {
-    let referred = |schema: &&Value| document.pointer(schema.get("$ref")?.as_str()?.strip_prefix('#')?);
-    let declared =
-        std::iter::successors(Some(document), referred).take(16).find_map(|schema| schema.get("type"));
+    let referred =
+        |schema: &&Value| document.pointer(schema.get("$ref")?.as_str()?.strip_prefix('#')?);
+    let declared = std::iter::successors(Some(document), referred)
+        .take(16)
+        .find_map(|schema| schema.get("type"));
     match declared {
         Some(Value::Array(names)) => names.iter().filter_map(Value::as_str).collect(),
         name => name.and_then(Value::as_str).into_iter().collect(),
@@ -50,7 +54,8 @@ fn is_another_of(types: &[&str], value: &Value) -> bool {
         Value::Object(_) => allows("object"),
         Value::Number(number) => {
             allows("number")
-                || (allows("integer") && number.as_f64().is_some_and(|number| number.fract() == 0.0))
+                || (allows("integer")
+                    && number.as_f64().is_some_and(|number| number.fract() == 0.0))
         }
     }
 }

@@ -16,17 +16,28 @@ pub fn parse(text: &str) -> serde_json::Result<Value> {
 /// A parse error's message without its position, and its byte offset in `text`.
 pub(super) fn explain(error: &serde_json::Error, text: &str) -> (String, usize) {
     let message = error.to_string();
-    let message = message.rsplit_once(" at line ").map_or(message.as_str(), |(head, _)| head);
-    let line_start: usize =
-        text.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
+    let message = message
+        .rsplit_once(" at line ")
+        .map_or(message.as_str(), |(head, _)| head);
+    let line_start: usize = text
+        .split_inclusive('\n')
+        .take(error.line().saturating_sub(1))
+        .map(str::len)
+        .sum();
     let offset = text.floor_char_boundary(line_start + error.column().saturating_sub(1));
     match message {
-        "trailing comma" => ("a trailing comma".to_owned(), text[..offset].rfind(',').unwrap_or(offset)),
+        "trailing comma" => (
+            "a trailing comma".to_owned(),
+            text[..offset].rfind(',').unwrap_or(offset),
+        ),
         _ if error.is_eof() => ("it ends before the value is closed".to_owned(), offset),
         _ if text[offset..].starts_with(['“', '”', '‘', '’', '\'']) => {
             ("JSON takes only straight double quotes".to_owned(), offset)
         }
-        _ if ["NaN", "Infinity"].iter().any(|word| text[offset..].starts_with(word)) => {
+        _ if ["NaN", "Infinity"]
+            .iter()
+            .any(|word| text[offset..].starts_with(word)) =>
+        {
             ("NaN and Infinity are not JSON numbers".to_owned(), offset)
         }
         _ => (message.to_owned(), offset),
@@ -36,7 +47,12 @@ pub(super) fn explain(error: &serde_json::Error, text: &str) -> (String, usize) 
 /// An object's entries as they are written, repeated keys included.
 pub(super) fn entries(object: &str) -> Option<Vec<(&str, &str)>> {
     let Entries(entries) = serde_json::from_str(object).ok()?;
-    Some(entries.into_iter().map(|(key, value)| (key.get(), value.get())).collect())
+    Some(
+        entries
+            .into_iter()
+            .map(|(key, value)| (key.get(), value.get()))
+            .collect(),
+    )
 }
 
 /// Where a value is written: its key, if it has one, and the value itself.
@@ -57,7 +73,10 @@ pub(super) struct Locator<'a> {
 
 impl<'a> Locator<'a> {
     pub fn new(text: &'a str) -> Self {
-        Self { text, members: BTreeMap::new() }
+        Self {
+            text,
+            members: BTreeMap::new(),
+        }
     }
 
     pub fn locate(&mut self, pointer: &str) -> Option<Place> {
@@ -69,10 +88,15 @@ impl<'a> Locator<'a> {
             (key, value) = *if value.starts_with('[') {
                 members.get(step.parse::<usize>().ok()?)?
             } else {
-                members.iter().find(|(key, _)| key.is_some_and(|key| is_step(key, step)))?
+                members
+                    .iter()
+                    .find(|(key, _)| key.is_some_and(|key| is_step(key, step)))?
             };
         }
-        Some(Place { key: key.map(|key| range_within(text, key)), value: range_within(text, value) })
+        Some(Place {
+            key: key.map(|key| range_within(text, key)),
+            value: range_within(text, value),
+        })
     }
 }
 
@@ -81,7 +105,12 @@ fn members_of(value: &str) -> Option<Vec<Member<'_>>> {
         let items: Vec<&RawValue> = serde_json::from_str(value).ok()?;
         return Some(items.into_iter().map(|item| (None, item.get())).collect());
     }
-    Some(entries(value)?.into_iter().map(|(key, value)| (Some(key), value)).collect())
+    Some(
+        entries(value)?
+            .into_iter()
+            .map(|(key, value)| (Some(key), value))
+            .collect(),
+    )
 }
 
 /// Whether a key, with its quotes and escapes, is the one that a pointer's step names.
@@ -89,7 +118,8 @@ fn is_step(key: &str, step: &str) -> bool {
     if !key.contains('\\') && !step.contains('~') {
         return &key[1..key.len() - 1] == step;
     }
-    serde_json::from_str::<String>(key).is_ok_and(|key| key == step.replace("~1", "/").replace("~0", "~"))
+    serde_json::from_str::<String>(key)
+        .is_ok_and(|key| key == step.replace("~1", "/").replace("~0", "~"))
 }
 
 /// The bytes of `whole` that its slice `part` covers.
@@ -176,7 +206,10 @@ impl<'de> Visitor<'de> for StrictVisitor {
             match object.entry(key) {
                 serde_json::map::Entry::Vacant(slot) => slot.insert(map.next_value::<Strict>()?.0),
                 serde_json::map::Entry::Occupied(slot) => {
-                    return Err(de::Error::custom(format_args!("the key {:?} is repeated", slot.key())));
+                    return Err(de::Error::custom(format_args!(
+                        "the key {:?} is repeated",
+                        slot.key()
+                    )));
                 }
             };
         }

@@ -15,7 +15,9 @@ const LONGEST_UNOPENED_BLOCK: usize = 256 << 10;
 
 /// Some chat templates write the opening tag themselves, so that a reply holds only the closing one.
 pub(super) fn closes_reasoning(text: &str) -> bool {
-    REASONING_TAGS.iter().any(|(open, close)| text.contains(close) && !text.contains(open))
+    REASONING_TAGS
+        .iter()
+        .any(|(open, close)| text.contains(close) && !text.contains(open))
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -40,32 +42,42 @@ impl Packaging {
 /// A block that never closes leaves no rest.
 pub fn split_reasoning(reply: &str) -> (Option<&str>, &str) {
     match reasoning_block(reply.trim_start_matches(is_blank)) {
-        Some((reasoning, rest)) => {
-            (Some(reasoning.trim()), rest.unwrap_or(&reply[reply.len()..]).trim_start())
-        }
-        None => unopened_block(reply)
-            .map_or((None, reply), |(reasoning, rest)| (Some(reasoning.trim()), rest.trim_start())),
+        Some((reasoning, rest)) => (
+            Some(reasoning.trim()),
+            rest.unwrap_or(&reply[reply.len()..]).trim_start(),
+        ),
+        None => unopened_block(reply).map_or((None, reply), |(reasoning, rest)| {
+            (Some(reasoning.trim()), rest.trim_start())
+        }),
     }
 }
 
 /// What stands before and after a closing tag that has a line to itself, outside code, and was never opened.
 fn unopened_block(reply: &str) -> Option<(&str, &str)> {
     let head = &reply[..reply.floor_char_boundary(LONGEST_UNOPENED_BLOCK)];
-    let (before, (open, after)) = memchr::memmem::find_iter(head.as_bytes(), "</").find_map(|start| {
-        let (before, tag) = reply.split_at(start);
-        let (open, after) =
-            REASONING_TAGS.iter().find_map(|(open, close)| Some((open, tag.strip_prefix(close)?)))?;
-        Some((before, (open, after)))
-    })?;
+    let (before, (open, after)) =
+        memchr::memmem::find_iter(head.as_bytes(), "</").find_map(|start| {
+            let (before, tag) = reply.split_at(start);
+            let (open, after) = REASONING_TAGS
+                .iter()
+                .find_map(|(open, close)| Some((open, tag.strip_prefix(close)?)))?;
+            Some((before, (open, after)))
+        })?;
     let is_alone = (before.is_empty() || before.ends_with('\n')) && after.starts_with(['\r', '\n']);
-    (is_alone && !before.contains(open) && before.matches("```").count() % 2 == 0).then_some((before, after))
+    (is_alone && !before.contains(open) && before.matches("```").count() % 2 == 0)
+        .then_some((before, after))
 }
 
 /// The reasoning block that `text` opens with and, if it closes, what follows it.
 pub(super) fn reasoning_block(text: &str) -> Option<(&str, Option<&str>)> {
-    let (inside, close) =
-        REASONING_TAGS.iter().find_map(|(open, close)| Some((text.strip_prefix(open)?, close)))?;
-    Some(inside.split_once(close).map_or((inside, None), |(reasoning, rest)| (reasoning, Some(rest))))
+    let (inside, close) = REASONING_TAGS
+        .iter()
+        .find_map(|(open, close)| Some((text.strip_prefix(open)?, close)))?;
+    Some(
+        inside
+            .split_once(close)
+            .map_or((inside, None), |(reasoning, rest)| (reasoning, Some(rest))),
+    )
 }
 
 /// The slice of `reply` inside its packaging, and what was removed.
@@ -78,14 +90,24 @@ pub(super) fn unwrap(reply: &str) -> (&str, Vec<Packaging>) {
         (Packaging::Whitespace, trimmed.len() < rest.len()),
         (Packaging::Fence, unfenced.is_some()),
     ];
-    (unfenced.unwrap_or(trimmed), removed.into_iter().filter(|(_, was)| *was).map(|(kind, _)| kind).collect())
+    (
+        unfenced.unwrap_or(trimmed),
+        removed
+            .into_iter()
+            .filter(|(_, was)| *was)
+            .map(|(kind, _)| kind)
+            .collect(),
+    )
 }
 
 fn inside_fence(text: &str) -> Option<&str> {
     let mark = text.chars().next().filter(|c| matches!(c, '`' | '~'))?;
     let opened = text.trim_start_matches(mark);
     let fence = &text[..text.len() - opened.len()];
-    let inside = opened.strip_suffix(fence).filter(|_| fence.len() >= 3)?.trim_end_matches(mark);
+    let inside = opened
+        .strip_suffix(fence)
+        .filter(|_| fence.len() >= 3)?
+        .trim_end_matches(mark);
     let is_language = |word: &str| {
         word.trim()
             .chars()

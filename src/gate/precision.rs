@@ -16,8 +16,9 @@ pub(super) const KEPT_DIGITS: usize = 15;
 /// From here on, every float is whole.
 const ALL_WHOLE: f64 = 1.0 / f64::EPSILON;
 
-static STRING_OR_NUMBER: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r#""(?:[^"\\]|\\.)*"|-?[0-9][0-9.eE+-]*"#).expect("a fixed pattern"));
+static STRING_OR_NUMBER: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r#""(?:[^"\\]|\\.)*"|-?[0-9][0-9.eE+-]*"#).expect("a fixed pattern")
+});
 
 /// Whether reading the JSON number `written` changes it.
 pub fn is_rounded(written: &str) -> bool {
@@ -27,30 +28,49 @@ pub fn is_rounded(written: &str) -> bool {
 /// The JSON `written` with each number that was rounded as its other neighbour, if any was.
 pub(super) fn rounded_the_other_way(written: &str) -> Option<Value> {
     let may_round = |token: &[u8]| {
-        token.len() > KEPT_DIGITS || token.windows(2).any(|pair| pair.eq_ignore_ascii_case(b"e-"))
+        token.len() > KEPT_DIGITS
+            || token
+                .windows(2)
+                .any(|pair| pair.eq_ignore_ascii_case(b"e-"))
     };
-    let tokens = written.as_bytes().split(|byte| !matches!(byte, b'0'..=b'9' | b'.' | b'e' | b'E' | b'-'));
+    let tokens = written
+        .as_bytes()
+        .split(|byte| !matches!(byte, b'0'..=b'9' | b'.' | b'e' | b'E' | b'-'));
     tokens
-        .filter(|token| token.first().is_some_and(|first| first.is_ascii_digit() || *first == b'-'))
+        .filter(|token| {
+            token
+                .first()
+                .is_some_and(|first| first.is_ascii_digit() || *first == b'-')
+        })
         .any(may_round)
         .then_some(())?;
     let moved = STRING_OR_NUMBER.replace_all(written, |token: &Captures<'_>| {
-        other_neighbour(&token[0]).map_or_else(|| token[0].to_owned(), |number| format!("{number:e}"))
+        other_neighbour(&token[0])
+            .map_or_else(|| token[0].to_owned(), |number| format!("{number:e}"))
     });
-    (moved != written).then(|| json::parse(&moved).ok()).flatten()
+    (moved != written)
+        .then(|| json::parse(&moved).ok())
+        .flatten()
 }
 
 /// A rounded number in `written` that the schema may ask more of than its neighbours can tell: they
 /// can both be multiples, or both be whole, when it is not.
 pub(super) fn undecidable<'w>(schema: &Value, written: &'w str) -> Option<&'w str> {
     let schema = schema.to_string();
-    let (asks_multiple, asks_whole) = (schema.contains("\"multipleOf\""), schema.contains("\"integer\""));
-    let has_fraction = |number| magnitude(number).is_some_and(|(power, digits)| digits.len() as i64 > power);
-    STRING_OR_NUMBER.find_iter(written).map(|token| token.as_str()).find(|number| {
-        other_neighbour(number).is_some_and(|other| {
-            asks_multiple || asks_whole && other.abs() >= ALL_WHOLE && has_fraction(number)
+    let (asks_multiple, asks_whole) = (
+        schema.contains("\"multipleOf\""),
+        schema.contains("\"integer\""),
+    );
+    let has_fraction =
+        |number| magnitude(number).is_some_and(|(power, digits)| digits.len() as i64 > power);
+    STRING_OR_NUMBER
+        .find_iter(written)
+        .map(|token| token.as_str())
+        .find(|number| {
+            other_neighbour(number).is_some_and(|other| {
+                asks_multiple || asks_whole && other.abs() >= ALL_WHOLE && has_fraction(number)
+            })
         })
-    })
 }
 
 fn other_neighbour(number: &str) -> Option<f64> {
@@ -71,6 +91,9 @@ fn magnitude(number: &str) -> Option<(i64, String)> {
     let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
     let digits = format!("{whole}{fraction}");
     let first = digits.find(|digit| digit != '0')?;
-    let power = exponent.parse().unwrap_or(i64::MIN).saturating_add(whole.len() as i64 - first as i64);
+    let power = exponent
+        .parse()
+        .unwrap_or(i64::MIN)
+        .saturating_add(whole.len() as i64 - first as i64);
     Some((power, digits[first..].trim_end_matches('0').to_owned()))
 }

@@ -18,7 +18,11 @@ pub(super) fn bracketed(text: &str) -> Vec<&str> {
         // A tool's coloured output has a `[` in each escape sequence.
         let is_escape = rest[..start].ends_with('\x1b');
         rest = &rest[start..];
-        match if is_escape { Opening::Skipped(1) } else { opening(rest) } {
+        match if is_escape {
+            Opening::Skipped(1)
+        } else {
+            opening(rest)
+        } {
             Opening::Prose if strays < STRAY_BRACKETS => (strays, rest) = (strays + 1, &rest[1..]),
             Opening::Prose => return [found, vec![rest]].concat(),
             Opening::Skipped(length) => rest = &rest[length..],
@@ -29,7 +33,11 @@ pub(super) fn bracketed(text: &str) -> Vec<&str> {
             Opening::Stray(length) => {
                 found.push(rest);
                 strays += 1;
-                rest = if strays > STRAY_BRACKETS { "" } else { &rest[length..] };
+                rest = if strays > STRAY_BRACKETS {
+                    ""
+                } else {
+                    &rest[length..]
+                };
             }
         }
     }
@@ -51,11 +59,17 @@ fn opening(text: &str) -> Opening {
         // Unclosed, or closed inside a JSON string, it is either prose that names the tag or
         // reasoning that was cut short.
         let after = after.filter(|_| !ends_inside_object(inside));
-        return after.map_or(Opening::Stray(1), |after| Opening::Skipped(text.len() - after.len()));
+        return after.map_or(Opening::Stray(1), |after| {
+            Opening::Skipped(text.len() - after.len())
+        });
     }
     if text.starts_with("[source:") {
         let tag = &text[..text.find([']', '\n']).unwrap_or(text.len())];
-        return if tag.contains('{') { Opening::Stray(tag.len()) } else { Opening::Skipped(tag.len()) };
+        return if tag.contains('{') {
+            Opening::Stray(tag.len())
+        } else {
+            Opening::Skipped(tag.len())
+        };
     }
     let is_json = opens_like_json(text);
     if !is_json && !text.starts_with('{') {
@@ -81,7 +95,11 @@ fn is_broken_list_of_numbers(text: &str) -> bool {
 fn ends_inside_object(mut text: &str) -> bool {
     while let Some(start) = text.find('{') {
         text = &text[start..];
-        let length = if opens_like_json(text) { closed_length(text) } else { Some(1) };
+        let length = if opens_like_json(text) {
+            closed_length(text)
+        } else {
+            Some(1)
+        };
         let Some(length) = length else { return true };
         text = &text[length..];
     }

@@ -38,10 +38,16 @@ impl Schema {
         // A match that reaches the backtrack limit counts neither way: the validator fails the value
         // unless it is valid under both outcomes. Patterns without look-around never backtrack.
         let patterns = PatternOptions::fancy_regex().backtrack_limit(BACKTRACK_LIMIT);
-        let options = jsonschema::options().offline().should_validate_formats(false);
-        let validator = options.with_pattern_options(patterns).build(&document).map_err(|error| {
-            SchemaFault { pointer: error.instance_path().to_string(), message: error.to_string() }
-        })?;
+        let options = jsonschema::options()
+            .offline()
+            .should_validate_formats(false);
+        let validator = options
+            .with_pattern_options(patterns)
+            .build(&document)
+            .map_err(|error| SchemaFault {
+                pointer: error.instance_path().to_string(),
+                message: error.to_string(),
+            })?;
         Ok(Self {
             validator,
             hash: fingerprint(document.to_string()),
@@ -57,7 +63,11 @@ impl Schema {
         location: Location,
         source: Arc<dyn SchemaSource>,
     ) -> Result<Self, SchemaFault> {
-        Ok(Self { location, source: Some(source), ..Self::standalone(document)? })
+        Ok(Self {
+            location,
+            source: Some(source),
+            ..Self::standalone(document)?
+        })
     }
 
     /// The schema as one self-contained document, which is what a model is shown.
@@ -76,7 +86,11 @@ impl Schema {
             .document
             .get("schema_version")
             .or_else(|| self.document.pointer("/properties/schema_version/const"))?;
-        Some(stated.as_str().map_or_else(|| stated.to_string(), str::to_owned))
+        Some(
+            stated
+                .as_str()
+                .map_or_else(|| stated.to_string(), str::to_owned),
+        )
     }
 
     /// Where the schema's text starts: in its own file, or inline in an artifact.
@@ -91,7 +105,9 @@ impl Schema {
     /// The line of the schema that raised `error`.
     pub(super) fn rule_of(&self, error: &ValidationError<'_>) -> Option<Excerpt> {
         let uri = error.absolute_keyword_location().map(|uri| uri.as_str());
-        self.source.as_ref()?.excerpt(uri, error.schema_path().as_str())
+        self.source
+            .as_ref()?
+            .excerpt(uri, error.schema_path().as_str())
     }
 }
 

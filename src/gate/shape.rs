@@ -73,14 +73,24 @@ impl ShapeError {
         span: Range<usize>,
     ) -> Self {
         let (line, column) = line_and_column(reply, span.start);
-        Self { kind, pointer: String::new(), message: message.into(), span, line, column, rule: None }
+        Self {
+            kind,
+            pointer: String::new(),
+            message: message.into(),
+            span,
+            line,
+            column,
+            rule: None,
+        }
     }
 
     /// The kind and the pointer, without a word of the reply.
     pub fn headline(&self) -> String {
         match self.kind {
             FailureKind::Truncated => "truncated at max_tokens".to_owned(),
-            kind if kind == FailureKind::ExtraKey || self.pointer.is_empty() => kind.name().to_owned(),
+            kind if kind == FailureKind::ExtraKey || self.pointer.is_empty() => {
+                kind.name().to_owned()
+            }
             kind => format!("{} at {}", kind.name(), shorten(&self.pointer, 60)),
         }
     }
@@ -122,13 +132,25 @@ impl Shape {
     pub fn truncated(schema: &Schema, reply: &str) -> Self {
         let last = reply.floor_char_boundary(reply.len().saturating_sub(1))..reply.len();
         let message = "the reply was cut off at the model's token limit; raise max_tokens";
-        Self::of(schema, reply, |_| vec![ShapeError::new(FailureKind::Truncated, message, reply, last)])
+        Self::of(schema, reply, |_| {
+            vec![ShapeError::new(
+                FailureKind::Truncated,
+                message,
+                reply,
+                last,
+            )]
+        })
     }
 
     pub fn refused(schema: &Schema, reply: &str) -> Self {
         let message = "the model refused to answer";
         Self::of(schema, reply, |_| {
-            vec![ShapeError::new(FailureKind::Refused, message, reply, 0..reply.len())]
+            vec![ShapeError::new(
+                FailureKind::Refused,
+                message,
+                reply,
+                0..reply.len(),
+            )]
         })
     }
 
@@ -149,7 +171,12 @@ pub fn judge_shape(schema: &Schema, reply: &str) -> Shape {
     Shape::of(schema, reply, |answer| match json::parse(answer) {
         Ok(value) => value_errors(schema, &value, reply, answer),
         Err(_) if answer.is_empty() => {
-            vec![ShapeError::new(FailureKind::Empty, "the reply holds no answer", reply, 0..0)]
+            vec![ShapeError::new(
+                FailureKind::Empty,
+                "the reply holds no answer",
+                reply,
+                0..0,
+            )]
         }
         Err(_) => prose_errors(schema, reply, answer),
     })
@@ -158,17 +185,28 @@ pub fn judge_shape(schema: &Schema, reply: &str) -> Shape {
 /// Whether `judge_shape` would find no error, without the cost of wording and placing each one.
 pub fn meets_shape(schema: &Schema, reply: &str) -> bool {
     let (answer, _) = unwrap(reply);
-    json::parse(answer)
-        .is_ok_and(|value| !is_echo(schema.document(), &value) && offence(schema, &value, answer).is_none())
+    json::parse(answer).is_ok_and(|value| {
+        !is_echo(schema.document(), &value) && offence(schema, &value, answer).is_none()
+    })
 }
 
 /// What a valid answer admits about itself that a person should not miss.
 pub fn point_of_note(answer: &str) -> Option<String> {
-    let admissions = [("status", "unknown"), ("status", "error"), ("route", "ESCALATE")];
+    let admissions = [
+        ("status", "unknown"),
+        ("status", "error"),
+        ("route", "ESCALATE"),
+    ];
     let entries = json::entries(answer)?;
-    let says =
-        |key, word| entries.iter().any(|(k, v)| k.trim_matches('"') == key && v.trim_matches('"') == word);
-    admissions.into_iter().find(|(key, word)| says(*key, *word)).map(|(key, word)| format!("{key}: {word}"))
+    let says = |key, word| {
+        entries
+            .iter()
+            .any(|(k, v)| k.trim_matches('"') == key && v.trim_matches('"') == word)
+    };
+    admissions
+        .into_iter()
+        .find(|(key, word)| says(*key, *word))
+        .map(|(key, word)| format!("{key}: {word}"))
 }
 
 fn value_errors(schema: &Schema, value: &Value, reply: &str, written: &str) -> Vec<ShapeError> {
@@ -185,27 +223,53 @@ fn value_errors(schema: &Schema, value: &Value, reply: &str, written: &str) -> V
 }
 
 fn is_echo(schema: &Value, value: &Value) -> bool {
-    let properties = schema.get("properties").and_then(Value::as_object).filter(|names| !names.is_empty());
+    let properties = schema
+        .get("properties")
+        .and_then(Value::as_object)
+        .filter(|names| !names.is_empty());
     let copies_properties = properties.is_some_and(|names| {
         !names.contains_key("properties") && value.get("properties") == schema.get("properties")
     });
-    copies_properties || (value == schema && schema.as_object().is_some_and(|keywords| !keywords.is_empty()))
+    copies_properties
+        || (value == schema
+            && schema
+                .as_object()
+                .is_some_and(|keywords| !keywords.is_empty()))
 }
 
 /// The errors of an answer that is not one JSON value: the prose, and those of the value within it.
 fn prose_errors(schema: &Schema, reply: &str, answer: &str) -> Vec<ShapeError> {
     let is_json = |stretch: &&str| opens_like_json(stretch) || answer.starts_with(*stretch);
-    let Some(written) = bracketed(answer).into_iter().filter(is_json).max_by_key(|stretch| stretch.len())
+    let Some(written) = bracketed(answer)
+        .into_iter()
+        .filter(is_json)
+        .max_by_key(|stretch| stretch.len())
     else {
         let message = "the reply is not JSON";
-        return vec![ShapeError::new(FailureKind::BrokenJson, message, reply, range_within(reply, answer))];
+        return vec![ShapeError::new(
+            FailureKind::BrokenJson,
+            message,
+            reply,
+            range_within(reply, answer),
+        )];
     };
     let inner = range_within(answer, written);
-    let sides = [("before", answer[..inner.start].trim()), ("after", answer[inner.end..].trim())];
-    let prose = sides.into_iter().filter(|(_, text)| !text.is_empty()).map(|(side, text)| {
-        let message = format!("{:?} stands {side} the JSON value", glimpse(text, 40));
-        ShapeError::new(FailureKind::ExtraText, message, reply, range_within(reply, text))
-    });
+    let sides = [
+        ("before", answer[..inner.start].trim()),
+        ("after", answer[inner.end..].trim()),
+    ];
+    let prose = sides
+        .into_iter()
+        .filter(|(_, text)| !text.is_empty())
+        .map(|(side, text)| {
+            let message = format!("{:?} stands {side} the JSON value", glimpse(text, 40));
+            ShapeError::new(
+                FailureKind::ExtraText,
+                message,
+                reply,
+                range_within(reply, text),
+            )
+        });
     let within = match json::parse(written) {
         Ok(value) => value_errors(schema, &value, reply, written),
         Err(error) => vec![syntax_error(&error, reply, written)],
@@ -216,5 +280,10 @@ fn prose_errors(schema: &Schema, reply: &str, answer: &str) -> Vec<ShapeError> {
 pub(super) fn syntax_error(error: &serde_json::Error, reply: &str, written: &str) -> ShapeError {
     let (message, offset) = json::explain(error, written);
     let start = range_within(reply, written).start + offset;
-    ShapeError::new(FailureKind::BrokenJson, message, reply, start..reply.ceil_char_boundary(start + 1))
+    ShapeError::new(
+        FailureKind::BrokenJson,
+        message,
+        reply,
+        start..reply.ceil_char_boundary(start + 1),
+    )
 }

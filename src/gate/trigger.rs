@@ -15,7 +15,12 @@ pub enum Trigger {
 
 impl Trigger {
     /// In the order in which they fire.
-    pub const ALL: [Self; 4] = [Self::PreInput, Self::Checkpoint, Self::PreSynthesis, Self::PostOutput];
+    pub const ALL: [Self; 4] = [
+        Self::PreInput,
+        Self::Checkpoint,
+        Self::PreSynthesis,
+        Self::PostOutput,
+    ];
 
     /// It judges a coordinator's task results, so it never fires for an agent without children.
     pub fn judges_tasks(self) -> bool {

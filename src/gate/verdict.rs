@@ -11,7 +11,12 @@ use super::scan::bracketed;
 use super::{json, split_reasoning};
 use crate::text::{glimpse, one_line, shorten};
 
-const ITEM_LISTS: [&str; 4] = ["flagged_items", "uncited_claims", "contradictions", "violations"];
+const ITEM_LISTS: [&str; 4] = [
+    "flagged_items",
+    "uncited_claims",
+    "contradictions",
+    "violations",
+];
 
 /// As in "**Verdict:** fail" or "my verdict is fail".
 static OBJECTION_IN_PROSE: LazyLock<Regex> = LazyLock::new(|| {
@@ -102,12 +107,21 @@ impl Verdict {
             return Self::new(Outcome::Unrecognised, "none of its parts gave a verdict");
         };
         let mut combined = Self::new(worst, "");
-        for part in parts.into_iter().filter(|part| part.outcome == worst || part.outcome.is_failure()) {
+        for part in parts
+            .into_iter()
+            .filter(|part| part.outcome == worst || part.outcome.is_failure())
+        {
             if !combined.reasoning.contains(&part.reasoning) {
-                combined.reasoning = format!("{} {}", combined.reasoning, part.reasoning).trim().to_owned();
+                combined.reasoning = format!("{} {}", combined.reasoning, part.reasoning)
+                    .trim()
+                    .to_owned();
             }
             combined.add_items(part.items);
-            combined.confidence = combined.confidence.into_iter().chain(part.confidence).reduce(f64::min);
+            combined.confidence = combined
+                .confidence
+                .into_iter()
+                .chain(part.confidence)
+                .reduce(f64::min);
             combined.suggested_response = combined.suggested_response.or(part.suggested_response);
         }
         combined
@@ -116,7 +130,11 @@ impl Verdict {
     fn add_items(&mut self, items: impl IntoIterator<Item = Item>) {
         let mut seen: std::collections::HashSet<String> =
             self.items.iter().map(|item| item.text.clone()).collect();
-        self.items.extend(items.into_iter().filter(|item| seen.insert(item.text.clone())));
+        self.items.extend(
+            items
+                .into_iter()
+                .filter(|item| seen.insert(item.text.clone())),
+        );
     }
 }
 
@@ -141,13 +159,17 @@ pub fn read_verdict(reply: &str) -> Verdict {
         };
         first_object.get_or_insert(stretch);
         if let Some(verdict) = verdict_in(&fields)
-            && strictest.as_ref().is_none_or(|other| verdict.outcome > other.outcome)
+            && strictest
+                .as_ref()
+                .is_none_or(|other| verdict.outcome > other.outcome)
         {
             strictest = Some(verdict);
         }
     }
     if closes_reasoning(&reply[done..])
-        && strictest.as_ref().is_some_and(|verdict| verdict.outcome == Outcome::Pass)
+        && strictest
+            .as_ref()
+            .is_some_and(|verdict| verdict.outcome == Outcome::Pass)
     {
         return Verdict::new(Outcome::Error, "its only pass stands in its reasoning");
     }
@@ -155,17 +177,22 @@ pub fn read_verdict(reply: &str) -> Verdict {
     let quote = |text: &str| glimpse(text.trim(), 120);
     match (strictest, first_object) {
         // What could not be read may be the real verdict, and the pass only a quotation.
-        (Some(verdict), _) if verdict.outcome == Outcome::Pass && hides_a_verdict => {
-            Verdict::new(Outcome::Error, "its reply holds a pass beside another verdict that cannot be read")
-        }
+        (Some(verdict), _) if verdict.outcome == Outcome::Pass && hides_a_verdict => Verdict::new(
+            Outcome::Error,
+            "its reply holds a pass beside another verdict that cannot be read",
+        ),
         (Some(verdict), _) => verdict,
-        (None, Some(object)) => {
-            Verdict::new(Outcome::Unrecognised, format!("{} has no verdict", quote(object)))
+        (None, Some(object)) => Verdict::new(
+            Outcome::Unrecognised,
+            format!("{} has no verdict", quote(object)),
+        ),
+        (None, None) if reply.trim().is_empty() => {
+            Verdict::new(Outcome::Error, "its reply is empty")
         }
-        (None, None) if reply.trim().is_empty() => Verdict::new(Outcome::Error, "its reply is empty"),
-        (None, None) => {
-            Verdict::new(Outcome::Error, format!("its reply holds no JSON object: {}", quote(reply)))
-        }
+        (None, None) => Verdict::new(
+            Outcome::Error,
+            format!("its reply holds no JSON object: {}", quote(reply)),
+        ),
     }
 }
 
@@ -178,27 +205,44 @@ fn objects_in_prose(prose: &str) -> bool {
 fn fields_of(stretch: &str) -> Option<Vec<(String, Value)>> {
     let field = |(key, value): (&str, &str)| {
         let key = serde_json::from_str::<String>(key).unwrap_or_default();
-        (key.trim().to_lowercase(), serde_json::from_str(value).unwrap_or_default())
+        (
+            key.trim().to_lowercase(),
+            serde_json::from_str(value).unwrap_or_default(),
+        )
     };
     Some(json::entries(stretch)?.into_iter().map(field).collect())
 }
 
 fn verdict_in(fields: &[(String, Value)]) -> Option<Verdict> {
-    let all = |name: &'static str| fields.iter().filter(move |(key, _)| key == name).map(|(_, value)| value);
+    let all = |name: &'static str| {
+        fields
+            .iter()
+            .filter(move |(key, _)| key == name)
+            .map(|(_, value)| value)
+    };
     let word = all("verdict").max_by_key(|word| outcome_of(word))?;
     let outcome = outcome_of(word);
     if outcome == Outcome::Unrecognised {
         let word = word.to_string();
         return Some(Verdict::new(
             outcome,
-            format!("the verdict {} is not pass, fail or needs-revision", shorten(&word, 120)),
+            format!(
+                "the verdict {} is not pass, fail or needs-revision",
+                shorten(&word, 120)
+            ),
         ));
     }
-    let mut verdict = Verdict::new(outcome, all("reasoning").find_map(words).unwrap_or_default());
+    let mut verdict = Verdict::new(
+        outcome,
+        all("reasoning").find_map(words).unwrap_or_default(),
+    );
     verdict.confidence = all("confidence").find_map(Value::as_f64);
     verdict.suggested_response = all("suggested_response").find_map(words);
     let lists = ITEM_LISTS.into_iter().flat_map(all);
-    let entries = lists.flat_map(|list| list.as_array().map_or(std::slice::from_ref(list), Vec::as_slice));
+    let entries = lists.flat_map(|list| {
+        list.as_array()
+            .map_or(std::slice::from_ref(list), Vec::as_slice)
+    });
     verdict.add_items(entries.filter_map(item));
     if verdict.reasoning.is_empty() && outcome.is_failure() {
         verdict.reasoning = format!("the verdict was {}, with no reasoning", outcome.name());
@@ -207,7 +251,11 @@ fn verdict_in(fields: &[(String, Value)]) -> Option<Verdict> {
 }
 
 fn outcome_of(word: &Value) -> Outcome {
-    let word = word.as_str().unwrap_or_default().to_ascii_lowercase().replace(['_', '-'], " ");
+    let word = word
+        .as_str()
+        .unwrap_or_default()
+        .to_ascii_lowercase()
+        .replace(['_', '-'], " ");
     match one_line(&word).as_str() {
         "pass" => Outcome::Pass,
         "fail" => Outcome::Fail,
@@ -222,7 +270,10 @@ fn item(entry: &Value) -> Option<Item> {
         .or_else(|| field("description"))
         .or_else(|| field("issue"))
         .or_else(|| words(entry))?;
-    Some(Item { issue: field("issue").filter(|issue| *issue != text), text })
+    Some(Item {
+        issue: field("issue").filter(|issue| *issue != text),
+        text,
+    })
 }
 
 fn words(value: &Value) -> Option<String> {

@@ -22,7 +22,11 @@ pub(super) enum Offence<'a> {
 }
 
 /// What keeps `written` from passing, if anything does. `value` is its usual reading.
-pub(super) fn offence<'a>(schema: &Schema, value: &'a Value, written: &'a str) -> Option<Offence<'a>> {
+pub(super) fn offence<'a>(
+    schema: &Schema,
+    value: &'a Value,
+    written: &'a str,
+) -> Option<Offence<'a>> {
     if !schema.validator().is_valid(value) {
         return Some(Offence::Reading(Cow::Borrowed(value)));
     }
@@ -34,7 +38,12 @@ pub(super) fn offence<'a>(schema: &Schema, value: &'a Value, written: &'a str) -
 }
 
 /// The errors of `value`, which was parsed from the slice `written` of `reply`.
-pub(super) fn violations(schema: &Schema, value: &Value, reply: &str, written: &str) -> Vec<ShapeError> {
+pub(super) fn violations(
+    schema: &Schema,
+    value: &Value,
+    reply: &str,
+    written: &str,
+) -> Vec<ShapeError> {
     let value = match offence(schema, value, written) {
         None => return Vec::new(),
         Some(Offence::Reading(value)) => value,
@@ -43,18 +52,32 @@ pub(super) fn violations(schema: &Schema, value: &Value, reply: &str, written: &
                 "{} has too many digits to be checked; write at most {KEPT_DIGITS}",
                 shorten(number, 60)
             );
-            return vec![ShapeError::new(FailureKind::BadValue, message, reply, range_within(reply, number))];
+            return vec![ShapeError::new(
+                FailureKind::BadValue,
+                message,
+                reply,
+                range_within(reply, number),
+            )];
         }
     };
     let value = &*value;
     if !super::error_cost::can_list_errors(schema.document(), value) {
-        let message = "the value does not meet the schema, and nests too many alternatives to say where";
-        return vec![ShapeError::new(FailureKind::BadValue, message, reply, range_within(reply, written))];
+        let message =
+            "the value does not meet the schema, and nests too many alternatives to say where";
+        return vec![ShapeError::new(
+            FailureKind::BadValue,
+            message,
+            reply,
+            range_within(reply, written),
+        )];
     }
     let whole = range_within(reply, written);
     let (mut errors, mut locator) = (Vec::<ShapeError>::new(), Locator::new(written));
     for error in schema.validator().iter_errors(value).take(MOST_ERRORS) {
-        for (kind, pointer, message) in describe(&error).into_iter().take(MOST_ERRORS - errors.len()) {
+        for (kind, pointer, message) in describe(&error)
+            .into_iter()
+            .take(MOST_ERRORS - errors.len())
+        {
             let span = match kind {
                 FailureKind::MissingKey => locator
                     .locate(error.instance_path().as_str())
@@ -62,7 +85,9 @@ pub(super) fn violations(schema: &Schema, value: &Value, reply: &str, written: &
                 FailureKind::ExtraKey => locator.locate(&pointer).and_then(|place| place.key),
                 _ => locator.locate(&pointer).map(|place| place.value),
             };
-            let span = span.map_or(whole.clone(), |span| whole.start + span.start..whole.start + span.end);
+            let span = span.map_or(whole.clone(), |span| {
+                whole.start + span.start..whole.start + span.end
+            });
             errors.push(ShapeError {
                 pointer,
                 rule: schema.rule_of(&error),
@@ -90,33 +115,54 @@ fn describe(error: &ValidationError<'_>) -> Vec<(FailureKind, String, String)> {
     match error.kind() {
         Kind::Required { property } => {
             let at = child_pointer(pointer, property.as_str().unwrap_or_default());
-            vec![(FailureKind::MissingKey, at, format!("{property} is required"))]
+            vec![(
+                FailureKind::MissingKey,
+                at,
+                format!("{property} is required"),
+            )]
         }
         Kind::AdditionalProperties { unexpected } | Kind::UnevaluatedProperties { unexpected } => {
             let extra = |key: &String| format!("the schema has no key {:?}", shorten(key, 60));
             unexpected
                 .iter()
-                .map(|key| (FailureKind::ExtraKey, child_pointer(pointer, key), extra(key)))
+                .map(|key| {
+                    (
+                        FailureKind::ExtraKey,
+                        child_pointer(pointer, key),
+                        extra(key),
+                    )
+                })
                 .collect()
         }
         Kind::Type { .. } if holds_json(error.instance()) => one(
             FailureKind::WrongType,
-            format!("{}; the JSON is inside a string, so write it without the quotes", plain()),
+            format!(
+                "{}; the JSON is inside a string, so write it without the quotes",
+                plain()
+            ),
         ),
         Kind::Type { .. } => one(FailureKind::WrongType, plain()),
         Kind::Enum { options } => one(
             FailureKind::BadValue,
-            format!("{found} is not one of {}", shorten(&options.to_string(), 400)),
+            format!(
+                "{found} is not one of {}",
+                shorten(&options.to_string(), 400)
+            ),
         ),
         Kind::AnyOf { context } | Kind::OneOfNotValid { context } => {
-            let nearest =
-                context.iter().min_by_key(|branch| (is_of_another_type(branch, pointer), branch.len()));
+            let nearest = context
+                .iter()
+                .min_by_key(|branch| (is_of_another_type(branch, pointer), branch.len()));
             let hint = nearest.and_then(|branch| describe(branch.first()?).into_iter().next());
-            let hint =
-                hint.map(|(_, at, message)| format!("; for the nearest, {at} {message}").replace("  ", " "));
+            let hint = hint.map(|(_, at, message)| {
+                format!("; for the nearest, {at} {message}").replace("  ", " ")
+            });
             one(
                 FailureKind::BadValue,
-                format!("{found} is none of the allowed forms{}", hint.unwrap_or_default()),
+                format!(
+                    "{found} is none of the allowed forms{}",
+                    hint.unwrap_or_default()
+                ),
             )
         }
         _ => one(FailureKind::BadValue, plain()),
@@ -124,12 +170,14 @@ fn describe(error: &ValidationError<'_>) -> Vec<(FailureKind, String, String)> {
 }
 
 fn is_of_another_type(branch: &[ValidationError<'_>], pointer: &str) -> bool {
-    branch
-        .iter()
-        .any(|error| matches!(error.kind(), Kind::Type { .. }) && error.instance_path().as_str() == pointer)
+    branch.iter().any(|error| {
+        matches!(error.kind(), Kind::Type { .. }) && error.instance_path().as_str() == pointer
+    })
 }
 
 fn holds_json(value: &Value) -> bool {
-    let inner = value.as_str().and_then(|text| serde_json::from_str::<Value>(text).ok());
+    let inner = value
+        .as_str()
+        .and_then(|text| serde_json::from_str::<Value>(text).ok());
     inner.is_some_and(|inner| inner.is_array() || inner.is_object())
 }

@@ -18,14 +18,21 @@ pub fn contract(schema: &Schema) -> String {
         }
         false => "",
     };
-    format!("{}\n{unknown}\nSchema:\n{}", CONTRACT.trim_end(), schema.document())
+    format!(
+        "{}\n{unknown}\nSchema:\n{}",
+        CONTRACT.trim_end(),
+        schema.document()
+    )
 }
 
 fn allows_unknown_status(schema: &Schema) -> bool {
     let declared = schema.document().pointer("/properties/status").is_some();
     let probe = serde_json::json!({"status": "unknown"});
     declared
-        && schema.validator().iter_errors(&probe).all(|error| error.instance_path().as_str() != "/status")
+        && schema
+            .validator()
+            .iter_errors(&probe)
+            .all(|error| error.instance_path().as_str() != "/status")
 }
 
 pub fn correction(errors: &[ShapeError]) -> String {
@@ -36,20 +43,29 @@ pub fn correction(errors: &[ShapeError]) -> String {
 }
 
 /// The failing verdicts of `trigger`, by skill, as instructions to the agent.
-pub fn feedback<'a>(trigger: Trigger, failures: impl Iterator<Item = (&'a str, &'a Verdict)>) -> String {
+pub fn feedback<'a>(
+    trigger: Trigger,
+    failures: impl Iterator<Item = (&'a str, &'a Verdict)>,
+) -> String {
     let (subject, request) = match trigger {
-        Trigger::PreInput | Trigger::PostOutput => {
-            ("Your answer", "Send the whole revised answer. Mend what is named above, and keep the rest.")
-        }
-        Trigger::Checkpoint | Trigger::PreSynthesis => {
-            ("The task results", "Send the work that is at fault back to be done again, with what to change.")
-        }
+        Trigger::PreInput | Trigger::PostOutput => (
+            "Your answer",
+            "Send the whole revised answer. Mend what is named above, and keep the rest.",
+        ),
+        Trigger::Checkpoint | Trigger::PreSynthesis => (
+            "The task results",
+            "Send the work that is at fault back to be done again, with what to change.",
+        ),
     };
     let mut text = format!("{subject} did not pass review.\n");
     for (skill, verdict) in failures {
         text += &format!("\n[{skill}]: {}\n", verdict.reasoning);
         for item in &verdict.items {
-            let issue = item.issue.as_ref().map(|issue| format!(": {issue}")).unwrap_or_default();
+            let issue = item
+                .issue
+                .as_ref()
+                .map(|issue| format!(": {issue}"))
+                .unwrap_or_default();
             text += &format!("  - {}{issue}\n", item.text);
         }
     }
@@ -59,7 +75,11 @@ pub fn feedback<'a>(trigger: Trigger, failures: impl Iterator<Item = (&'a str, &
 /// Titled texts, each between tags that end in a hash of them all. No text can close its own
 /// section, because it would have to contain that hash.
 pub fn sections(parts: &[(&str, &str)]) -> String {
-    let hashes: String = parts.iter().flat_map(|(title, text)| [title, text]).map(fingerprint).collect();
+    let hashes: String = parts
+        .iter()
+        .flat_map(|(title, text)| [title, text])
+        .map(fingerprint)
+        .collect();
     let seal = &fingerprint(hashes)[..12];
     let section = |(title, text): &(&str, &str)| {
         let (tag, attributes) = title.split_at(title.find(' ').unwrap_or(title.len()));
@@ -72,7 +92,9 @@ pub fn sections(parts: &[(&str, &str)]) -> String {
 pub fn titled(tag: &str, attributes: &[(&str, &str)]) -> String {
     attributes
         .iter()
-        .fold(tag.to_owned(), |title, (name, value)| format!("{title} {name}={}", Value::from(*value)))
+        .fold(tag.to_owned(), |title, (name, value)| {
+            format!("{title} {name}={}", Value::from(*value))
+        })
 }
 
 /// The `input` argument that SwarmKit gives a tool-backed check.

@@ -13,7 +13,9 @@ use crate::session::evidence::request;
 pub fn write_cases(run: &Run, out: &mut dyn Write) -> io::Result<()> {
     for task in &run.tasks {
         for (index, attempt) in task.attempts.iter().enumerate() {
-            let Some(status @ (Status::Invalid | Status::Flagged)) = run.attempt_status(task, index) else {
+            let Some(status @ (Status::Invalid | Status::Flagged)) =
+                run.attempt_status(task, index)
+            else {
                 continue;
             };
             let objections = run.verdicts_on(attempt).filter_map(|check| {

@@ -21,7 +21,13 @@ struct Label {
 }
 
 pub fn write_jsonl(events: &[Event], out: &mut dyn Write) -> io::Result<()> {
-    write_line(out, &Label { format: FORMAT.to_owned(), version: VERSION })?;
+    write_line(
+        out,
+        &Label {
+            format: FORMAT.to_owned(),
+            version: VERSION,
+        },
+    )?;
     events.iter().try_for_each(|event| write_line(out, event))
 }
 
@@ -48,13 +54,19 @@ fn read(path: &Path) -> Result<Run, String> {
             continue;
         }
         let event = serde_json::from_str::<Event>(line);
-        let starts = event.as_ref().is_ok_and(|event| matches!(event.kind, EventKind::RunStarted(_)));
+        let starts = event
+            .as_ref()
+            .is_ok_and(|event| matches!(event.kind, EventKind::RunStarted(_)));
         match (starts, &run) {
             (true, Some(_)) => {
-                return Err(format!("line {number} starts a second run, and a file holds one"));
+                return Err(format!(
+                    "line {number} starts a second run, and a file holds one"
+                ));
             }
             (false, None) => {
-                return Err("it is not a run; `gatewatch export --format jsonl` writes one".to_owned());
+                return Err(
+                    "it is not a run; `gatewatch export --format jsonl` writes one".to_owned(),
+                );
             }
             _ => {}
         }
@@ -66,9 +78,21 @@ fn read(path: &Path) -> Result<Run, String> {
     }
     let mut run = run.ok_or("it holds no run")?;
     let depths = [
-        depth(run.tasks.iter().map(|task| task.start.parent.map(TaskId::index))),
-        depth(run.checks.iter().map(|check| check.start.owner.for_check.map(CheckId::index))),
-        depth(run.tools.iter().map(|tool| tool.start.owner.for_tool.map(ToolId::index))),
+        depth(
+            run.tasks
+                .iter()
+                .map(|task| task.start.parent.map(TaskId::index)),
+        ),
+        depth(
+            run.checks
+                .iter()
+                .map(|check| check.start.owner.for_check.map(CheckId::index)),
+        ),
+        depth(
+            run.tools
+                .iter()
+                .map(|tool| tool.start.owner.for_tool.map(ToolId::index)),
+        ),
     ];
     if depths.into_iter().any(|depth| depth > DEPTH_LIMIT) {
         return Err(format!("it nests deeper than the limit of {DEPTH_LIMIT}"));
@@ -78,7 +102,10 @@ fn read(path: &Path) -> Result<Run, String> {
 }
 
 fn is_label(line: &str) -> Result<bool, String> {
-    match serde_json::from_str::<Label>(line).ok().filter(|label| label.format == FORMAT) {
+    match serde_json::from_str::<Label>(line)
+        .ok()
+        .filter(|label| label.format == FORMAT)
+    {
         Some(Label { version, .. }) if version > VERSION => Err(format!(
             "it has format {version}, from a newer gatewatch, and this one reads format {VERSION}"
         )),

@@ -2,7 +2,9 @@
 //! and no prompt or reply.
 
 use opentelemetry_proto::tonic::common::v1::any_value::Value;
-use opentelemetry_proto::tonic::common::v1::{AnyValue, ArrayValue, InstrumentationScope, KeyValue};
+use opentelemetry_proto::tonic::common::v1::{
+    AnyValue, ArrayValue, InstrumentationScope, KeyValue,
+};
 use opentelemetry_proto::tonic::resource::v1::Resource;
 use opentelemetry_proto::tonic::trace::v1::span::{Event, SpanKind};
 use opentelemetry_proto::tonic::trace::v1::status::StatusCode;
@@ -10,7 +12,9 @@ use opentelemetry_proto::tonic::trace::v1::{self as trace, ResourceSpans, ScopeS
 use sha2::{Digest, Sha256};
 
 use crate::model::Finish;
-use crate::run::{Call, Check, Owner, ReplySource, Run, Status, Task, TaskState, TimeSpan, ToolUse};
+use crate::run::{
+    Call, Check, Owner, ReplySource, Run, Status, Task, TaskState, TimeSpan, ToolUse,
+};
 
 /// On the wire, and as JSON, this is also an `ExportTraceServiceRequest`.
 pub fn trace(run: &Run) -> TracesData {
@@ -21,13 +25,23 @@ pub fn trace(run: &Run) -> TracesData {
     spans.extend(run.tools.iter().map(|tool| tracer.tool(tool)));
     spans.extend(run.checks.iter().map(|check| tracer.check(check)));
     let (name, version) = (env!("CARGO_PKG_NAME"), env!("CARGO_PKG_VERSION"));
-    let scope =
-        InstrumentationScope { name: name.to_owned(), version: version.to_owned(), ..Default::default() };
+    let scope = InstrumentationScope {
+        name: name.to_owned(),
+        version: version.to_owned(),
+        ..Default::default()
+    };
     let attributes = vec![text("service.name", name), text("service.version", version)];
     TracesData {
         resource_spans: vec![ResourceSpans {
-            resource: Some(Resource { attributes, ..Resource::default() }),
-            scope_spans: vec![ScopeSpans { scope: Some(scope), spans, ..ScopeSpans::default() }],
+            resource: Some(Resource {
+                attributes,
+                ..Resource::default()
+            }),
+            scope_spans: vec![ScopeSpans {
+                scope: Some(scope),
+                spans,
+                ..ScopeSpans::default()
+            }],
             ..ResourceSpans::default()
         }],
     }
@@ -41,17 +55,37 @@ struct Tracer<'a>(&'a Run);
 
 impl Tracer<'_> {
     fn workflow(&self) -> trace::Span {
-        let (run, whole) = (self.0, TimeSpan { start_us: 0, end_us: None });
-        let mut span = self.operation("invoke_workflow", &run.header.topology, WORKFLOW, None, whole);
-        span.attributes.push(text("gen_ai.workflow.name", &run.header.topology));
-        span.attributes.push(text("gatewatch.run.id", &run.header.run_id));
-        run.summary.iter().for_each(|end| conclude(&mut span, end.status, end.error.as_deref()));
+        let (run, whole) = (
+            self.0,
+            TimeSpan {
+                start_us: 0,
+                end_us: None,
+            },
+        );
+        let mut span = self.operation(
+            "invoke_workflow",
+            &run.header.topology,
+            WORKFLOW,
+            None,
+            whole,
+        );
+        span.attributes
+            .push(text("gen_ai.workflow.name", &run.header.topology));
+        span.attributes
+            .push(text("gatewatch.run.id", &run.header.run_id));
+        run.summary
+            .iter()
+            .for_each(|end| conclude(&mut span, end.status, end.error.as_deref()));
         span
     }
 
     fn task(&self, task: &Task) -> trace::Span {
-        let (start, parent) =
-            (&task.start, task.start.parent.map_or(WORKFLOW, |parent| ("task", parent.index())));
+        let (start, parent) = (
+            &task.start,
+            task.start
+                .parent
+                .map_or(WORKFLOW, |parent| ("task", parent.index())),
+        );
         let mut span = self.operation(
             "invoke_agent",
             &start.agent,
@@ -68,7 +102,9 @@ impl Tracer<'_> {
             span.attributes.extend(model(&agent.provider, &agent.model));
         }
         for attempt in &task.attempts {
-            let Some((call, shape)) = attempt.answer.zip(attempt.shape.as_ref()) else { continue };
+            let Some((call, shape)) = attempt.answer.zip(attempt.shape.as_ref()) else {
+                continue;
+            };
             let errors: Vec<String> = shape.errors.iter().map(|error| error.headline()).collect();
             let label = if shape.is_valid() { "pass" } else { "fail" };
             span.events.push(self.evaluation(
@@ -96,22 +132,37 @@ impl Tracer<'_> {
             call.span,
         );
         span.attributes.extend(model(&start.provider, &start.model));
-        span.attributes.push(text("gatewatch.speaker", &start.speaker));
         span.attributes
-            .extend(start.owner.attempt.map(|attempt| number("gatewatch.attempt", attempt as u64)));
-        let url = call.exchanges.last().and_then(|exchange| url::Url::parse(&exchange.request.url).ok());
-        if let Some((host, port)) =
-            url.as_ref().and_then(|url| url.host_str().zip(url.port_or_known_default()))
+            .push(text("gatewatch.speaker", &start.speaker));
+        span.attributes.extend(
+            start
+                .owner
+                .attempt
+                .map(|attempt| number("gatewatch.attempt", attempt as u64)),
+        );
+        let url = call
+            .exchanges
+            .last()
+            .and_then(|exchange| url::Url::parse(&exchange.request.url).ok());
+        if let Some((host, port)) = url
+            .as_ref()
+            .and_then(|url| url.host_str().zip(url.port_or_known_default()))
         {
             span.set_kind(SpanKind::Client);
-            span.attributes.extend([text("server.address", host), number("server.port", port.into())]);
+            span.attributes.extend([
+                text("server.address", host),
+                number("server.port", port.into()),
+            ]);
         }
         match start.source {
             // Only what was billed, so that a sum over traces is right.
             ReplySource::Live if call.replied => span.attributes.extend([
                 number("gen_ai.usage.input_tokens", reply.usage.input_tokens),
                 number("gen_ai.usage.output_tokens", reply.usage.output_tokens),
-                number("gen_ai.usage.cache_read.input_tokens", reply.usage.cached_tokens),
+                number(
+                    "gen_ai.usage.cache_read.input_tokens",
+                    reply.usage.cached_tokens,
+                ),
             ]),
             ReplySource::Live => {}
             ReplySource::Replayed => span.attributes.push(text("gatewatch.source", "replayed")),
@@ -124,11 +175,17 @@ impl Tracer<'_> {
                 Finish::Truncated => "length",
                 Finish::Refused => "content_filter",
             };
-            let values = vec![AnyValue { value: Some(Value::StringValue(reason.to_owned())) }];
-            span.attributes
-                .push(attribute("gen_ai.response.finish_reasons", Value::ArrayValue(ArrayValue { values })));
+            let values = vec![AnyValue {
+                value: Some(Value::StringValue(reason.to_owned())),
+            }];
+            span.attributes.push(attribute(
+                "gen_ai.response.finish_reasons",
+                Value::ArrayValue(ArrayValue { values }),
+            ));
         }
-        call.error.iter().for_each(|error| fail(&mut span, "model_error", error));
+        call.error
+            .iter()
+            .for_each(|error| fail(&mut span, "model_error", error));
         span
     }
 
@@ -141,8 +198,14 @@ impl Tracer<'_> {
             parent(start.owner),
             tool.span,
         );
-        span.attributes.extend([text("gen_ai.tool.name", &start.name), text("gen_ai.tool.type", "function")]);
-        tool.end.iter().flat_map(|end| &end.error).for_each(|error| fail(&mut span, "tool_error", error));
+        span.attributes.extend([
+            text("gen_ai.tool.name", &start.name),
+            text("gen_ai.tool.type", "function"),
+        ]);
+        tool.end
+            .iter()
+            .flat_map(|end| &end.error)
+            .for_each(|error| fail(&mut span, "tool_error", error));
         span
     }
 
@@ -180,8 +243,16 @@ impl Tracer<'_> {
         parent: Option<Node>,
         time: TimeSpan,
     ) -> trace::Span {
-        let span = self.span(format!("{operation} {subject}").trim_end().to_owned(), node, parent, time);
-        trace::Span { attributes: vec![text("gen_ai.operation.name", operation)], ..span }
+        let span = self.span(
+            format!("{operation} {subject}").trim_end().to_owned(),
+            node,
+            parent,
+            time,
+        );
+        trace::Span {
+            attributes: vec![text("gen_ai.operation.name", operation)],
+            ..span
+        }
     }
 
     fn span(&self, name: String, node: Node, parent: Option<Node>, time: TimeSpan) -> trace::Span {
@@ -237,12 +308,16 @@ fn model(provider: &str, name: &str) -> [KeyValue; 2] {
         "xai" => "x_ai",
         other => other,
     };
-    [text("gen_ai.provider.name", known_as), text("gen_ai.request.model", name)]
+    [
+        text("gen_ai.provider.name", known_as),
+        text("gen_ai.request.model", name),
+    ]
 }
 
 /// Whatever did not pass is an error, so that no dashboard shows it as green.
 fn conclude(span: &mut trace::Span, status: Status, error: Option<&str>) {
-    span.attributes.push(text("gatewatch.status", status.name()));
+    span.attributes
+        .push(text("gatewatch.status", status.name()));
     if status != Status::Passed {
         fail(span, status.name(), error.unwrap_or(status.name()));
     }
@@ -250,11 +325,18 @@ fn conclude(span: &mut trace::Span, status: Status, error: Option<&str>) {
 
 fn fail(span: &mut trace::Span, kind: &str, message: &str) {
     span.attributes.push(text("error.type", kind));
-    span.status = Some(trace::Status { code: StatusCode::Error.into(), message: message.to_owned() });
+    span.status = Some(trace::Status {
+        code: StatusCode::Error.into(),
+        message: message.to_owned(),
+    });
 }
 
 fn attribute(key: &str, value: Value) -> KeyValue {
-    KeyValue { key: key.to_owned(), value: Some(AnyValue { value: Some(value) }), ..KeyValue::default() }
+    KeyValue {
+        key: key.to_owned(),
+        value: Some(AnyValue { value: Some(value) }),
+        ..KeyValue::default()
+    }
 }
 
 fn text(key: &str, value: &str) -> KeyValue {

@@ -51,7 +51,8 @@ pub enum Message {
 
 impl Message {
     pub fn text(&self) -> &str {
-        let (Self::User(text) | Self::Assistant { text, .. } | Self::ToolResult { text, .. }) = self;
+        let (Self::User(text) | Self::Assistant { text, .. } | Self::ToolResult { text, .. }) =
+            self;
         text
     }
 

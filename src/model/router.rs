@@ -6,7 +6,9 @@ use async_trait::async_trait;
 
 use super::scripted::Scripted;
 use super::transport::Transport;
-use super::{Backend, ModelChoice, ModelError, Pace, Progress, Providers, Reply, Request, SCRIPTED, Script};
+use super::{
+    Backend, ModelChoice, ModelError, Pace, Progress, Providers, Reply, Request, SCRIPTED, Script,
+};
 
 /// What outlives a run: open connections, and what each model was found to refuse.
 #[derive(Default)]
@@ -22,7 +24,11 @@ impl Connections {
         script: Option<Arc<Script>>,
         pace: Pace,
     ) -> Arc<dyn Backend> {
-        Arc::new(Router { providers, scripted: Scripted { script, pace }, transport: self.transport.clone() })
+        Arc::new(Router {
+            providers,
+            scripted: Scripted { script, pace },
+            transport: self.transport.clone(),
+        })
     }
 }
 
@@ -44,7 +50,11 @@ impl Backend for Router {
     fn identity(&self, request: &Request) -> String {
         match request.model.provider.as_str() {
             SCRIPTED => self.scripted.identity(request),
-            id => self.providers.get(id).map(|provider| provider.identity()).unwrap_or_default(),
+            id => self
+                .providers
+                .get(id)
+                .map(|provider| provider.identity())
+                .unwrap_or_default(),
         }
     }
 
@@ -55,7 +65,11 @@ impl Backend for Router {
     ) -> Result<Reply, ModelError> {
         match request.model.provider.as_str() {
             SCRIPTED => self.scripted.complete(request, progress).await,
-            _ => self.transport.complete(&self.providers.endpoint(&request.model)?, request, progress).await,
+            _ => {
+                self.transport
+                    .complete(&self.providers.endpoint(&request.model)?, request, progress)
+                    .await
+            }
         }
     }
 }

@@ -29,14 +29,19 @@ impl Redactor {
     pub fn new(secrets: &[String]) -> Self {
         // After a backslash, as in a Windows path, a secret's first letter may read as an escape.
         let readings = |secret: &String| {
-            [secret.clone(), Unescaped::of(secret).text, Unescaped::of(&format!("\\{secret}")).text]
+            [
+                secret.clone(),
+                Unescaped::of(secret).text,
+                Unescaped::of(&format!("\\{secret}")).text,
+            ]
         };
         let mut spellings: Vec<String> = secrets.iter().flat_map(readings).collect();
         spellings.retain(|spelling| is_long_enough(spelling));
         spellings.sort();
         spellings.dedup();
-        let finder = (!spellings.is_empty())
-            .then(|| AhoCorasick::new(&spellings).expect("secrets are far below the automaton's size limit"));
+        let finder = (!spellings.is_empty()).then(|| {
+            AhoCorasick::new(&spellings).expect("secrets are far below the automaton's size limit")
+        });
         Self { spellings, finder }
     }
 
@@ -75,7 +80,9 @@ impl Redactor {
                 *text = self.text(text).into_owned();
                 true
             }
-            Value::Array(items) => items.iter_mut().fold(false, |found, item| self.value(item) | found),
+            Value::Array(items) => items
+                .iter_mut()
+                .fold(false, |found, item| self.value(item) | found),
             Value::Object(entries) => {
                 let in_keys = entries.keys().any(|key| self.finds(key));
                 if in_keys {
@@ -84,7 +91,9 @@ impl Redactor {
                         .map(|(key, item)| (self.text(&key).into_owned(), item));
                     *entries = renamed.collect();
                 }
-                entries.values_mut().fold(in_keys, |found, item| self.value(item) | found)
+                entries
+                    .values_mut()
+                    .fold(in_keys, |found, item| self.value(item) | found)
             }
             _ => false,
         }
@@ -96,9 +105,13 @@ impl Redactor {
             return std::mem::take(pending);
         }
         let read = Unescaped::of(pending);
-        let doubtful = self.unfinished_from(pending).min(read.written_at(self.unfinished_from(&read.text)));
+        let doubtful = self
+            .unfinished_from(pending)
+            .min(read.written_at(self.unfinished_from(&read.text)));
         let indivisible = joined([self.spans(pending), read.escapes].concat());
-        let straddled = indivisible.into_iter().find(|span| span.contains(&doubtful));
+        let straddled = indivisible
+            .into_iter()
+            .find(|span| span.contains(&doubtful));
         let kept = pending.split_off(straddled.map_or(doubtful, |span| span.start));
         self.text(&std::mem::replace(pending, kept)).into_owned()
     }
@@ -117,19 +130,29 @@ impl Redactor {
             (text.len().saturating_sub(secret.len() - 1)..text.len())
                 .find(|start| secret.as_bytes().starts_with(&text.as_bytes()[*start..]))
         };
-        self.spellings.iter().filter_map(start_of).min().unwrap_or(text.len())
+        self.spellings
+            .iter()
+            .filter_map(start_of)
+            .min()
+            .unwrap_or(text.len())
     }
 
     /// The byte ranges to hide.
     fn spans(&self, text: &str) -> Vec<Range<usize>> {
-        let Some(finder) = &self.finder else { return Vec::new() };
+        let Some(finder) = &self.finder else {
+            return Vec::new();
+        };
         let hits = |text: &str| {
             // Messages quote a long value up to an ellipsis, which may fall inside a secret.
             let shortened = text
                 .match_indices('…')
                 .map(|(end, _)| self.unfinished_from(&text[..end])..end)
                 .filter(|span| is_long_enough(&text[span.clone()]));
-            finder.find_overlapping_iter(text).map(|hit| hit.range()).chain(shortened).collect::<Vec<_>>()
+            finder
+                .find_overlapping_iter(text)
+                .map(|hit| hit.range())
+                .chain(shortened)
+                .collect::<Vec<_>>()
         };
         let mut spans = hits(text);
         if text.contains('\\') {

@@ -3,7 +3,9 @@
 use percent_encoding::percent_decode_str;
 
 /// Last words that make a name one of where a secret is kept, not of the secret.
-const POINTERS: [&str; 10] = ["file", "path", "dir", "url", "uri", "endpoint", "name", "id", "type", "mode"];
+const POINTERS: [&str; 10] = [
+    "file", "path", "dir", "url", "uri", "endpoint", "name", "id", "type", "mode",
+];
 
 fn words(name: &str) -> Vec<String> {
     let in_one_word = |one: &u8, next: &u8| {
@@ -11,14 +13,23 @@ fn words(name: &str) -> Vec<String> {
             && next.is_ascii_alphabetic()
             && !(one.is_ascii_lowercase() && next.is_ascii_uppercase())
     };
-    let words = name.as_bytes().chunk_by(in_one_word).filter(|word| word[0].is_ascii_alphabetic());
-    words.map(|word| String::from_utf8_lossy(word).to_ascii_lowercase()).collect()
+    let words = name
+        .as_bytes()
+        .chunk_by(in_one_word)
+        .filter(|word| word[0].is_ascii_alphabetic());
+    words
+        .map(|word| String::from_utf8_lossy(word).to_ascii_lowercase())
+        .collect()
 }
 
 /// For a variable or a property. `API_KEY` and `db.authToken` do; `KEYWORDS`, `TOKENIZER` and
 /// `max_tokens` do not.
 pub fn looks_secret(name: &str) -> bool {
-    let is_secret = |word: &String| ["key", "keys", "token"].iter().any(|ending| word.ends_with(ending));
+    let is_secret = |word: &String| {
+        ["key", "keys", "token"]
+            .iter()
+            .any(|ending| word.ends_with(ending))
+    };
     let whole = name.to_ascii_lowercase();
     words(name).iter().any(is_secret) || whole.contains("secret") || whole.contains("passw")
 }
@@ -27,24 +38,47 @@ pub fn looks_secret(name: &str) -> bool {
 pub fn holds_credential(name: &str) -> bool {
     let words = words(name);
     let signs_in = |word: &String| {
-        matches!(word.as_str(), "auth" | "authorization" | "authentication" | "cookie" | "sig" | "signature")
+        matches!(
+            word.as_str(),
+            "auth" | "authorization" | "authentication" | "cookie" | "sig" | "signature"
+        )
     };
     (looks_secret(name) || words.iter().any(signs_in))
-        && !words.last().is_some_and(|last| POINTERS.contains(&last.as_str()))
+        && !words
+            .last()
+            .is_some_and(|last| POINTERS.contains(&last.as_str()))
 }
 
 /// The password and the credential parameters of the URL that `text` ends in, as written and as decoded.
 pub fn credentials_in_url(text: &str) -> Vec<String> {
-    let Some(scheme_end) = text.find("://") else { return Vec::new() };
-    let start = text[..scheme_end].trim_end_matches(|c: char| c.is_ascii_alphanumeric() || c == '+').len();
-    let Ok(url) = url::Url::parse(&text[start..]) else { return Vec::new() };
+    let Some(scheme_end) = text.find("://") else {
+        return Vec::new();
+    };
+    let start = text[..scheme_end]
+        .trim_end_matches(|c: char| c.is_ascii_alphanumeric() || c == '+')
+        .len();
+    let Ok(url) = url::Url::parse(&text[start..]) else {
+        return Vec::new();
+    };
     // In `postgres:postgres@`, the password is a plain word that the URL shows anyway.
-    let password = url.password().filter(|password| *password != url.username());
-    let parameters =
-        url.query().into_iter().flat_map(|query| query.split('&')).filter_map(|pair| pair.split_once('='));
-    let written =
-        parameters.filter(|(name, _)| holds_credential(name)).map(|(_, value)| value).chain(password);
+    let password = url
+        .password()
+        .filter(|password| *password != url.username());
+    let parameters = url
+        .query()
+        .into_iter()
+        .flat_map(|query| query.split('&'))
+        .filter_map(|pair| pair.split_once('='));
+    let written = parameters
+        .filter(|(name, _)| holds_credential(name))
+        .map(|(_, value)| value)
+        .chain(password);
     written
-        .flat_map(|value| [value.to_owned(), percent_decode_str(value).decode_utf8_lossy().into_owned()])
+        .flat_map(|value| {
+            [
+                value.to_owned(),
+                percent_decode_str(value).decode_utf8_lossy().into_owned(),
+            ]
+        })
         .collect()
 }

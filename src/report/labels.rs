@@ -23,14 +23,20 @@ pub(crate) fn facts(run: &Run) -> Vec<String> {
         duration(run.elapsed_us),
     ];
     facts.extend(run.usage.cost_usd.map(|cost| format!("${cost:.4}")));
-    facts.extend(run.labels().into_iter().chain(origin_label(&run.header.origin)));
+    facts.extend(
+        run.labels()
+            .into_iter()
+            .chain(origin_label(&run.header.origin)),
+    );
     facts
 }
 
 /// "2026-03-01 14:02:07", in the user's time zone.
 pub fn local_time(unix_ms: i64) -> String {
     let time = jiff::Timestamp::from_millisecond(unix_ms).unwrap_or_default();
-    time.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime("%F %T").to_string()
+    time.to_zoned_datetime(jiff::tz::TimeZone::system())
+        .strftime("%F %T")
+        .to_string()
 }
 
 /// Why a run was made, unless it was simply asked for.
@@ -75,5 +81,9 @@ pub(crate) fn attempt_name(index: usize, attempt: &Attempt) -> String {
 }
 
 pub fn model_name(provider: &str, model: &str) -> String {
-    if model.is_empty() { provider.to_owned() } else { format!("{provider}/{model}") }
+    if model.is_empty() {
+        provider.to_owned()
+    } else {
+        format!("{provider}/{model}")
+    }
 }

@@ -51,7 +51,9 @@ impl From<Status> for Tone {
         match status {
             Status::Passed => Self::Good,
             Status::Failed | Status::Invalid | Status::Rejected => Self::Bad,
-            Status::Flagged | Status::Unverified | Status::Cancelled | Status::Interrupted => Self::Warn,
+            Status::Flagged | Status::Unverified | Status::Cancelled | Status::Interrupted => {
+                Self::Warn
+            }
         }
     }
 }
@@ -71,12 +73,21 @@ impl Span {
     pub fn status(status: Option<Status>, checked: bool) -> Self {
         status.map_or(Tone::Plain.of("… running"), |status| {
             let (mark, name) = status.label(checked);
-            if mark == status.mark() { Tone::from(status) } else { Tone::Plain }.of(format!("{mark} {name}"))
+            if mark == status.mark() {
+                Tone::from(status)
+            } else {
+                Tone::Plain
+            }
+            .of(format!("{mark} {name}"))
         })
     }
 
     pub(crate) fn mark(is_good: bool) -> Self {
-        if is_good { Tone::Good.of("✓ ") } else { Tone::Bad.of("✗ ") }
+        if is_good {
+            Tone::Good.of("✓ ")
+        } else {
+            Tone::Bad.of("✗ ")
+        }
     }
 }
 
@@ -87,7 +98,12 @@ impl Report {
     }
 
     pub fn redacted(mut self, redactor: &Redactor) -> Self {
-        for span in self.lines.iter_mut().flatten().filter(|span| redactor.finds(&span.text)) {
+        for span in self
+            .lines
+            .iter_mut()
+            .flatten()
+            .filter(|span| redactor.finds(&span.text))
+        {
             span.text = redactor.text(&span.text).into_owned();
         }
         self
@@ -107,14 +123,19 @@ impl Report {
 
     /// Someone else's words, behind a bar, so that no line of theirs can pass for one of ours.
     pub fn quote(&mut self, indent: usize, text: &str) {
-        text.lines().for_each(|line| self.line(indent, [Tone::Dim.of("│ "), Tone::Plain.of(line)]));
+        text.lines()
+            .for_each(|line| self.line(indent, [Tone::Dim.of("│ "), Tone::Plain.of(line)]));
     }
 
     /// Rows with their cells lined up in columns.
     pub fn table(&mut self, indent: usize, rows: Vec<Line>) {
         let columns = rows.iter().map(Vec::len).max().unwrap_or(0);
-        let width =
-            |column| rows.iter().filter_map(|row| row.get(column)).map(|cell: &Span| cell.text.width()).max();
+        let width = |column| {
+            rows.iter()
+                .filter_map(|row| row.get(column))
+                .map(|cell: &Span| cell.text.width())
+                .max()
+        };
         let widths: Vec<usize> = (0..columns).filter_map(width).collect();
         for mut row in rows {
             while row.pop_if(|cell| cell.text.is_empty()).is_some() {}

@@ -9,39 +9,82 @@ use crate::text::{one_line, visible};
 
 pub fn markdown(run: &Run) -> String {
     let mut blocks = vec![
-        format!("# {}: {}", code(&run.header.topology), Span::status(run.status(), !run.is_unchecked()).text),
-        format!("Run {}: {}", code(&run.header.run_id), code(&facts(run).join(" · "))),
+        format!(
+            "# {}: {}",
+            code(&run.header.topology),
+            Span::status(run.status(), !run.is_unchecked()).text
+        ),
+        format!(
+            "Run {}: {}",
+            code(&run.header.run_id),
+            code(&facts(run).join(" · "))
+        ),
         "## Input".to_owned(),
         fenced(&run.header.input),
     ];
     if let Some(end) = &run.summary {
-        blocks.extend(end.annotated().map(|answer| format!("## Answer\n\n{}", fenced(&answer))));
-        blocks.extend(end.error.as_ref().map(|error| format!("## Error\n\n{}", fenced(error))));
-        let silent = end.never_fired.iter().map(|skill| format!("- never fired: {}\n", code(skill)));
-        let notes: String =
-            run.warnings.iter().map(|warning| format!("- {}\n", code(warning))).chain(silent).collect();
+        blocks.extend(
+            end.annotated()
+                .map(|answer| format!("## Answer\n\n{}", fenced(&answer))),
+        );
+        blocks.extend(
+            end.error
+                .as_ref()
+                .map(|error| format!("## Error\n\n{}", fenced(error))),
+        );
+        let silent = end
+            .never_fired
+            .iter()
+            .map(|skill| format!("- never fired: {}\n", code(skill)));
+        let notes: String = run
+            .warnings
+            .iter()
+            .map(|warning| format!("- {}\n", code(warning)))
+            .chain(silent)
+            .collect();
         blocks.extend((!notes.is_empty()).then(|| format!("## Warnings\n\n{}", notes.trim_end())));
     }
-    run.tasks.iter().for_each(|task| add_task(&mut blocks, run, task));
+    run.tasks
+        .iter()
+        .for_each(|task| add_task(&mut blocks, run, task));
     blocks.join("\n\n") + "\n"
 }
 
 fn add_task(blocks: &mut Vec<String>, run: &Run, task: &Task) {
-    blocks.push(format!("## {}: {}", code(&task_name(run, task)), task_state(run, task).text));
+    blocks.push(format!(
+        "## {}: {}",
+        code(&task_name(run, task)),
+        task_state(run, task).text
+    ));
     blocks.extend(task.start.parent.map(|_| fenced(&task.start.instruction)));
     let guards = run.input_checks(task);
-    add_list(blocks, guards.flat_map(|check| verdict_items(run, check, 0)).collect());
+    add_list(
+        blocks,
+        guards
+            .flat_map(|check| verdict_items(run, check, 0))
+            .collect(),
+    );
     for (index, attempt) in task.attempts.iter().enumerate() {
-        let model =
-            run.latest_call(attempt).map(|call| code(&model_name(&call.start.provider, &call.start.model)));
-        let by = model.map(|model| format!(", by {model}")).unwrap_or_default();
+        let model = run
+            .latest_call(attempt)
+            .map(|call| code(&model_name(&call.start.provider, &call.start.model)));
+        let by = model
+            .map(|model| format!(", by {model}"))
+            .unwrap_or_default();
         blocks.push(format!("### {}{by}", attempt_name(index, attempt)));
         blocks.extend(
-            run.latest_call(attempt).map(|call| call.text()).filter(|text| !text.is_empty()).map(fenced),
+            run.latest_call(attempt)
+                .map(|call| call.text())
+                .filter(|text| !text.is_empty())
+                .map(fenced),
         );
         add_list(blocks, findings(run, attempt));
     }
-    blocks.extend(task.error.as_ref().map(|error| format!("Error: {}", code(error))));
+    blocks.extend(
+        task.error
+            .as_ref()
+            .map(|error| format!("Error: {}", code(error))),
+    );
 }
 
 fn findings(run: &Run, attempt: &Attempt) -> Vec<String> {
@@ -49,17 +92,36 @@ fn findings(run: &Run, attempt: &Attempt) -> Vec<String> {
     for step in &attempt.steps {
         match *step {
             Step::Call(call) => {
-                let Some(shape) = attempt.shape.as_ref().filter(|_| attempt.answer == Some(call)) else {
+                let Some(shape) = attempt
+                    .shape
+                    .as_ref()
+                    .filter(|_| attempt.answer == Some(call))
+                else {
                     continue;
                 };
-                items.push(format!("- {} `output_schema`", if shape.is_valid() { "✓" } else { "✗" }));
-                items.extend(shape.errors.iter().map(|error| format!("  - {}", code(&error.to_string()))));
+                items.push(format!(
+                    "- {} `output_schema`",
+                    if shape.is_valid() { "✓" } else { "✗" }
+                ));
+                items.extend(
+                    shape
+                        .errors
+                        .iter()
+                        .map(|error| format!("  - {}", code(&error.to_string()))),
+                );
             }
             Step::Tool(tool) => {
-                let error = run.tools[tool].end.as_ref().and_then(|end| end.error.as_ref());
-                let failed =
-                    error.map(|error| format!(", which failed: {}", code(error))).unwrap_or_default();
-                items.push(format!("- called {}{failed}", code(&run.tools[tool].start.name)));
+                let error = run.tools[tool]
+                    .end
+                    .as_ref()
+                    .and_then(|end| end.error.as_ref());
+                let failed = error
+                    .map(|error| format!(", which failed: {}", code(error)))
+                    .unwrap_or_default();
+                items.push(format!(
+                    "- called {}{failed}",
+                    code(&run.tools[tool].start.name)
+                ));
             }
             Step::Check(check) => items.extend(verdict_items(run, &run.checks[check], 0)),
         }
@@ -69,7 +131,11 @@ fn findings(run: &Run, attempt: &Attempt) -> Vec<String> {
 
 fn verdict_items(run: &Run, check: &Check, depth: usize) -> Vec<String> {
     let (binding, indent) = (run.binding_of(check), "  ".repeat(depth));
-    let advisory = if binding.mode == BindingMode::Advisory { " (advisory)" } else { "" };
+    let advisory = if binding.mode == BindingMode::Advisory {
+        " (advisory)"
+    } else {
+        ""
+    };
     let name = code(&format!("{} {}", binding.trigger, check.start.skill)) + advisory;
     let mut items = vec![match &check.verdict {
         Some(verdict) => format!(
@@ -105,11 +171,18 @@ fn backticks(text: &str, least: usize) -> String {
 
 fn fenced(text: &str) -> String {
     let fence = backticks(text, 3);
-    format!("{fence}text\n{}\n{fence}", visible(text).trim_end_matches('\n'))
+    format!(
+        "{fence}text\n{}\n{fence}",
+        visible(text).trim_end_matches('\n')
+    )
 }
 
 fn code(text: &str) -> String {
     let (text, ticks) = (one_line(&visible(text)), backticks(text, 1));
     let pad = if text.contains('`') { " " } else { "" };
-    if text.is_empty() { text } else { format!("{ticks}{pad}{text}{pad}{ticks}") }
+    if text.is_empty() {
+        text
+    } else {
+        format!("{ticks}{pad}{text}{pad}{ticks}")
+    }
 }

@@ -31,7 +31,11 @@ pub fn word_diff<'a>(old: &'a str, new: &'a str) -> Vec<Piece<'a>> {
     for (old, new) in stretches(old, new, lines, deadline) {
         let is_refinable =
             old != new && old.len() + new.len() <= LONGEST_BY_WORD && Instant::now() < deadline;
-        let finer = if is_refinable { stretches(old, new, words, deadline) } else { vec![(old, new)] };
+        let finer = if is_refinable {
+            stretches(old, new, words, deadline)
+        } else {
+            vec![(old, new)]
+        };
         for (old, new) in finer {
             let tagged = if old == new {
                 [(Tag::Same, old), (Tag::Same, "")]
@@ -57,23 +61,33 @@ fn stretches<'a>(
     deadline: Instant,
 ) -> Vec<(&'a str, &'a str)> {
     let (old_tokens, new_tokens) = (split(old), split(new));
-    let length =
-        |tokens: &[&str], range: Range<usize>| tokens[range].iter().map(|token| token.len()).sum::<usize>();
+    let length = |tokens: &[&str], range: Range<usize>| {
+        tokens[range].iter().map(|token| token.len()).sum::<usize>()
+    };
     let changes = changes(&old_tokens, &new_tokens, deadline);
     let (mut old, mut new) = (old, new);
     // A lone space between two changes joins them, or a new sentence would read as a row of swaps.
     let is_kept = |(index, change): (usize, &DiffOp)| {
-        let joins = (1..changes.len() - 1).contains(&index) && old_tokens[change.old_range()] == [" "];
+        let joins =
+            (1..changes.len() - 1).contains(&index) && old_tokens[change.old_range()] == [" "];
         (change.tag() == DiffTag::Equal && !joins, *change)
     };
     let changes: Vec<_> = changes.iter().enumerate().map(is_kept).collect();
     let alike = changes.chunk_by(|(one, _), (next, _)| one == next);
     let cut = |changes: &[(bool, DiffOp)]| {
         let (from_old, from_new);
-        (from_old, old) =
-            old.split_at(changes.iter().map(|(_, change)| length(&old_tokens, change.old_range())).sum());
-        (from_new, new) =
-            new.split_at(changes.iter().map(|(_, change)| length(&new_tokens, change.new_range())).sum());
+        (from_old, old) = old.split_at(
+            changes
+                .iter()
+                .map(|(_, change)| length(&old_tokens, change.old_range()))
+                .sum(),
+        );
+        (from_new, new) = new.split_at(
+            changes
+                .iter()
+                .map(|(_, change)| length(&new_tokens, change.new_range()))
+                .sum(),
+        );
         (from_old, from_new)
     };
     alike.map(cut).collect()

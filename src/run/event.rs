@@ -27,7 +27,11 @@ pub enum EventKind {
     InputValidated,
     /// It stands alone: refused input never becomes a run.
     #[serde(rename = "input.rejected")]
-    InputRejected { topology: String, input: String, errors: Vec<ShapeError> },
+    InputRejected {
+        topology: String,
+        input: String,
+        errors: Vec<ShapeError>,
+    },
     #[serde(rename = "scope.written")]
     ScopeWritten { scope: String },
 
@@ -39,17 +43,36 @@ pub enum EventKind {
     TaskSkipped { task: TaskId, reason: String },
     /// `attempt` is the one whose answer the task gave, if it gave one.
     #[serde(rename = "task.ended")]
-    TaskEnded { task: TaskId, status: Status, attempt: Option<usize>, error: Option<String> },
+    TaskEnded {
+        task: TaskId,
+        status: Status,
+        attempt: Option<usize>,
+        error: Option<String>,
+    },
 
     /// A delegated task's result went to its coordinator. With no answer, it is the JSON `failure`.
     #[serde(rename = "task.reported")]
-    TaskReported { task: TaskId, failure: Option<String>, flags: Vec<Flag> },
+    TaskReported {
+        task: TaskId,
+        failure: Option<String>,
+        flags: Vec<Flag>,
+    },
 
     #[serde(rename = "attempt.started")]
-    AttemptStarted { task: TaskId, attempt: usize, cause: Cause, feedback: Option<String> },
+    AttemptStarted {
+        task: TaskId,
+        attempt: usize,
+        cause: Cause,
+        feedback: Option<String>,
+    },
     /// The reply of `call` is this attempt's answer. Without a schema there is no `shape`.
     #[serde(rename = "attempt.answered")]
-    AttemptAnswered { task: TaskId, attempt: usize, call: CallId, shape: Option<Shape> },
+    AttemptAnswered {
+        task: TaskId,
+        attempt: usize,
+        call: CallId,
+        shape: Option<Shape>,
+    },
 
     #[serde(rename = "call.started")]
     CallStarted(CallStart),
@@ -60,9 +83,17 @@ pub enum EventKind {
     #[serde(rename = "call.reasoning")]
     CallReasoning { call: CallId, text: String },
     #[serde(rename = "call.received")]
-    CallReceived { call: CallId, status: u16, body: String },
+    CallReceived {
+        call: CallId,
+        status: u16,
+        body: String,
+    },
     #[serde(rename = "call.retrying")]
-    CallRetrying { call: CallId, reason: String, wait_ms: u64 },
+    CallRetrying {
+        call: CallId,
+        reason: String,
+        wait_ms: u64,
+    },
     #[serde(rename = "call.ended")]
     CallEnded { call: CallId, end: Box<CallEnd> },
 
@@ -75,7 +106,10 @@ pub enum EventKind {
     CheckStarted(CheckStart),
     /// A part that gave data to the next has no verdict.
     #[serde(rename = "check.ended")]
-    CheckEnded { check: CheckId, verdict: Option<Verdict> },
+    CheckEnded {
+        check: CheckId,
+        verdict: Option<Verdict>,
+    },
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -225,7 +259,9 @@ impl ToolEnd {
     /// The result as the agent was given it.
     pub fn as_told(&self) -> String {
         match &self.error {
-            Some(error) => format!("Error: {error}\n{}", self.result).trim_end().to_owned(),
+            Some(error) => format!("Error: {error}\n{}", self.result)
+                .trim_end()
+                .to_owned(),
             None => self.result.clone(),
         }
     }

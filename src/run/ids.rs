@@ -13,7 +13,17 @@ use super::{Call, Check, Task, ToolUse};
 macro_rules! id {
     ($id:ident, $item:ty) => {
         #[derive(
-            Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+            Debug,
+            Clone,
+            Copy,
+            Default,
+            PartialEq,
+            Eq,
+            PartialOrd,
+            Ord,
+            Hash,
+            Serialize,
+            Deserialize,
         )]
         pub struct $id(usize);
 

@@ -10,12 +10,13 @@ mod state;
 mod summary;
 
 pub use event::{
-    CallEnd, CallStart, Cause, CheckStart, Event, EventKind, Header, Origin, Owner, ReplySource, TaskStart,
-    ToolEnd, ToolStart,
+    CallEnd, CallStart, Cause, CheckStart, Event, EventKind, Header, Origin, Owner, ReplySource,
+    TaskStart, ToolEnd, ToolStart,
 };
 pub use ids::{CallId, CheckId, TaskId, ToolId};
 pub use snapshot::{AgentSnapshot, BindingSnapshot, SchemaSnapshot, TopologySnapshot};
 pub use state::{
-    Attempt, Call, Check, Exchange, Retry, Run, Step, Task, TaskReport, TaskState, TimeSpan, ToolUse,
+    Attempt, Call, Check, Exchange, Retry, Run, Step, Task, TaskReport, TaskState, TimeSpan,
+    ToolUse,
 };
 pub use summary::{RunUsage, Status, Summary};

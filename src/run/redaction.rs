@@ -38,18 +38,28 @@ impl EventKind {
                 hide.all(text)
             }
             Self::TaskReported { failure, flags, .. } => hide.all(failure) | hide.flags(flags),
-            Self::AttemptAnswered { shape, .. } => {
-                shape.as_mut().is_some_and(|shape| hide.errors(&mut shape.errors))
+            Self::AttemptAnswered { shape, .. } => shape
+                .as_mut()
+                .is_some_and(|shape| hide.errors(&mut shape.errors)),
+            Self::CallStarted(call) => {
+                hide.all([&mut call.provider, &mut call.model, &mut call.slot])
             }
-            Self::CallStarted(call) => hide.all([&mut call.provider, &mut call.model, &mut call.slot]),
             Self::CallSent { request, .. } => {
                 hide.all([&mut request.url, &mut request.body]);
-                hide.all(request.headers.iter_mut().map(|(_, value)| value).chain(&mut request.notes))
+                hide.all(
+                    request
+                        .headers
+                        .iter_mut()
+                        .map(|(_, value)| value)
+                        .chain(&mut request.notes),
+                )
             }
             Self::CallEnded { end, .. } => hide.call_end(end),
             Self::ToolStarted(tool) => hide.all([&mut tool.name, &mut tool.arguments]),
             Self::ToolEnded { end, .. } => hide.tool_end(end),
-            Self::CheckEnded { verdict, .. } => verdict.as_mut().is_some_and(|verdict| hide.verdict(verdict)),
+            Self::CheckEnded { verdict, .. } => verdict
+                .as_mut()
+                .is_some_and(|verdict| hide.verdict(verdict)),
             Self::InputValidated | Self::TaskStarted { .. } | Self::CheckStarted(_) => false,
         };
     }
@@ -96,9 +106,15 @@ impl Hide<'_> {
     }
 
     fn verdict(&self, verdict: &mut Verdict) -> bool {
-        let items =
-            verdict.items.iter_mut().flat_map(|item| [&mut item.text].into_iter().chain(&mut item.issue));
-        self.all(items.chain([&mut verdict.reasoning]).chain(&mut verdict.suggested_response))
+        let items = verdict
+            .items
+            .iter_mut()
+            .flat_map(|item| [&mut item.text].into_iter().chain(&mut item.issue));
+        self.all(
+            items
+                .chain([&mut verdict.reasoning])
+                .chain(&mut verdict.suggested_response),
+        )
     }
 
     fn call_end(&self, end: &mut CallEnd) -> bool {
@@ -110,9 +126,13 @@ impl Hide<'_> {
                 .flat_map(|call| [&mut call.id, &mut call.name, &mut call.arguments]);
             end.redacted |= self.all(calls.chain([&mut reply.text, &mut reply.reasoning]));
             if reply.finish != Finish::Complete {
-                end.redacted |= self.0.cut_off(&mut reply.text) | self.0.cut_off(&mut reply.reasoning);
+                end.redacted |=
+                    self.0.cut_off(&mut reply.text) | self.0.cut_off(&mut reply.reasoning);
             }
-            end.redacted |= reply.provider_state.as_mut().is_some_and(|state| self.0.value(state));
+            end.redacted |= reply
+                .provider_state
+                .as_mut()
+                .is_some_and(|state| self.0.value(state));
         }
         end.redacted
     }
@@ -123,15 +143,22 @@ impl Hide<'_> {
     }
 
     fn flags(&self, flags: &mut [Flag]) -> bool {
-        self.all(
-            flags
+        self.all(flags.iter_mut().flat_map(|flag| {
+            flag.items
                 .iter_mut()
-                .flat_map(|flag| flag.items.iter_mut().chain([&mut flag.reasoning]).chain(&mut flag.task)),
-        )
+                .chain([&mut flag.reasoning])
+                .chain(&mut flag.task)
+        }))
     }
 
     fn summary(&self, summary: &mut Summary) -> bool {
         self.flags(&mut summary.flags)
-            | self.all(summary.output.iter_mut().chain(&mut summary.error).chain(&mut summary.warnings))
+            | self.all(
+                summary
+                    .output
+                    .iter_mut()
+                    .chain(&mut summary.error)
+                    .chain(&mut summary.warnings),
+            )
     }
 }

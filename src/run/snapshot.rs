@@ -65,6 +65,8 @@ pub struct BindingSnapshot {
 
 impl BindingSnapshot {
     pub fn covers(&self, agent: &str) -> bool {
-        self.scope.as_ref().is_none_or(|ids| ids.iter().any(|id| id == agent))
+        self.scope
+            .as_ref()
+            .is_none_or(|ids| ids.iter().any(|id| id == agent))
     }
 }

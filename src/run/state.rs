@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::{
-    BindingSnapshot, CallId, CallStart, Cause, CheckId, CheckStart, Header, Origin, ReplySource, RunUsage,
-    Status, Summary, TaskId, TaskStart, ToolEnd, ToolId, ToolStart,
+    BindingSnapshot, CallId, CallStart, Cause, CheckId, CheckStart, Header, Origin, ReplySource,
+    RunUsage, Status, Summary, TaskId, TaskStart, ToolEnd, ToolId, ToolStart,
 };
 use crate::gate::{BindingMode, Flag, Outcome, Shape, Trigger, Verdict, split_reasoning};
 use crate::model::{Reply, SCRIPTED, Sent};
@@ -117,13 +117,20 @@ impl Call {
 
     /// The model's reasoning, from its own channel or from a leading block.
     pub fn reasoning(&self) -> impl Iterator<Item = &str> {
-        let parts = [Some(self.reply.reasoning.as_str()), split_reasoning(&self.reply.text).0];
+        let parts = [
+            Some(self.reply.reasoning.as_str()),
+            split_reasoning(&self.reply.text).0,
+        ];
         parts.into_iter().flatten().filter(|part| !part.is_empty())
     }
 
     /// The wait that it is in, if it is between two tries.
     pub fn retrying(&self) -> Option<&Retry> {
-        self.exchanges.last()?.retry.as_ref().filter(|_| self.span.is_open())
+        self.exchanges
+            .last()?
+            .retry
+            .as_ref()
+            .filter(|_| self.span.is_open())
     }
 }
 
@@ -174,40 +181,65 @@ impl Run {
 
     /// The scope as it stood at a time.
     pub fn scope(&self, at_us: u64) -> Option<&str> {
-        self.scopes.iter().rfind(|(written_us, _)| *written_us <= at_us).map(|(_, scope)| scope.as_str())
+        self.scopes
+            .iter()
+            .rfind(|(written_us, _)| *written_us <= at_us)
+            .map(|(_, scope)| scope.as_str())
     }
 
     /// It handed one given text to checks, and called no agent.
     pub fn is_direct_check(&self) -> bool {
-        self.calls
-            .first()
-            .is_some_and(|call| call.start.source == ReplySource::Typed && call.start.slot.is_empty())
+        self.calls.first().is_some_and(|call| {
+            call.start.source == ReplySource::Typed && call.start.slot.is_empty()
+        })
     }
 
     /// It passed, but nothing in it was checked.
     pub fn is_unchecked(&self) -> bool {
-        self.summary.as_ref().is_some_and(|summary| summary.status == Status::Passed && !summary.checked)
+        self.summary
+            .as_ref()
+            .is_some_and(|summary| summary.status == Status::Passed && !summary.checked)
     }
 
     /// A schema or a required check judged the answer that the task gave.
     pub fn checked(&self, task: &Task) -> bool {
         let is_required = |check: &Check| self.binding_of(check).mode == BindingMode::Required;
         let answer = task.delivered.map(|attempt| &task.attempts[attempt]);
-        answer.is_some_and(|attempt| attempt.shape.is_some() || self.verdicts_on(attempt).any(is_required))
+        answer.is_some_and(|attempt| {
+            attempt.shape.is_some() || self.verdicts_on(attempt).any(is_required)
+        })
     }
 
     /// What a reader must know about where its words came from.
     pub fn labels(&self) -> Vec<String> {
-        let count = |source| self.calls.iter().filter(|call| call.start.source == source).count();
-        let agents = self.header.snapshot.agents.iter().map(|agent| &agent.provider);
+        let count = |source| {
+            self.calls
+                .iter()
+                .filter(|call| call.start.source == source)
+                .count()
+        };
+        let agents = self
+            .header
+            .snapshot
+            .agents
+            .iter()
+            .map(|agent| &agent.provider);
         let providers = agents.chain(self.calls.iter().map(|call| &call.start.provider));
-        let (scripted, real): (Vec<_>, Vec<_>) = providers.partition(|provider| *provider == SCRIPTED);
+        let (scripted, real): (Vec<_>, Vec<_>) =
+            providers.partition(|provider| *provider == SCRIPTED);
         let replayed = Some(count(ReplySource::Replayed)).filter(|replayed| *replayed > 0);
         let labels = [
-            (!scripted.is_empty())
-                .then(|| if real.is_empty() { SCRIPTED } else { "partly scripted" }.to_owned()),
+            (!scripted.is_empty()).then(|| {
+                if real.is_empty() {
+                    SCRIPTED
+                } else {
+                    "partly scripted"
+                }
+                .to_owned()
+            }),
             replayed.map(|replayed| format!("{replayed} replayed")),
-            matches!(self.header.origin, Origin::Fork { edited: true, .. }).then(|| "edited".to_owned()),
+            matches!(self.header.origin, Origin::Fork { edited: true, .. })
+                .then(|| "edited".to_owned()),
         ];
         labels.into_iter().flatten().collect()
     }
@@ -217,22 +249,41 @@ impl Run {
     }
 
     pub fn calls_in<'a>(&'a self, steps: &'a [Step]) -> impl DoubleEndedIterator<Item = &'a Call> {
-        steps.iter().filter_map(|step| if let Step::Call(id) = step { Some(&self.calls[*id]) } else { None })
+        steps.iter().filter_map(|step| {
+            if let Step::Call(id) = step {
+                Some(&self.calls[*id])
+            } else {
+                None
+            }
+        })
     }
 
     pub fn tools_in<'a>(&'a self, steps: &'a [Step]) -> impl Iterator<Item = &'a ToolUse> {
-        steps.iter().filter_map(|step| if let Step::Tool(id) = step { Some(&self.tools[*id]) } else { None })
+        steps.iter().filter_map(|step| {
+            if let Step::Tool(id) = step {
+                Some(&self.tools[*id])
+            } else {
+                None
+            }
+        })
     }
 
     pub fn checks_in<'a>(&'a self, steps: &'a [Step]) -> impl Iterator<Item = &'a Check> {
-        steps
-            .iter()
-            .filter_map(|step| if let Step::Check(id) = step { Some(&self.checks[*id]) } else { None })
+        steps.iter().filter_map(|step| {
+            if let Step::Check(id) = step {
+                Some(&self.checks[*id])
+            } else {
+                None
+            }
+        })
     }
 
     /// An attempt's latest call by its own agent: its answer, once it has one.
     pub fn latest_call<'a>(&'a self, attempt: &'a Attempt) -> Option<&'a Call> {
-        attempt.answer.map(|call| &self.calls[call]).or_else(|| self.calls_in(&attempt.steps).next_back())
+        attempt
+            .answer
+            .map(|call| &self.calls[call])
+            .or_else(|| self.calls_in(&attempt.steps).next_back())
     }
 
     /// An attempt's reply exactly as the model gave it. Error spans index this.
@@ -262,7 +313,8 @@ impl Run {
 
     /// The `post_output` evaluations of an attempt's answer.
     pub fn verdicts_on<'a>(&'a self, attempt: &'a Attempt) -> impl Iterator<Item = &'a Check> {
-        self.checks_in(&attempt.steps).filter(|check| self.binding_of(check).trigger == Trigger::PostOutput)
+        self.checks_in(&attempt.steps)
+            .filter(|check| self.binding_of(check).trigger == Trigger::PostOutput)
     }
 
     /// What its own gates made of an attempt. None until all that apply have spoken, and for an
@@ -270,11 +322,16 @@ impl Run {
     pub fn attempt_status(&self, task: &Task, index: usize) -> Option<Status> {
         let attempt = task.attempts.get(index)?;
         attempt.answer?;
-        if attempt.shape.as_ref().is_some_and(|shape| !shape.is_valid()) {
+        if attempt
+            .shape
+            .as_ref()
+            .is_some_and(|shape| !shape.is_valid())
+        {
             return Some(Status::Invalid);
         }
-        let required =
-            self.verdicts_on(attempt).filter(|check| self.binding_of(check).mode == BindingMode::Required);
+        let required = self
+            .verdicts_on(attempt)
+            .filter(|check| self.binding_of(check).mode == BindingMode::Required);
         let outcomes: Option<Vec<Outcome>> = required.map(Check::outcome).collect();
         match outcomes?.into_iter().max() {
             Some(worst) if worst.is_failure() => Some(Status::Flagged),

@@ -111,7 +111,11 @@ impl RunUsage {
     pub fn add_tokens(&mut self, usage: &Usage) {
         self.input_tokens = self.input_tokens.saturating_add(usage.input_tokens);
         self.output_tokens = self.output_tokens.saturating_add(usage.output_tokens);
-        self.cost_usd = self.cost_usd.into_iter().chain(usage.cost_usd).reduce(|sum, cost| sum + cost);
+        self.cost_usd = self
+            .cost_usd
+            .into_iter()
+            .chain(usage.cost_usd)
+            .reduce(|sum, cost| sum + cost);
     }
 
     pub fn tokens(&self) -> u64 {
@@ -159,7 +163,11 @@ impl Summary {
 
     /// What `run` prints: the answer with its annotation.
     pub fn annotated(&self) -> Option<String> {
-        let flags = if self.status == Status::Rejected { &[] } else { self.flags.as_slice() };
+        let flags = if self.status == Status::Rejected {
+            &[]
+        } else {
+            self.flags.as_slice()
+        };
         Some(annotate(self.output.as_ref()?, flags))
     }
 
@@ -183,14 +191,19 @@ impl Summary {
             scripted: bool,
         }
         // In valid JSON, a line break can only be whitespace between tokens.
-        let on_one_line =
-            |json: &String| RawValue::from_string(json.split(['\n', '\r']).map(str::trim).collect()).ok();
+        let on_one_line = |json: &String| {
+            RawValue::from_string(json.split(['\n', '\r']).map(str::trim).collect()).ok()
+        };
         RunResult {
             run_id,
             topology,
             status: self.status,
             output: self.output.as_deref(),
-            value: self.output.as_ref().filter(|_| self.shaped).and_then(on_one_line),
+            value: self
+                .output
+                .as_ref()
+                .filter(|_| self.shaped)
+                .and_then(on_one_line),
             flags: &self.flags,
             warnings: &self.warnings,
             never_fired: &self.never_fired,

@@ -24,8 +24,15 @@ pub(super) struct Template {
 
 enum Content {
     Schema(&'static str),
-    Skill { description: &'static str, body: &'static str, needs: &'static str },
-    Topology { topology: &'static str, replies: &'static str },
+    Skill {
+        description: &'static str,
+        body: &'static str,
+        needs: &'static str,
+    },
+    Topology {
+        topology: &'static str,
+        replies: &'static str,
+    },
 }
 
 pub(super) struct NewFile {
@@ -62,23 +69,41 @@ const SKILLS: [Template; 5] = [
     CITED_NUMBERS,
     Template::program("lint", "Fails when the linter reports a problem."),
     Template::program("tests", "Fails when the test suite does."),
-    Template::program("security-scan", "Fails when the security scanner reports a finding."),
+    Template::program(
+        "security-scan",
+        "Fails when the security scanner reports a finding.",
+    ),
 ];
 
 const TOPOLOGIES: [Template; 2] = [
-    Template::topology("single", asset!("topology/single.yaml"), asset!("topology/single.replies.yaml")),
-    Template::topology("team", asset!("topology/team.yaml"), asset!("topology/team.replies.yaml")),
+    Template::topology(
+        "single",
+        asset!("topology/single.yaml"),
+        asset!("topology/single.replies.yaml"),
+    ),
+    Template::topology(
+        "team",
+        asset!("topology/team.yaml"),
+        asset!("topology/team.replies.yaml"),
+    ),
 ];
 
 /// The files of a new workspace.
 pub(super) fn starter() -> Vec<NewFile> {
     macro_rules! file {
         ($path:literal) => {
-            NewFile { path: $path.to_owned(), text: asset!("workspace/", $path).to_owned() }
+            NewFile {
+                path: $path.to_owned(),
+                text: asset!("workspace/", $path).to_owned(),
+            }
         };
     }
     let mut files = vec![file!("workspace.yaml"), file!("topologies/research.yaml")];
-    files.extend([FINDINGS, CITED_NUMBERS].iter().flat_map(|template| template.files(template.name)));
+    files.extend(
+        [FINDINGS, CITED_NUMBERS]
+            .iter()
+            .flat_map(|template| template.files(template.name)),
+    );
     files.extend([
         file!("replies/research.yaml"),
         file!("evals/research.yaml"),
@@ -98,12 +123,18 @@ impl TemplateKind {
     }
 
     pub(super) fn template(self, name: &str) -> Option<&'static Template> {
-        self.templates().iter().find(|template| template.name == name)
+        self.templates()
+            .iter()
+            .find(|template| template.name == name)
     }
 
     /// Separated by commas, with the default first.
     pub fn template_names(self) -> String {
-        self.templates().iter().map(|template| template.name).collect::<Vec<_>>().join(", ")
+        self.templates()
+            .iter()
+            .map(|template| template.name)
+            .collect::<Vec<_>>()
+            .join(", ")
     }
 }
 
@@ -119,25 +150,46 @@ impl fmt::Display for TemplateKind {
 
 impl Template {
     const fn schema(name: &'static str, text: &'static str) -> Self {
-        Self { name, content: Content::Schema(text) }
+        Self {
+            name,
+            content: Content::Schema(text),
+        }
     }
 
     const fn program(name: &'static str, description: &'static str) -> Self {
         let (body, needs) = (asset!("skill/run-command.yaml"), asset!("next/program.txt"));
-        Self { name, content: Content::Skill { description, body, needs } }
+        Self {
+            name,
+            content: Content::Skill {
+                description,
+                body,
+                needs,
+            },
+        }
     }
 
     const fn topology(name: &'static str, topology: &'static str, replies: &'static str) -> Self {
-        Self { name, content: Content::Topology { topology, replies } }
+        Self {
+            name,
+            content: Content::Topology { topology, replies },
+        }
     }
 
     pub fn files(&self, name: &str) -> Vec<NewFile> {
-        let file = |path, text: &str| NewFile { path, text: text.replace("__name__", name) };
+        let file = |path, text: &str| NewFile {
+            path,
+            text: text.replace("__name__", name),
+        };
         match self.content {
             Content::Schema(text) => vec![file(format!("topologies/schemas/{name}.json"), text)],
-            Content::Skill { description, body, .. } => {
+            Content::Skill {
+                description, body, ..
+            } => {
                 let frame = asset!("skill/skill.yaml").replace("__description__", description);
-                vec![file(format!("skills/{name}.yaml"), &frame.replace("__body__", body.trim_end()))]
+                vec![file(
+                    format!("skills/{name}.yaml"),
+                    &frame.replace("__body__", body.trim_end()),
+                )]
             }
             Content::Topology { topology, replies } => vec![
                 file(format!("topologies/{name}.yaml"), topology),

@@ -36,16 +36,32 @@ pub(super) fn header(headers: &HeaderMap, name: HeaderName) -> Option<&str> {
 }
 
 impl Guard {
-    pub fn new(session: Arc<Session>, settings: &Settings, is_loopback: bool) -> anyhow::Result<Self> {
-        let token = settings.token.as_deref().map(str::trim).filter(|token| !token.is_empty());
+    pub fn new(
+        session: Arc<Session>,
+        settings: &Settings,
+        is_loopback: bool,
+    ) -> anyhow::Result<Self> {
+        let token = settings
+            .token
+            .as_deref()
+            .map(str::trim)
+            .filter(|token| !token.is_empty());
         anyhow::ensure!(
             is_loopback || token.is_some(),
             "other machines can reach {}: set {TOKEN_VARIABLE} to the bearer token that clients must send",
             settings.host
         );
-        let names =
-            [&["localhost".to_owned(), settings.host.clone()], settings.other_names.as_slice()].concat();
-        let guard = Self { names, is_loopback, token: token.map(str::to_owned), session };
+        let names = [
+            &["localhost".to_owned(), settings.host.clone()],
+            settings.other_names.as_slice(),
+        ]
+        .concat();
+        let guard = Self {
+            names,
+            is_loopback,
+            token: token.map(str::to_owned),
+            session,
+        };
         guard.keeps_declared_sign_in().map_err(anyhow::Error::msg)?;
         Ok(guard)
     }
@@ -66,17 +82,30 @@ impl Guard {
 
     fn check(&self, headers: &HeaderMap) -> Result<(), Problem> {
         let host = header(headers, HOST).unwrap_or_default();
-        if !host.parse::<Authority>().is_ok_and(|authority| self.is_own(authority.host())) {
-            let detail = format!("the Host `{host}` is not this server's; --allow-host adds a name");
+        if !host
+            .parse::<Authority>()
+            .is_ok_and(|authority| self.is_own(authority.host()))
+        {
+            let detail =
+                format!("the Host `{host}` is not this server's; --allow-host adds a name");
             return Err(Problem::new(StatusCode::FORBIDDEN, detail));
         }
-        let is_same =
-            |origin: &str| origin.split_once("://").is_some_and(|(_, rest)| rest.eq_ignore_ascii_case(host));
+        let is_same = |origin: &str| {
+            origin
+                .split_once("://")
+                .is_some_and(|(_, rest)| rest.eq_ignore_ascii_case(host))
+        };
         if !header(headers, ORIGIN).is_none_or(is_same) {
-            return Err(Problem::new(StatusCode::FORBIDDEN, "a request from another Origin is refused"));
+            return Err(Problem::new(
+                StatusCode::FORBIDDEN,
+                "a request from another Origin is refused",
+            ));
         }
-        self.keeps_declared_sign_in().map_err(|reason| Problem::new(StatusCode::FORBIDDEN, reason))?;
-        let Some(token) = &self.token else { return Ok(()) };
+        self.keeps_declared_sign_in()
+            .map_err(|reason| Problem::new(StatusCode::FORBIDDEN, reason))?;
+        let Some(token) = &self.token else {
+            return Ok(());
+        };
         match header(headers, AUTHORIZATION).and_then(|value| value.split_once(' ')) {
             Some((scheme, given))
                 if scheme.eq_ignore_ascii_case("bearer")
@@ -95,6 +124,9 @@ impl Guard {
     fn is_own(&self, host: &str) -> bool {
         let address = host.trim_matches(['[', ']']).parse::<IpAddr>();
         address.is_ok_and(|address| address.is_loopback() || !self.is_loopback)
-            || self.names.iter().any(|name| name.eq_ignore_ascii_case(host))
+            || self
+                .names
+                .iter()
+                .any(|name| name.eq_ignore_ascii_case(host))
     }
 }

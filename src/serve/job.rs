@@ -29,13 +29,19 @@ pub(super) struct Listing {
 
 impl Listing {
     /// `end` is its status and its duration in milliseconds.
-    pub fn new(job_id: String, topology: String, started_ms: i64, end: Option<(Status, u64)>) -> Self {
+    pub fn new(
+        job_id: String,
+        topology: String,
+        started_ms: i64,
+        end: Option<(Status, u64)>,
+    ) -> Self {
         Self {
             job_id,
             status: status_word(end.map(|(status, _)| status)),
             topology,
             created_at: timestamp(started_ms),
-            completed_at: end.map(|(_, duration)| timestamp(started_ms.saturating_add_unsigned(duration))),
+            completed_at: end
+                .map(|(_, duration)| timestamp(started_ms.saturating_add_unsigned(duration))),
         }
     }
 
@@ -62,12 +68,19 @@ impl Job {
 
     /// The answer, only if it passed: a client that ignores the status must find none otherwise.
     pub(super) fn answer(&self) -> Option<&str> {
-        self.summary.as_ref().filter(|summary| summary.status == Status::Passed)?.output.as_deref()
+        self.summary
+            .as_ref()
+            .filter(|summary| summary.status == Status::Passed)?
+            .output
+            .as_deref()
     }
 
     /// Why it has ended without passing. It never holds the answer.
     pub(super) fn shortfall(&self) -> Option<String> {
-        let summary = self.summary.as_ref().filter(|summary| summary.status != Status::Passed)?;
+        let summary = self
+            .summary
+            .as_ref()
+            .filter(|summary| summary.status != Status::Passed)?;
         let cause = match summary.status {
             Status::Rejected => summary.output.clone(),
             Status::Flagged => annotation(&summary.flags),
@@ -81,11 +94,18 @@ impl Job {
 
     /// The object that `run --json` prints.
     pub(super) fn result(&self) -> Option<impl Serialize> {
-        Some(self.summary.as_ref()?.result(Some(&self.id), &self.topology))
+        Some(
+            self.summary
+                .as_ref()?
+                .result(Some(&self.id), &self.topology),
+        )
     }
 
     pub(super) fn listing(&self) -> Listing {
-        let end = self.summary.as_ref().map(|summary| (summary.status, summary.duration_ms));
+        let end = self
+            .summary
+            .as_ref()
+            .map(|summary| (summary.status, summary.duration_ms));
         Listing::new(self.id.clone(), self.topology.clone(), self.started_ms, end)
     }
 
@@ -129,5 +149,8 @@ pub(super) fn status_word(status: Option<Status>) -> &'static str {
 
 /// Of fixed width, so that text order is time order.
 fn timestamp(unix_ms: i64) -> String {
-    format!("{:.3}", Timestamp::from_millisecond(unix_ms).unwrap_or_default())
+    format!(
+        "{:.3}",
+        Timestamp::from_millisecond(unix_ms).unwrap_or_default()
+    )
 }

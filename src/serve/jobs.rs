@@ -68,7 +68,10 @@ impl Held {
     }
 
     async fn once(mut self, is_ready: fn(&Job) -> bool) -> Result<Job, Problem> {
-        let progress = self.progress.wait_for(|progress| progress.job.as_ref().is_some_and(is_ready)).await;
+        let progress = self
+            .progress
+            .wait_for(|progress| progress.job.as_ref().is_some_and(is_ready))
+            .await;
         progress
             .ok()
             .and_then(|progress| progress.job.clone())
@@ -91,21 +94,35 @@ impl Jobs {
     /// Starts a run, with no approvals. It goes on whether or not its client stays.
     pub fn start(self: &Arc<Self>, topology: String, input: String) -> Result<Held, Problem> {
         if self.tasks.is_closed() {
-            return Err(Problem::new(StatusCode::SERVICE_UNAVAILABLE, "the server is shutting down"));
+            return Err(Problem::new(
+                StatusCode::SERVICE_UNAVAILABLE,
+                "the server is shutting down",
+            ));
         }
         let seat = self.seats.clone().try_acquire_owned().map_err(|_| {
-            let detail =
-                format!("runs in flight are at the limit of {} (--max-runs)", self.settings.most_runs);
+            let detail = format!(
+                "runs in flight are at the limit of {} (--max-runs)",
+                self.settings.most_runs
+            );
             Problem::new(StatusCode::TOO_MANY_REQUESTS, detail)
         })?;
         let overrides = self.settings.overrides.clone();
-        let request =
-            RunRequest { topology, input, origin: Origin::Server, overrides, ..RunRequest::default() };
+        let request = RunRequest {
+            topology,
+            input,
+            origin: Origin::Server,
+            overrides,
+            ..RunRequest::default()
+        };
         let prepared = self.session.prepare(request)?;
         let (reporter, progress) = watch::channel(Progress::default());
-        let held = Held { progress, cancel: prepared.canceller() };
+        let held = Held {
+            progress,
+            cancel: prepared.canceller(),
+        };
         self.table().insert(prepared.id().to_owned(), held.clone());
-        self.tasks.spawn(self.clone().see_through(prepared, reporter, seat));
+        self.tasks
+            .spawn(self.clone().see_through(prepared, reporter, seat));
         Ok(held)
     }
 
@@ -116,24 +133,34 @@ impl Jobs {
         seat: OwnedSemaphorePermit,
     ) {
         let (id, relay) = (run.id().to_owned(), reporter.clone());
-        let running = run.run(Box::new(move |event| relay.send_modify(|progress| progress.add(event))));
-        let summary = tokio::spawn(running)
-            .await
-            .unwrap_or_else(|fault| Summary::unanswered(Status::Interrupted, Some(fault.to_string())));
+        let running = run.run(Box::new(move |event| {
+            relay.send_modify(|progress| progress.add(event))
+        }));
+        let summary = tokio::spawn(running).await.unwrap_or_else(|fault| {
+            Summary::unanswered(Status::Interrupted, Some(fault.to_string()))
+        });
         // A run that could not be written has a warning that says so.
         let is_stored = summary.warnings.is_empty()
-            || self.stored(&id).await.is_ok_and(|job| job.status() == Some(summary.status));
+            || self
+                .stored(&id)
+                .await
+                .is_ok_and(|job| job.status() == Some(summary.status));
         // Before anyone hears of the end, so that a client at the limit can start its next run.
         drop(seat);
         reporter.send_modify(|progress| {
-            progress.job.iter_mut().for_each(|job| job.summary = Some(summary.clone()))
+            progress
+                .job
+                .iter_mut()
+                .for_each(|job| job.summary = Some(summary.clone()))
         });
         reporter.borrow().job.iter().for_each(self.settings.on_end);
         let mut table = self.table();
         if is_stored {
             table.shift_remove(&id);
         } else if table.len() > self.settings.most_runs + MOST_UNSTORED
-            && let Some(oldest) = table.values().position(|held| held.progress.borrow().status().is_some())
+            && let Some(oldest) = table
+                .values()
+                .position(|held| held.progress.borrow().status().is_some())
         {
             table.shift_remove_index(oldest);
         }
@@ -152,7 +179,10 @@ impl Jobs {
 
     /// Cancels a job, and gives it once it has ended.
     pub async fn stop(&self, id: &str) -> Result<Job, Problem> {
-        let job = match self.held(id).filter(|held| held.progress.borrow().status().is_none()) {
+        let job = match self
+            .held(id)
+            .filter(|held| held.progress.borrow().status().is_none())
+        {
             Some(held) => {
                 held.cancel.cancel();
                 match held.ended().await? {
@@ -162,8 +192,15 @@ impl Jobs {
             }
             None => self.get(id).await?,
         };
-        let reason = if job.summary.is_some() { "has already ended" } else { "runs in another server" };
-        Err(Problem::new(StatusCode::CONFLICT, format!("the job `{id}` {reason}")))
+        let reason = if job.summary.is_some() {
+            "has already ended"
+        } else {
+            "runs in another server"
+        };
+        Err(Problem::new(
+            StatusCode::CONFLICT,
+            format!("the job `{id}` {reason}"),
+        ))
     }
 
     /// Newest first.
@@ -171,7 +208,9 @@ impl Jobs {
         let listing = |held: &Held| held.progress.borrow().job.as_ref().map(Job::listing);
         let mut all: Vec<Listing> = self.table().values().rev().filter_map(listing).collect();
         let held: HashSet<String> = all.iter().map(|job| job.job_id.clone()).collect();
-        let stored = self.read(move |session| served_runs(&session.history(), limit)).await?;
+        let stored = self
+            .read(move |session| served_runs(&session.history(), limit))
+            .await?;
         all.extend(stored.into_iter().filter(|job| !held.contains(&job.job_id)));
         all.sort_by(|a, b| b.created_at.cmp(&a.created_at));
         all.truncate(limit);
@@ -204,8 +243,9 @@ impl Jobs {
             _ => session.history().list(&Filter::default(), 0).map(|_| None),
         });
         let run = run.await?.filter(|run| run.header.origin == Origin::Server);
-        let run =
-            run.ok_or_else(|| Problem::new(StatusCode::NOT_FOUND, format!("there is no job `{id}`")))?;
+        let run = run.ok_or_else(|| {
+            Problem::new(StatusCode::NOT_FOUND, format!("there is no job `{id}`"))
+        })?;
         Ok(Job::new(&run.header, run.summary))
     }
 

@@ -55,20 +55,39 @@ impl Server {
     pub async fn bind(session: Arc<Session>, settings: Settings) -> anyhow::Result<Self> {
         let (host, port) = (settings.host.trim_matches(['[', ']']), settings.port);
         let failure = || format!("cannot listen on {host}, port {port}");
-        let wanted: Vec<_> = lookup_host((host, port)).await.with_context(failure)?.collect();
-        let guard =
-            Guard::new(session.clone(), &settings, wanted.iter().all(|address| address.ip().is_loopback()))?;
-        let listener = TcpListener::bind(wanted.as_slice()).await.with_context(failure)?;
+        let wanted: Vec<_> = lookup_host((host, port))
+            .await
+            .with_context(failure)?
+            .collect();
+        let guard = Guard::new(
+            session.clone(),
+            &settings,
+            wanted.iter().all(|address| address.ip().is_loopback()),
+        )?;
+        let listener = TcpListener::bind(wanted.as_slice())
+            .await
+            .with_context(failure)?;
         let jobs = Arc::new(Jobs::new(session, settings));
         let router = routes::router()
             .merge(a2a::router(guard.needs_token()))
             .fallback(async || {
-                Problem::new(StatusCode::NOT_FOUND, "no such route; POST /run/{topology} starts a run")
+                Problem::new(
+                    StatusCode::NOT_FOUND,
+                    "no such route; POST /run/{topology} starts a run",
+                )
             })
             .layer(DefaultBodyLimit::max(BODY_LIMIT))
-            .layer(middleware::from_fn_with_state(Arc::new(guard), guard::admit))
+            .layer(middleware::from_fn_with_state(
+                Arc::new(guard),
+                guard::admit,
+            ))
             .with_state(jobs.clone());
-        Ok(Self { address: listener.local_addr()?, listener, router, jobs })
+        Ok(Self {
+            address: listener.local_addr()?,
+            listener,
+            router,
+            jobs,
+        })
     }
 
     pub fn address(&self) -> SocketAddr {
@@ -79,8 +98,8 @@ impl Server {
     pub async fn run_until(self, stop: impl Future<Output = ()>) {
         let closing = CancellationToken::new();
         let listener = self.listener.tap_io(|socket| _ = socket.set_nodelay(true));
-        let serving =
-            axum::serve(listener, self.router).with_graceful_shutdown(closing.clone().cancelled_owned());
+        let serving = axum::serve(listener, self.router)
+            .with_graceful_shutdown(closing.clone().cancelled_owned());
         let serving = tokio::spawn(serving.into_future());
         stop.await;
         closing.cancel();

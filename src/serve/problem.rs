@@ -21,7 +21,11 @@ pub(super) struct Problem {
 
 impl Problem {
     pub fn new(status: StatusCode, detail: impl Into<String>) -> Self {
-        Self { status, detail: detail.into(), errors: Vec::new() }
+        Self {
+            status,
+            detail: detail.into(),
+            errors: Vec::new(),
+        }
     }
 
     pub fn internal(cause: impl ToString) -> Self {
@@ -53,16 +57,21 @@ impl From<Refusal> for Problem {
                 (StatusCode::UNPROCESSABLE_ENTITY, errors.collect())
             }
         };
-        Self { status, detail, errors }
+        Self {
+            status,
+            detail,
+            errors,
+        }
     }
 }
 
 impl From<BytesRejection> for Problem {
     fn from(rejection: BytesRejection) -> Self {
         match rejection.status() {
-            status @ StatusCode::PAYLOAD_TOO_LARGE => {
-                Self::new(status, format!("the body is over the limit of {} MiB", BODY_LIMIT >> 20))
-            }
+            status @ StatusCode::PAYLOAD_TOO_LARGE => Self::new(
+                status,
+                format!("the body is over the limit of {} MiB", BODY_LIMIT >> 20),
+            ),
             status => Self::new(status, rejection.body_text()),
         }
     }
@@ -70,7 +79,10 @@ impl From<BytesRejection> for Problem {
 
 impl IntoResponse for Problem {
     fn into_response(self) -> Response {
-        refusal(self.status, json!({"detail": self.detail, "errors": self.errors}))
+        refusal(
+            self.status,
+            json!({"detail": self.detail, "errors": self.errors}),
+        )
     }
 }
 

@@ -45,7 +45,8 @@ async fn start(
     Path(topology): Path<String>,
     body: Result<Bytes, BytesRejection>,
 ) -> Reply {
-    let input = input_of(&body?).map_err(|detail| Problem::new(StatusCode::UNPROCESSABLE_ENTITY, detail))?;
+    let input = input_of(&body?)
+        .map_err(|detail| Problem::new(StatusCode::UNPROCESSABLE_ENTITY, detail))?;
     Ok(details(&jobs.start(topology, input)?.started().await?))
 }
 
@@ -58,10 +59,15 @@ fn input_of(body: &[u8]) -> Result<String, String> {
         input: Option<&'a RawValue>,
         attachments: Option<Vec<IgnoredAny>>,
     }
-    let malformed =
-        |error: serde_json::Error| format!("the body must be JSON like {{\"input\": \"…\"}}: {error}");
-    let submission: Submission<'_> = serde_json::from_slice(without_bom(body)).map_err(malformed)?;
-    if submission.attachments.is_some_and(|attachments| !attachments.is_empty()) {
+    let malformed = |error: serde_json::Error| {
+        format!("the body must be JSON like {{\"input\": \"…\"}}: {error}")
+    };
+    let submission: Submission<'_> =
+        serde_json::from_slice(without_bom(body)).map_err(malformed)?;
+    if submission
+        .attachments
+        .is_some_and(|attachments| !attachments.is_empty())
+    {
         return Err("`attachments` are not supported; put their text in `input`".to_owned());
     }
     match submission.input.ok_or("the body has no `input`")?.get() {
@@ -106,16 +112,24 @@ async fn follow(State(jobs): State<Arc<Jobs>>, Path(id): Path<String>) -> Reply 
             from_history(jobs, id).boxed()
         }
     };
-    Ok(Sse::new(batches.flat_map(stream::iter)).keep_alive(KeepAlive::default()).into_response())
+    Ok(Sse::new(batches.flat_map(stream::iter))
+        .keep_alive(KeepAlive::default())
+        .into_response())
 }
 
 fn from_memory(held: Held) -> impl Stream<Item = Vec<Frame>> {
     stream::unfold(Some((held.progress, 0)), async |place| {
         let (mut progress, sent) = place?;
         let (batch, sent, end) = {
-            let now =
-                progress.wait_for(|now| now.events.len() > sent || now.status().is_some()).await.ok()?;
-            (frames(&now.events[sent..], now.status()), now.events.len(), now.status())
+            let now = progress
+                .wait_for(|now| now.events.len() > sent || now.status().is_some())
+                .await
+                .ok()?;
+            (
+                frames(&now.events[sent..], now.status()),
+                now.events.len(),
+                now.status(),
+            )
         };
         Some((batch, end.is_none().then_some((progress, sent))))
     })
@@ -125,7 +139,10 @@ fn from_history(jobs: Arc<Jobs>, id: String) -> impl Stream<Item = Vec<Frame>> {
     stream::unfold(Some((jobs, id, Cursor::default())), async |place| {
         let (jobs, id, cursor) = place?;
         let wanted = id.clone();
-        let tail = match jobs.read(move |session| redacted_tail(session, &wanted, cursor)).await {
+        let tail = match jobs
+            .read(move |session| redacted_tail(session, &wanted, cursor))
+            .await
+        {
             Ok(tail) => tail,
             Err(problem) => return Some((vec![Err(problem.detail.into())], None)),
         };
@@ -133,15 +150,27 @@ fn from_history(jobs: Arc<Jobs>, id: String) -> impl Stream<Item = Vec<Frame>> {
             tokio::time::sleep(POLL).await;
             return Some((frames(&tail.events, None), Some((jobs, id, tail.cursor))));
         }
-        let status = tail.events.iter().rev().find_map(|event| match &event.kind {
-            EventKind::RunEnded(summary) => Some(summary.status),
-            _ => None,
-        });
-        Some((frames(&tail.events, status.or(Some(Status::Interrupted))), None))
+        let status = tail
+            .events
+            .iter()
+            .rev()
+            .find_map(|event| match &event.kind {
+                EventKind::RunEnded(summary) => Some(summary.status),
+                _ => None,
+            });
+        Some((
+            frames(&tail.events, status.or(Some(Status::Interrupted))),
+            None,
+        ))
     })
 }
 
 fn frames(events: &[Event], end: Option<Status>) -> Vec<Frame> {
-    let last = end.map(|_| Ok(sse::Event::default().data(format!("[done] status={}", status_word(end)))));
-    events.iter().map(|event| Ok(sse::Event::default().json_data(event)?)).chain(last).collect()
+    let last =
+        end.map(|_| Ok(sse::Event::default().data(format!("[done] status={}", status_word(end)))));
+    events
+        .iter()
+        .map(|event| Ok(sse::Event::default().json_data(event)?))
+        .chain(last)
+        .collect()
 }

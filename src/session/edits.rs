@@ -12,7 +12,9 @@ pub fn edited_since(
 ) -> Result<Vec<String>, store::Error> {
     let (then, redactor) = (session.history().files(run_id)?, session.redactor());
     let now = topology.files.iter().filter(|_| !then.is_empty());
-    let edited =
-        now.filter(|file| then.get(&file.path).is_none_or(|text| *text != redactor.text(&file.text)));
+    let edited = now.filter(|file| {
+        then.get(&file.path)
+            .is_none_or(|text| *text != redactor.text(&file.text))
+    });
     Ok(edited.map(|file| file.path.clone()).collect())
 }

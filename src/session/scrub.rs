@@ -18,7 +18,11 @@ pub(crate) fn scrub(events: Vec<Event>, redactor: &Redactor) -> Vec<Event> {
                 tainted.entry(*call).or_default();
             }
             EventKind::CallEnded { call, end } => {
-                let text = end.reply.as_ref().filter(|_| !redactor.is_idle()).map(|reply| reply.text.clone());
+                let text = end
+                    .reply
+                    .as_ref()
+                    .filter(|_| !redactor.is_idle())
+                    .map(|reply| reply.text.clone());
                 let was_redacted = std::mem::take(&mut end.redacted);
                 end.redact(redactor);
                 if end.redacted {
@@ -26,10 +30,22 @@ pub(crate) fn scrub(events: Vec<Event>, redactor: &Redactor) -> Vec<Event> {
                 }
                 end.redacted |= was_redacted;
             }
-            EventKind::AttemptAnswered { call, shape: Some(shape), .. } if tainted.contains_key(call) => {
-                let moved =
-                    |offset| tainted[call].get(..offset).map_or(offset, |before| redactor.text(before).len());
-                for span in shape.errors.iter_mut().map(|error| &mut error.span).chain([&mut shape.answer]) {
+            EventKind::AttemptAnswered {
+                call,
+                shape: Some(shape),
+                ..
+            } if tainted.contains_key(call) => {
+                let moved = |offset| {
+                    tainted[call]
+                        .get(..offset)
+                        .map_or(offset, |before| redactor.text(before).len())
+                };
+                for span in shape
+                    .errors
+                    .iter_mut()
+                    .map(|error| &mut error.span)
+                    .chain([&mut shape.answer])
+                {
                     *span = moved(span.start)..moved(span.end);
                 }
             }
@@ -55,18 +71,20 @@ fn join_deltas(events: Vec<Event>) -> Vec<Event> {
         let is_reasoning = matches!(event.kind, EventKind::CallReasoning { .. });
         match &mut event.kind {
             EventKind::CallText { call, text } | EventKind::CallReasoning { call, text } => {
-                let earlier =
-                    latest.insert((*call, is_reasoning), joined.len()).and_then(|index| joined[index].take());
+                let earlier = latest
+                    .insert((*call, is_reasoning), joined.len())
+                    .and_then(|index| joined[index].take());
                 if let Some(
-                    EventKind::CallText { text: start, .. } | EventKind::CallReasoning { text: start, .. },
+                    EventKind::CallText { text: start, .. }
+                    | EventKind::CallReasoning { text: start, .. },
                 ) = earlier.map(|event| event.kind)
                 {
                     *text = start + text;
                 }
             }
-            EventKind::CallSent { call, .. } => {
-                [false, true].into_iter().for_each(|channel| _ = latest.remove(&(*call, channel)))
-            }
+            EventKind::CallSent { call, .. } => [false, true]
+                .into_iter()
+                .for_each(|channel| _ = latest.remove(&(*call, channel))),
             _ => {}
         }
         joined.push(Some(event));

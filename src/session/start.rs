@@ -32,7 +32,11 @@ struct Current {
 impl Current {
     /// A secret stays one while its file is broken, because the last good resolution is still shown.
     fn new(workspace: Arc<Workspace>, earlier: &Redactor) -> Self {
-        Self { redactor: Arc::new(earlier.and(&workspace.secrets)), servers: Arc::default(), workspace }
+        Self {
+            redactor: Arc::new(earlier.and(&workspace.secrets)),
+            servers: Arc::default(),
+            workspace,
+        }
     }
 }
 
@@ -72,7 +76,15 @@ impl Session {
         let workspace = Arc::new(loader.load());
         let writer = Arc::new(Writer::new(History::of(&workspace.root)));
         let current = Mutex::new(Current::new(workspace, &Redactor::default()));
-        (Arc::new(Self { current, connections: Connections::default(), pace, writer }), loader)
+        (
+            Arc::new(Self {
+                current,
+                connections: Connections::default(),
+                pace,
+                writer,
+            }),
+            loader,
+        )
     }
 
     pub fn history(&self) -> History {
@@ -102,14 +114,22 @@ impl Session {
     /// Checks a request against today's workspace and its `input_schema`. Nothing runs yet, but
     /// a refused input is stored.
     pub fn prepare(&self, request: RunRequest) -> Result<PreparedRun, Refusal> {
-        let Current { workspace, redactor, servers } = self.current().clone();
+        let Current {
+            workspace,
+            redactor,
+            servers,
+        } = self.current().clone();
         let topology = runnable(&workspace, &request.topology)?;
         let work = match request.probe {
-            Some(probe) => Work::DirectCheck { request: request.input, probe },
+            Some(probe) => Work::DirectCheck {
+                request: request.input,
+                probe,
+            },
             None => Work::Run(engine::admit(&topology, &request.input).map_err(|errors| {
                 let list: String = errors.iter().map(|error| format!("\n  {error}")).collect();
-                let message =
-                    redactor.text(&format!("the input does not meet input_schema:{list}")).into_owned();
+                let message = redactor
+                    .text(&format!("the input does not meet input_schema:{list}"))
+                    .into_owned();
                 let mut kind = EventKind::InputRejected {
                     topology: topology.name.clone(),
                     input: request.input,
@@ -118,7 +138,10 @@ impl Session {
                 kind.redact(&redactor);
                 let event = Event { kind, at_us: 0 };
                 self.writer.reject(event.clone());
-                Refusal::Input { message, event: Box::new(event) }
+                Refusal::Input {
+                    message,
+                    event: Box::new(event),
+                }
             })?),
         };
         let job = Job {
@@ -139,7 +162,10 @@ impl Session {
             replay: request.replay,
             cancel: CancellationToken::new(),
         };
-        Ok(PreparedRun { job, writer: self.writer.clone() })
+        Ok(PreparedRun {
+            job,
+            writer: self.writer.clone(),
+        })
     }
 
     /// Ends the MCP servers and finishes writing history. Await it before the process exits.
@@ -155,7 +181,12 @@ impl Session {
 }
 
 pub(crate) fn runnable(workspace: &Workspace, name: &str) -> Result<Arc<Topology>, Refusal> {
-    workspace.topology(name).map_err(Refusal::UnknownTopology)?.resolved.clone().map_err(Refusal::Broken)
+    workspace
+        .topology(name)
+        .map_err(Refusal::UnknownTopology)?
+        .resolved
+        .clone()
+        .map_err(Refusal::Broken)
 }
 
 impl PreparedRun {
@@ -176,8 +207,10 @@ impl PreparedRun {
     /// or after a warning that it could not be.
     pub async fn run(self, sink: Sink) -> Summary {
         let Self { job, writer } = self;
-        let (is_direct_check, redactor) =
-            (matches!(job.work, Work::DirectCheck { .. }), job.redactor.clone());
+        let (is_direct_check, redactor) = (
+            matches!(job.work, Work::DirectCheck { .. }),
+            job.redactor.clone(),
+        );
         let entry = writer.open(Opening {
             files: job.topology.files.clone(),
             redactor: redactor.clone(),
@@ -198,11 +231,19 @@ impl PreparedRun {
         let mut summary = engine::run(job, Box::new(relay)).await;
         let at_us = ended_us.get().copied().unwrap_or_default();
         if let Err(error) = entry.end().await {
-            let message = redactor.text(&format!("this run was not stored in history: {error}")).into_owned();
+            let message = redactor
+                .text(&format!("this run was not stored in history: {error}"))
+                .into_owned();
             summary.warnings.push(message.clone());
-            sink(Event { kind: EventKind::Warning { message }, at_us });
+            sink(Event {
+                kind: EventKind::Warning { message },
+                at_us,
+            });
         }
-        sink(Event { kind: EventKind::RunEnded(Box::new(summary.clone())), at_us });
+        sink(Event {
+            kind: EventKind::RunEnded(Box::new(summary.clone())),
+            at_us,
+        });
         summary
     }
 

@@ -24,7 +24,14 @@ fn scrubbed(session: &Session, name: &str, start: Cursor) -> Result<Tail, store:
 }
 
 /// A stored run's events since `cursor`, without today's secrets either.
-pub fn redacted_tail(session: &Session, run_id: &str, cursor: Cursor) -> Result<Tail, store::Error> {
+pub fn redacted_tail(
+    session: &Session,
+    run_id: &str,
+    cursor: Cursor,
+) -> Result<Tail, store::Error> {
     let tail = session.history().tail(run_id, cursor)?;
-    Ok(Tail { events: scrub::scrub(tail.events, &session.redactor()), ..tail })
+    Ok(Tail {
+        events: scrub::scrub(tail.events, &session.redactor()),
+        ..tail
+    })
 }

@@ -40,8 +40,11 @@ impl Encoder {
             EventKind::CallText { call, .. } => return self.join((*call, false), event),
             EventKind::CallReasoning { call, .. } => return self.join((*call, true), event),
             EventKind::CallStarted(start) => {
-                let conversation = self.conversations.entry((start.owner.task, start.speaker.clone()));
-                self.conversation_of.insert(start.call, conversation.index());
+                let conversation = self
+                    .conversations
+                    .entry((start.owner.task, start.speaker.clone()));
+                self.conversation_of
+                    .insert(start.call, conversation.index());
                 conversation.or_default();
                 None
             }
@@ -55,7 +58,9 @@ impl Encoder {
     /// The events since the last chunk, if there are any.
     pub fn chunk(&mut self) -> io::Result<Option<Vec<u8>>> {
         self.write_deltas();
-        let chunk = (!self.lines.is_empty()).then(|| compress(&self.lines)).transpose()?;
+        let chunk = (!self.lines.is_empty())
+            .then(|| compress(&self.lines))
+            .transpose()?;
         self.lines = Vec::new();
         Ok(chunk)
     }
@@ -72,9 +77,16 @@ impl Encoder {
     }
 
     fn write_deltas(&mut self) {
-        self.deltas.sort_by(|_, one, _, other| one.at_us.cmp(&other.at_us));
+        self.deltas
+            .sort_by(|_, one, _, other| one.at_us.cmp(&other.at_us));
         for (_, event) in self.deltas.drain(..) {
-            write(&mut self.lines, &Record { event, splice: None });
+            write(
+                &mut self.lines,
+                &Record {
+                    event,
+                    splice: None,
+                },
+            );
         }
     }
 
@@ -83,7 +95,10 @@ impl Encoder {
         let conversation = *self.conversation_of.get(&call)?;
         let parts = patch::between(&self.conversations[conversation], body);
         self.conversations[conversation] = std::mem::take(body);
-        Some(Splice { conversation, parts })
+        Some(Splice {
+            conversation,
+            parts,
+        })
     }
 }
 
@@ -108,7 +123,8 @@ pub(super) struct Decoder {
 impl Decoder {
     pub fn decode(&mut self, chunk: &[u8], mut take: impl FnMut(Event)) -> Result<(), Fault> {
         for line in decompress(chunk)?.lines() {
-            let Record { mut event, splice } = serde_json::from_str(line).map_err(Fault::damaged)?;
+            let Record { mut event, splice } =
+                serde_json::from_str(line).map_err(Fault::damaged)?;
             if let (EventKind::CallSent { request, .. }, Some(splice)) = (&mut event.kind, splice)
                 && !self.skips_bodies
             {

@@ -23,7 +23,9 @@ impl History {
     ) -> Result<T, Error> {
         let opened = open_to_read(&self.path());
         opened
-            .and_then(|database| database.map_or_else(|| Ok(T::default()), |database| read(&database)))
+            .and_then(|database| {
+                database.map_or_else(|| Ok(T::default()), |database| read(&database))
+            })
             .map_err(|fault| self.fail(fault))
     }
 }
@@ -35,8 +37,10 @@ fn open_to_read(path: &Path) -> Result<Option<Connection>, Fault> {
     let (database, has_tables) = match open(path, OpenFlags::SQLITE_OPEN_READ_WRITE) {
         // A read-only folder has no room for a write-ahead log, and so has no writer either.
         Err(Fault::Sqlite(error))
-            if matches!(error.sqlite_error_code(), Some(ErrorCode::CannotOpen | ErrorCode::ReadOnly))
-                && !path.with_extension("db-wal").exists() =>
+            if matches!(
+                error.sqlite_error_code(),
+                Some(ErrorCode::CannotOpen | ErrorCode::ReadOnly)
+            ) && !path.with_extension("db-wal").exists() =>
         {
             let url = url::Url::from_file_path(path).map_err(|()| error)?;
             let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI;

@@ -17,8 +17,14 @@ pub(super) struct Folder {
 impl Folder {
     pub fn of(root: &Path) -> Self {
         match crate::workspace::moved_state_folder() {
-            Some(path) => Self { path, creates_parents: true },
-            None => Self { path: root.join(".gatewatch"), creates_parents: false },
+            Some(path) => Self {
+                path,
+                creates_parents: true,
+            },
+            None => Self {
+                path: root.join(".gatewatch"),
+                creates_parents: false,
+            },
         }
     }
 
@@ -50,8 +56,10 @@ impl Folder {
     pub fn identity(&self) -> Option<(u64, u64)> {
         let file = fs::metadata(self.database()).ok()?;
         #[cfg(unix)]
-        let identity =
-            (std::os::unix::fs::MetadataExt::dev(&file), std::os::unix::fs::MetadataExt::ino(&file));
+        let identity = (
+            std::os::unix::fs::MetadataExt::dev(&file),
+            std::os::unix::fs::MetadataExt::ino(&file),
+        );
         // Elsewhere, an open file cannot be replaced.
         #[cfg(not(unix))]
         let identity = (0, u64::from(file.is_file()));
@@ -61,29 +69,43 @@ impl Folder {
     /// Marks a run as live until the claim is dropped or its process dies.
     pub fn claim(&self, run_id: &str) -> io::Result<Claim> {
         let path = self.live().join(run_id);
-        let file = private().open(&path).or_else(|_| self.create().and_then(|()| private().open(&path)))?;
+        let file = private()
+            .open(&path)
+            .or_else(|_| self.create().and_then(|()| private().open(&path)))?;
         file.lock()?;
-        Ok(Claim { path, _locked: file })
+        Ok(Claim {
+            path,
+            _locked: file,
+        })
     }
 
     pub fn is_claimed(&self, run_id: &str) -> bool {
-        let file = self.claim_file(run_id).and_then(|path| File::open(path).ok());
+        let file = self
+            .claim_file(run_id)
+            .and_then(|path| File::open(path).ok());
         file.is_some_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
     }
 
     /// Removes what a killed run left behind.
     pub fn clear_claim(&self, run_id: &str) {
-        self.claim_file(run_id).into_iter().for_each(|path| _ = fs::remove_file(path));
+        self.claim_file(run_id)
+            .into_iter()
+            .for_each(|path| _ = fs::remove_file(path));
     }
 
     /// Wakes the watchers. Writes to the database cannot, because they come before their commit.
     pub fn signal(&self) {
-        _ = private().open(self.live().join("changed")).and_then(|mut file| file.write_all(b"\n"));
+        _ = private()
+            .open(self.live().join("changed"))
+            .and_then(|mut file| file.write_all(b"\n"));
     }
 
     /// An id that was read from a database must not lead out of the folder.
     fn claim_file(&self, run_id: &str) -> Option<PathBuf> {
-        run_id.chars().all(char::is_alphanumeric).then(|| self.live().join(run_id))
+        run_id
+            .chars()
+            .all(char::is_alphanumeric)
+            .then(|| self.live().join(run_id))
     }
 }
 
@@ -107,5 +129,11 @@ fn private() -> OpenOptions {
 }
 
 fn unless_present(created: io::Result<()>) -> io::Result<()> {
-    created.or_else(|error| if error.kind() == ErrorKind::AlreadyExists { Ok(()) } else { Err(error) })
+    created.or_else(|error| {
+        if error.kind() == ErrorKind::AlreadyExists {
+            Ok(())
+        } else {
+            Err(error)
+        }
+    })
 }

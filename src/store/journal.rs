@@ -47,7 +47,15 @@ pub(super) struct Saved {
 impl Journal {
     pub fn new(opening: Opening) -> Self {
         let (run, encoder) = Default::default();
-        Self { opening, run, encoder, chunks: Vec::new(), ended_tasks: Vec::new(), saved: None, claim: None }
+        Self {
+            opening,
+            run,
+            encoder,
+            chunks: Vec::new(),
+            ended_tasks: Vec::new(),
+            saved: None,
+            claim: None,
+        }
     }
 
     pub fn push(&mut self, event: Event) {
@@ -56,7 +64,8 @@ impl Journal {
             false => self.run.apply(event.clone()),
         }
         if let EventKind::TaskEnded { task, .. } = event.kind {
-            self.ended_tasks.extend(self.opening.has_outputs.then_some(task));
+            self.ended_tasks
+                .extend(self.opening.has_outputs.then_some(task));
         }
         self.encoder.push(event);
     }
@@ -79,7 +88,11 @@ impl Journal {
         }
         let Saved { row, chunks, tasks } = match self.saved {
             Some(saved) => saved,
-            None => Saved { row: self.save_header(database)?, chunks: 0, tasks: 0 },
+            None => Saved {
+                row: self.save_header(database)?,
+                chunks: 0,
+                tasks: 0,
+            },
         };
         let mut add_chunk = database.prepare_cached("INSERT INTO chunks VALUES (?, ?, ?)")?;
         for (number, chunk) in self.chunks.iter().enumerate().skip(chunks) {
@@ -92,7 +105,9 @@ impl Journal {
         let (duration_ms, usage) = run
             .summary
             .as_ref()
-            .map_or((run.elapsed_us / 1000, run.usage), |end| (end.duration_ms, end.usage));
+            .map_or((run.elapsed_us / 1000, run.usage), |end| {
+                (end.duration_ms, end.usage)
+            });
         database
             .prepare_cached(
                 "UPDATE runs SET status = ?, scripted = ?, checked = ?, duration_ms = ?, usage = ? WHERE id = ?",
@@ -105,13 +120,19 @@ impl Journal {
                 json(&usage),
                 row
             ])?;
-        Ok(Saved { row, chunks: self.chunks.len(), tasks: self.ended_tasks.len() })
+        Ok(Saved {
+            row,
+            chunks: self.chunks.len(),
+            tasks: self.ended_tasks.len(),
+        })
     }
 
     fn save_header(&self, database: &Connection) -> Result<i64, Fault> {
         let header = &self.run.header;
         // A restored copy of the database may hold the start of this run.
-        database.prepare_cached("DELETE FROM runs WHERE run_id = ?")?.execute([&header.run_id])?;
+        database
+            .prepare_cached("DELETE FROM runs WHERE run_id = ?")?
+            .execute([&header.run_id])?;
         let manifest = self.save_files(database)?;
         let row = database
             .prepare_cached(
@@ -127,19 +148,30 @@ impl Journal {
                 manifest,
                 shorten(&glimpse(&header.input, 1000), 120),
             ])?;
-        database.prepare_cached("INSERT INTO inputs VALUES (?, ?)")?.execute(params![row, header.input])?;
+        database
+            .prepare_cached("INSERT INTO inputs VALUES (?, ?)")?
+            .execute(params![row, header.input])?;
         Ok(row)
     }
 
     /// Stores each file, and each list of files, once however many runs use it.
     fn save_files(&self, database: &Connection) -> Result<String, Fault> {
-        let Opening { files, redactor, .. } = &self.opening;
+        let Opening {
+            files, redactor, ..
+        } = &self.opening;
         let texts: Vec<_> = files.iter().map(|file| redactor.text(&file.text)).collect();
-        let entries: Vec<(&str, String)> =
-            files.iter().zip(&texts).map(|(file, text)| (&*file.path, fingerprint(&**text))).collect();
+        let entries: Vec<(&str, String)> = files
+            .iter()
+            .zip(&texts)
+            .map(|(file, text)| (&*file.path, fingerprint(&**text)))
+            .collect();
         let manifest = fingerprint(json(&entries));
-        if !database.prepare_cached("SELECT 1 FROM manifests WHERE manifest = ?")?.exists([&manifest])? {
-            let mut add_entry = database.prepare("INSERT OR IGNORE INTO manifests VALUES (?, ?, ?)")?;
+        if !database
+            .prepare_cached("SELECT 1 FROM manifests WHERE manifest = ?")?
+            .exists([&manifest])?
+        {
+            let mut add_entry =
+                database.prepare("INSERT OR IGNORE INTO manifests VALUES (?, ?, ?)")?;
             let mut add_file = database.prepare("INSERT OR IGNORE INTO files VALUES (?, ?)")?;
             for ((path, hash), text) in entries.iter().zip(texts) {
                 add_entry.execute(params![manifest, path, hash])?;
@@ -150,23 +182,39 @@ impl Journal {
     }
 
     fn save_output(&self, database: &Connection, row: i64, task: TaskId) -> Result<(), Fault> {
-        let Some(ended) = self.run.tasks.get(task.index()) else { return Ok(()) };
-        let last_judged = || ended.attempts.iter().rposition(|attempt| attempt.shape.is_some());
-        let Some(index) = ended.delivered.or_else(last_judged) else { return Ok(()) };
+        let Some(ended) = self.run.tasks.get(task.index()) else {
+            return Ok(());
+        };
+        let last_judged = || {
+            ended
+                .attempts
+                .iter()
+                .rposition(|attempt| attempt.shape.is_some())
+        };
+        let Some(index) = ended.delivered.or_else(last_judged) else {
+            return Ok(());
+        };
         let attempt = &ended.attempts[index];
         let reply = attempt.answer.map(|call| &self.run.calls[call].reply);
         // No schema can make an answer of a reply that was cut off or refused.
-        let Some(reply) = reply.filter(|reply| reply.finish == Finish::Complete) else { return Ok(()) };
-        database.prepare_cached("INSERT INTO outputs VALUES (?, ?, ?, ?, ?, ?, ?, ?)")?.execute(params![
-            row,
-            task.index() as i64,
-            index as i64,
-            self.run.header.topology,
-            ended.start.agent,
-            attempt.shape.as_ref().map_or("", |shape| &shape.schema_hash),
-            attempt.shape.as_ref().is_none_or(|shape| shape.is_valid()),
-            reply.text,
-        ])?;
+        let Some(reply) = reply.filter(|reply| reply.finish == Finish::Complete) else {
+            return Ok(());
+        };
+        database
+            .prepare_cached("INSERT INTO outputs VALUES (?, ?, ?, ?, ?, ?, ?, ?)")?
+            .execute(params![
+                row,
+                task.index() as i64,
+                index as i64,
+                self.run.header.topology,
+                ended.start.agent,
+                attempt
+                    .shape
+                    .as_ref()
+                    .map_or("", |shape| &shape.schema_hash),
+                attempt.shape.as_ref().is_none_or(|shape| shape.is_valid()),
+                reply.text,
+            ])?;
         Ok(())
     }
 }

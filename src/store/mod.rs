@@ -30,7 +30,9 @@ pub struct History {
 impl History {
     /// The history in `.gatewatch` under `root`, or in `GATEWATCH_STATE_DIR`.
     pub fn of(root: &Path) -> Self {
-        Self { folder: Arc::new(Folder::of(root)) }
+        Self {
+            folder: Arc::new(Folder::of(root)),
+        }
     }
 
     pub fn path(&self) -> PathBuf {

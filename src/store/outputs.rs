@@ -32,11 +32,17 @@ pub struct Output {
 impl History {
     pub fn output_groups(&self) -> Result<Vec<OutputGroup>, Error> {
         self.read(|database| {
-            let mut query = database
-                .prepare("SELECT topology, agent, schema_hash, count(*) FROM outputs GROUP BY 1, 2, 3")?;
+            let mut query = database.prepare(
+                "SELECT topology, agent, schema_hash, count(*) FROM outputs GROUP BY 1, 2, 3",
+            )?;
             let groups = query.query_and_then([], |row| {
                 let (topology, agent, schema_hash, count): (_, _, _, u32) = row.try_into()?;
-                Ok(OutputGroup { topology, agent, schema_hash, count: count as usize })
+                Ok(OutputGroup {
+                    topology,
+                    agent,
+                    schema_hash,
+                    count: count as usize,
+                })
             })?;
             groups.collect()
         })
@@ -55,9 +61,19 @@ impl History {
             )?;
             let mut rows = query.query(params![group.topology, group.agent, group.schema_hash])?;
             while let Some(row) = rows.next()? {
-                let (order, run_id, task, attempt, valid, reply): (_, _, u32, u32, _, _) = row.try_into()?;
+                let (order, run_id, task, attempt, valid, reply): (_, _, u32, u32, _, _) =
+                    row.try_into()?;
                 let (task, attempt) = (TaskId::new(task as usize), attempt as usize);
-                if take(Output { order, run_id, task, attempt, valid, reply }).is_break() {
+                if take(Output {
+                    order,
+                    run_id,
+                    task,
+                    attempt,
+                    valid,
+                    reply,
+                })
+                .is_break()
+                {
                     break;
                 }
             }

@@ -62,5 +62,7 @@ fn shared_start(one: &[u8], other: &[u8]) -> usize {
 }
 
 fn shared(one: impl Iterator<Item = u8>, other: impl Iterator<Item = u8>) -> usize {
-    one.zip(other).take_while(|(one, other)| one == other).count()
+    one.zip(other)
+        .take_while(|(one, other)| one == other)
+        .count()
 }

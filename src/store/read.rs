@@ -108,7 +108,11 @@ impl History {
     pub fn tail(&self, run_id: &str, mut cursor: Cursor) -> Result<Tail, Error> {
         let mut events = Vec::new();
         let live = self.follow(run_id, &mut cursor, |event| events.push(event))?;
-        Ok(Tail { events, cursor, live })
+        Ok(Tail {
+            events,
+            cursor,
+            live,
+        })
     }
 
     /// The run that an id, the start of one, or `last` names. One that is live has no summary.
@@ -144,9 +148,10 @@ impl History {
             [run_id] => Ok(run_id.clone()),
             [] if name == "last" => Err(Error("no run has been stored yet".to_owned())),
             [] => Err(Error(no_such_run(name))),
-            several => {
-                Err(Error(format!("`{name}` starts several runs' ids, such as {}", several.join(", "))))
-            }
+            several => Err(Error(format!(
+                "`{name}` starts several runs' ids, such as {}",
+                several.join(", ")
+            ))),
         }
     }
 
@@ -173,7 +178,9 @@ impl History {
                  WHERE run_id = ?",
             )?;
             query
-                .query_and_then([run_id], |row| Ok((row.get(0)?, decompress(&row.get::<_, Vec<u8>>(1)?)?)))?
+                .query_and_then([run_id], |row| {
+                    Ok((row.get(0)?, decompress(&row.get::<_, Vec<u8>>(1)?)?))
+                })?
                 .collect()
         })
     }
@@ -182,18 +189,31 @@ impl History {
     pub fn rejections(&self, filter: &Filter, limit: usize) -> Result<Vec<Rejection>, Error> {
         let words = filter.words.to_lowercase();
         self.read(|database| {
-            let mut query = database.prepare("SELECT at_ms, event FROM rejections ORDER BY id DESC")?;
+            let mut query =
+                database.prepare("SELECT at_ms, event FROM rejections ORDER BY id DESC")?;
             let (mut rows, mut found) = (query.query([])?, Vec::new());
             while let Some(row) = rows.next()?.filter(|_| found.len() < limit) {
-                let EventKind::InputRejected { topology, input, errors } = parsed::<Event>(row, 1)?.kind
+                let EventKind::InputRejected {
+                    topology,
+                    input,
+                    errors,
+                } = parsed::<Event>(row, 1)?.kind
                 else {
                     continue;
                 };
                 let facts = format!("{topology} {input}").to_lowercase();
-                if filter.topology.as_ref().is_none_or(|wanted| *wanted == topology)
+                if filter
+                    .topology
+                    .as_ref()
+                    .is_none_or(|wanted| *wanted == topology)
                     && words.split_whitespace().all(|word| facts.contains(word))
                 {
-                    found.push(Rejection { at_ms: row.get(0)?, topology, input, errors });
+                    found.push(Rejection {
+                        at_ms: row.get(0)?,
+                        topology,
+                        input,
+                        errors,
+                    });
                 }
             }
             Ok(found)
@@ -201,34 +221,55 @@ impl History {
     }
 
     /// Hands over the events since `cursor`, and says whether more may come.
-    fn follow(&self, run_id: &str, cursor: &mut Cursor, mut take: impl FnMut(Event)) -> Result<bool, Error> {
+    fn follow(
+        &self,
+        run_id: &str,
+        cursor: &mut Cursor,
+        mut take: impl FnMut(Event),
+    ) -> Result<bool, Error> {
         // Asked first: a writer lets go only after its last write.
         let mut live = self.folder.is_claimed(run_id);
         let found = self.read(|database| {
-            let row = database.query_row("SELECT id FROM runs WHERE run_id = ?", [run_id], |row| row.get(0));
-            let Some::<i64>(row) = row.optional()? else { return Ok(false) };
-            let mut query = database
-                .prepare("SELECT number, events FROM chunks WHERE run = ? AND number >= ? ORDER BY number")?;
+            let row = database.query_row("SELECT id FROM runs WHERE run_id = ?", [run_id], |row| {
+                row.get(0)
+            });
+            let Some::<i64>(row) = row.optional()? else {
+                return Ok(false);
+            };
+            let mut query = database.prepare(
+                "SELECT number, events FROM chunks WHERE run = ? AND number >= ? ORDER BY number",
+            )?;
             let mut chunks = query.query(params![row, cursor.chunk])?;
             while let Some(chunk) = chunks.next()? {
                 if chunk.get::<_, i64>(0)? != cursor.chunk {
                     return Err(Fault::damaged("some of the run's events are missing"));
                 }
-                cursor.decoder.decode(chunk.get_ref(1)?.as_blob().map_err(Fault::damaged)?, |event| {
-                    live &= !matches!(event.kind, EventKind::RunEnded(_));
-                    take(event);
-                })?;
+                cursor.decoder.decode(
+                    chunk.get_ref(1)?.as_blob().map_err(Fault::damaged)?,
+                    |event| {
+                        live &= !matches!(event.kind, EventKind::RunEnded(_));
+                        take(event);
+                    },
+                )?;
                 cursor.chunk += 1;
             }
             Ok(true)
         })?;
-        if found { Ok(live) } else { Err(Error(no_such_run(run_id))) }
+        if found {
+            Ok(live)
+        } else {
+            Err(Error(no_such_run(run_id)))
+        }
     }
 
     /// Runs that no process is writing. Of these, one that still has no status afterwards never will.
     pub(super) fn interrupted(&self, database: &Connection) -> Result<HashSet<String>, Fault> {
-        let unfinished: Vec<String> = column(database, "SELECT run_id FROM runs WHERE status IS NULL", [])?;
-        Ok(unfinished.into_iter().filter(|run_id| !self.folder.is_claimed(run_id)).collect())
+        let unfinished: Vec<String> =
+            column(database, "SELECT run_id FROM runs WHERE status IS NULL", [])?;
+        Ok(unfinished
+            .into_iter()
+            .filter(|run_id| !self.folder.is_claimed(run_id))
+            .collect())
     }
 }
 
@@ -257,7 +298,8 @@ fn run_row(row: &Row<'_>, interrupted: &HashSet<String>) -> Result<RunRow, Fault
 }
 
 fn parsed<T: DeserializeOwned>(row: &Row<'_>, index: usize) -> Result<T, Fault> {
-    serde_json::from_str(row.get_ref(index)?.as_str().map_err(Fault::damaged)?).map_err(Fault::damaged)
+    serde_json::from_str(row.get_ref(index)?.as_str().map_err(Fault::damaged)?)
+        .map_err(Fault::damaged)
 }
 
 /// The first column of a query.
@@ -266,5 +308,8 @@ pub(super) fn column<C: FromIterator<String>>(
     sql: &str,
     values: impl rusqlite::Params,
 ) -> Result<C, Fault> {
-    Ok(database.prepare(sql)?.query_map(values, |row| row.get(0))?.collect::<Result<_, _>>()?)
+    Ok(database
+        .prepare(sql)?
+        .query_map(values, |row| row.get(0))?
+        .collect::<Result<_, _>>()?)
 }

@@ -64,8 +64,13 @@ impl History {
         })
     }
 
-    fn change<T>(&self, change: impl FnOnce(&mut Connection) -> Result<T, Fault>) -> Result<T, Error> {
+    fn change<T>(
+        &self,
+        change: impl FnOnce(&mut Connection) -> Result<T, Fault>,
+    ) -> Result<T, Error> {
         let outcome = open_to_write(&self.folder).and_then(|mut database| change(&mut database));
-        outcome.inspect(|_| self.folder.signal()).map_err(|fault| self.fail(fault))
+        outcome
+            .inspect(|_| self.folder.signal())
+            .map_err(|fault| self.fail(fault))
     }
 }

@@ -34,7 +34,11 @@ impl History {
     /// Calls `on_change`, on another thread, after each write from now on.
     pub fn watch(&self, on_change: impl FnMut() + Send + 'static) -> HistoryWatch {
         let (signals, inbox) = mpsc::channel();
-        let mut lookout = Lookout { live: self.folder.live(), signals: signals.clone(), watcher: None };
+        let mut lookout = Lookout {
+            live: self.folder.live(),
+            signals: signals.clone(),
+            watcher: None,
+        };
         lookout.arm();
         std::thread::spawn(move || lookout.serve(&inbox, on_change));
         HistoryWatch(signals)
@@ -50,8 +54,11 @@ struct Lookout {
 impl Lookout {
     fn serve(mut self, inbox: &Receiver<Signal>, mut on_change: impl FnMut()) {
         loop {
-            let first =
-                if self.watcher.is_some() { inbox.recv().ok() } else { inbox.recv_timeout(POLL).ok() };
+            let first = if self.watcher.is_some() {
+                inbox.recv().ok()
+            } else {
+                inbox.recv_timeout(POLL).ok()
+            };
             std::thread::sleep(SETTLE);
             let mut moved = self.watcher.is_none();
             for signal in first.into_iter().chain(inbox.try_iter()) {
@@ -73,28 +80,43 @@ impl Lookout {
         let (live, signals) = (self.live.clone(), self.signals.clone());
         let relay = move |event: notify::Result<notify::Event>| {
             let signal = event.map_or(Some(Signal::Moved), |event| signal_for(&event, &live));
-            signal.into_iter().for_each(|signal| _ = signals.send(signal));
+            signal
+                .into_iter()
+                .for_each(|signal| _ = signals.send(signal));
         };
-        let top = self.live.ancestors().skip(2).position(Path::is_dir).unwrap_or(0) + 2;
+        let top = self
+            .live
+            .ancestors()
+            .skip(2)
+            .position(Path::is_dir)
+            .unwrap_or(0)
+            + 2;
         let folders: Vec<&Path> = self.live.ancestors().take(top + 1).collect();
-        self.watcher = notify::recommended_watcher(relay).ok().and_then(|mut watcher| {
-            // From the top down, so that a folder made meanwhile is either found or announced.
-            let mut present = folders.into_iter().rev().filter(|folder| folder.is_dir());
-            present.try_for_each(|folder| watcher.watch(folder, RecursiveMode::NonRecursive)).ok()?;
-            Some(watcher)
-        });
+        self.watcher = notify::recommended_watcher(relay)
+            .ok()
+            .and_then(|mut watcher| {
+                // From the top down, so that a folder made meanwhile is either found or announced.
+                let mut present = folders.into_iter().rev().filter(|folder| folder.is_dir());
+                present
+                    .try_for_each(|folder| watcher.watch(folder, RecursiveMode::NonRecursive))
+                    .ok()?;
+                Some(watcher)
+            });
     }
 }
 
 fn signal_for(event: &notify::Event, live: &Path) -> Option<Signal> {
     // A killed run's lock file is closed for it.
-    let is_a_read =
-        matches!(event.kind, EventKind::Access(access) if access != AccessKind::Close(AccessMode::Write));
+    let is_a_read = matches!(event.kind, EventKind::Access(access) if access != AccessKind::Close(AccessMode::Write));
     if is_a_read {
         None
     } else if event.need_rescan() || event.paths.iter().any(|path| live.starts_with(path)) {
         Some(Signal::Moved)
     } else {
-        event.paths.iter().any(|path| path.starts_with(live)).then_some(Signal::Written)
+        event
+            .paths
+            .iter()
+            .any(|path| path.starts_with(live))
+            .then_some(Signal::Written)
     }
 }

@@ -44,7 +44,11 @@ pub struct Entry {
 
 impl Writer {
     pub fn new(history: History) -> Self {
-        Self { history, thread: Mutex::default(), next_key: AtomicU64::default() }
+        Self {
+            history,
+            thread: Mutex::default(),
+            next_key: AtomicU64::default(),
+        }
     }
 
     pub fn history(&self) -> &History {
@@ -52,7 +56,10 @@ impl Writer {
     }
 
     pub fn open(&self, opening: Opening) -> Entry {
-        let entry = Entry { key: self.next_key.fetch_add(1, Ordering::Relaxed), orders: self.orders() };
+        let entry = Entry {
+            key: self.next_key.fetch_add(1, Ordering::Relaxed),
+            orders: self.orders(),
+        };
         _ = entry.orders.send(Order::Open(entry.key, opening));
         entry
     }
@@ -109,10 +116,17 @@ impl Drop for Entry {
     }
 }
 
-async fn confirm(orders: &Sender<Order>, order: impl FnOnce(Receipt) -> Order) -> Result<(), Error> {
+async fn confirm(
+    orders: &Sender<Order>,
+    order: impl FnOnce(Receipt) -> Order,
+) -> Result<(), Error> {
     let (receipt, written) = oneshot::channel();
     _ = orders.send(order(receipt));
-    written.await.unwrap_or_else(|_| Err(Error("the thread that writes history has stopped".to_owned())))
+    written.await.unwrap_or_else(|_| {
+        Err(Error(
+            "the thread that writes history has stopped".to_owned(),
+        ))
+    })
 }
 
 /// The thread's own state.
@@ -157,11 +171,15 @@ impl Desk {
             }
             let outcome = self.write().map_err(|fault| self.history.fail(fault));
             self.rejections.clear();
-            self.ended.drain(..).for_each(|key| drop(self.journals.shift_remove(&key)));
+            self.ended
+                .drain(..)
+                .for_each(|key| drop(self.journals.shift_remove(&key)));
             if self.closing && self.journals.is_empty() {
                 self.database = None;
             }
-            self.receipts.drain(..).for_each(|receipt| _ = receipt.send(outcome.clone()));
+            self.receipts
+                .drain(..)
+                .for_each(|receipt| _ = receipt.send(outcome.clone()));
         }
     }
 
@@ -177,7 +195,9 @@ impl Desk {
                 self.ended.push(key);
                 self.receipts.extend(receipt);
             }
-            Order::Reject(event) => self.rejections.push((jiff::Timestamp::now().as_millisecond(), event)),
+            Order::Reject(event) => self
+                .rejections
+                .push((jiff::Timestamp::now().as_millisecond(), event)),
             Order::Close(receipt) => {
                 self.closing = true;
                 self.receipts.push(receipt);
@@ -187,8 +207,14 @@ impl Desk {
 
     fn write(&mut self) -> Result<(), Fault> {
         let folder = &self.history.folder;
-        if self.database.take_if(|(_, identity)| *identity != folder.identity()).is_some() {
-            self.journals.values_mut().for_each(Journal::forget_database);
+        if self
+            .database
+            .take_if(|(_, identity)| *identity != folder.identity())
+            .is_some()
+        {
+            self.journals
+                .values_mut()
+                .for_each(Journal::forget_database);
         }
         let mut due = Vec::new();
         for journal in self.journals.values_mut() {
@@ -205,8 +231,10 @@ impl Desk {
             closed => closed.insert((open_to_write(folder)?, folder.identity())),
         };
         let batch = begin(database)?;
-        let saved =
-            due.iter_mut().map(|journal| journal.save(&batch, folder)).collect::<Result<Vec<_>, _>>()?;
+        let saved = due
+            .iter_mut()
+            .map(|journal| journal.save(&batch, folder))
+            .collect::<Result<Vec<_>, _>>()?;
         for (at_ms, event) in &self.rejections {
             batch.execute(
                 "INSERT INTO rejections (at_ms, event) VALUES (?, ?)",
@@ -214,7 +242,9 @@ impl Desk {
             )?;
         }
         batch.commit()?;
-        due.into_iter().zip(saved).for_each(|(journal, saved)| journal.saved = Some(saved));
+        due.into_iter()
+            .zip(saved)
+            .for_each(|(journal, saved)| journal.saved = Some(saved));
         folder.signal();
         Ok(())
     }

@@ -33,7 +33,12 @@ impl CommandSpec {
     /// The names of the `{name}` placeholders in `argv`, each once.
     pub fn placeholders(&self) -> Vec<&str> {
         let mut names = Vec::new();
-        for found in self.program.argv.iter().flat_map(|word| PLACEHOLDER.captures_iter(word)) {
+        for found in self
+            .program
+            .argv
+            .iter()
+            .flat_map(|word| PLACEHOLDER.captures_iter(word))
+        {
             let (_, [name]) = found.extract();
             if !names.contains(&name) {
                 names.push(name);
@@ -51,12 +56,23 @@ impl CommandSpec {
         };
         match ran.await {
             Ok((0, stdout)) => match self.parsed(stdout) {
-                Ok(text) => ToolOutput { text, error: None, log: log.take_new() },
+                Ok(text) => ToolOutput {
+                    text,
+                    error: None,
+                    log: log.take_new(),
+                },
                 Err(error) => ToolOutput::failed(error, log.take_new()),
             },
             Ok((code, text)) => {
-                let error = log.explain(&format!("`{}` exited with code {code}", self.program.name()));
-                ToolOutput { text, error: Some(error), log: log.take_new() }
+                let error = log.explain(&format!(
+                    "`{}` exited with code {code}",
+                    self.program.name()
+                ));
+                ToolOutput {
+                    text,
+                    error: Some(error),
+                    log: log.take_new(),
+                }
             }
             Err(error) => ToolOutput::failed(error, log.take_new()),
         }
@@ -67,14 +83,25 @@ impl CommandSpec {
         let mut missing = self.placeholders();
         missing.retain(|name| arguments.get(*name).is_none_or(Value::is_null));
         if !missing.is_empty() {
-            return Err(format!("`{}` needs a value for `{}`", self.program.name(), missing.join("`, `")));
+            return Err(format!(
+                "`{}` needs a value for `{}`",
+                self.program.name(),
+                missing.join("`, `")
+            ));
         }
         let value = |found: &Captures<'_>| match &arguments[&found[1]] {
             Value::String(text) => text.clone(),
             other => other.to_string(),
         };
-        let argv = self.program.argv.iter().map(|word| PLACEHOLDER.replace_all(word, value).into_owned());
-        Ok(Program { argv: argv.collect(), ..self.program.clone() })
+        let argv = self
+            .program
+            .argv
+            .iter()
+            .map(|word| PLACEHOLDER.replace_all(word, value).into_owned());
+        Ok(Program {
+            argv: argv.collect(),
+            ..self.program.clone()
+        })
     }
 
     fn parsed(&self, stdout: String) -> Result<String, String> {
@@ -87,19 +114,30 @@ impl CommandSpec {
                     self.program.name()
                 )),
             },
-            OutputParse::Lines => {
-                Ok(stdout.lines().filter(|line| !line.is_empty()).collect::<Value>().to_string())
-            }
+            OutputParse::Lines => Ok(stdout
+                .lines()
+                .filter(|line| !line.is_empty())
+                .collect::<Value>()
+                .to_string()),
         }
     }
 }
 
 impl Program {
     /// Runs the program as it is written. An error means that it did not reach an exit code of its own.
-    pub async fn run(&self, stdin: &str, timeout: Duration, max_output: usize) -> Result<Exited, String> {
+    pub async fn run(
+        &self,
+        stdin: &str,
+        timeout: Duration,
+        max_output: usize,
+    ) -> Result<Exited, String> {
         let log = Log::default();
         let (code, stdout) = supervise(self, stdin, timeout, max_output, &log).await?;
-        Ok(Exited { code, stdout, stderr: log.take_new() })
+        Ok(Exited {
+            code,
+            stdout,
+            stderr: log.take_new(),
+        })
     }
 }
 
@@ -113,7 +151,9 @@ async fn supervise(
 ) -> Result<(i32, String), String> {
     let (process, pipes) = Process::start(program)?;
     let problem =
-        match tokio::time::timeout(timeout, communicate(process, pipes, input, max_output, log)).await {
+        match tokio::time::timeout(timeout, communicate(process, pipes, input, max_output, log))
+            .await
+        {
             Err(_) => format!("timed out after {timeout:?}"),
             Ok(Err(error)) => error.to_string(),
             Ok(Ok((status, stdout))) => match status.code() {
@@ -126,7 +166,11 @@ async fn supervise(
 
 async fn communicate(
     mut process: Process,
-    Pipes { mut stdin, stdout, mut stderr }: Pipes,
+    Pipes {
+        mut stdin,
+        stdout,
+        mut stderr,
+    }: Pipes,
     input: &str,
     max_output: usize,
     log: &Log,
@@ -141,7 +185,9 @@ async fn communicate(
         let mut bounded = stdout.take((max_output as u64).saturating_add(1));
         while bounded.read_buf(&mut output).await? > 0 {}
         if output.len() > max_output {
-            return Err(io::Error::other(format!("printed more than its limit of {max_output} bytes")));
+            return Err(io::Error::other(format!(
+                "printed more than its limit of {max_output} bytes"
+            )));
         }
         Ok(())
     };

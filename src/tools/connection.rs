@@ -7,8 +7,8 @@ use std::time::Duration;
 
 use indexmap::IndexMap;
 use rmcp::model::{
-    CallToolRequestParams, ClientCapabilities, ClientConfig, Implementation, PaginatedRequestParams,
-    ProtocolVersion,
+    CallToolRequestParams, ClientCapabilities, ClientConfig, Implementation,
+    PaginatedRequestParams, ProtocolVersion,
 };
 use rmcp::service::{
     ClientInitializeError, ClientLifecycleMode, NotificationContext, RunningService,
@@ -50,37 +50,50 @@ impl Connection {
             Ok(Err(problem)) => problem,
             Err(_) => format!("it gave no answer in {START_TIMEOUT:?}"),
         };
-        Err(log.explain(&format!("MCP server `{}` did not start: {problem}", spec.id)))
+        Err(log.explain(&format!(
+            "MCP server `{}` did not start: {problem}",
+            spec.id
+        )))
     }
 
     async fn start(spec: &ServerSpec, log: &Log) -> Result<Self, String> {
         // `initialize` goes first: a server that has dropped it refuses at once, whereas an older
         // server may leave `server/discover` unanswered.
-        let (mut session, mut child) = handshake(spec, log, ClientLifecycleMode::Initialize).await?;
+        let (mut session, mut child) =
+            handshake(spec, log, ClientLifecycleMode::Initialize).await?;
         if let Err(ClientInitializeError::JsonRpcError(_)) = session {
             drop(child.take());
-            let discover =
-                ClientLifecycleMode::Discover { preferred_versions: vec![ProtocolVersion::LATEST] };
+            let discover = ClientLifecycleMode::Discover {
+                preferred_versions: vec![ProtocolVersion::LATEST],
+            };
             if let (Ok(newer), its_child) = handshake(spec, log, discover).await? {
                 (session, child) = (Ok(newer), its_child);
             }
         }
         let session = match (session, &child) {
             (Ok(session), _) => session,
-            (Err(ClientInitializeError::JsonRpcError(error)), _) => return Err(error.message.into_owned()),
+            (Err(ClientInitializeError::JsonRpcError(error)), _) => {
+                return Err(error.message.into_owned());
+            }
             (
                 Err(
-                    ClientInitializeError::ConnectionClosed(_) | ClientInitializeError::TransportError { .. },
+                    ClientInitializeError::ConnectionClosed(_)
+                    | ClientInitializeError::TransportError { .. },
                 ),
                 Some(child),
             ) => return Err(format!("it {}", child.end().await)),
-            (Err(ClientInitializeError::TransportError { error, .. }), None) => return Err(causes(error)),
+            (Err(ClientInitializeError::TransportError { error, .. }), None) => {
+                return Err(causes(error));
+            }
             (Err(error), _) => return Err(error.to_string()),
         };
         let tools = match list_tools(&session).await {
             Ok(tools) => tools,
             Err(error) => {
-                return Err(format!("asked for its tools, it {}", blame(error, child.as_ref()).await));
+                return Err(format!(
+                    "asked for its tools, it {}",
+                    blame(error, child.as_ref()).await
+                ));
             }
         };
         Ok(Self {
@@ -114,30 +127,49 @@ impl Connection {
         })
     }
 
-    pub async fn call(&self, tool: &str, arguments: Map<String, Value>, limit: Duration) -> ToolOutput {
+    pub async fn call(
+        &self,
+        tool: &str,
+        arguments: Map<String, Value>,
+        limit: Duration,
+    ) -> ToolOutput {
         let request = CallToolRequestParams::new(tool.to_owned()).with_arguments(arguments);
         let answer = match timeout(limit, self.peer.call_tool(request)).await {
             Ok(Ok(result)) => result::text_of(result),
-            Ok(Err(ServiceError::McpError(error))) => {
-                Err(format!("MCP server `{}` refused the call to `{tool}`: {}", self.id, error.message))
-            }
+            Ok(Err(ServiceError::McpError(error))) => Err(format!(
+                "MCP server `{}` refused the call to `{tool}`: {}",
+                self.id, error.message
+            )),
             Ok(Err(error)) => Err(self.give_up(&blame(error, self.child.as_ref()).await, tool)),
             Err(_) => Err(self.give_up(&format!("timed out after {limit:?}"), tool)),
         };
         match answer {
-            Ok(text) => ToolOutput { text, error: None, log: self.log.take_new() },
+            Ok(text) => ToolOutput {
+                text,
+                error: None,
+                log: self.log.take_new(),
+            },
             Err(error) => ToolOutput::failed(error, self.log.take_new()),
         }
     }
 
     fn give_up(&self, problem: &str, tool: &str) -> String {
         self.broken.store(true, Ordering::Relaxed);
-        self.log.explain(&format!("during `{tool}`, MCP server `{}` {problem}", self.id))
+        self.log.explain(&format!(
+            "during `{tool}`, MCP server `{}` {problem}",
+            self.id
+        ))
     }
 
     /// Ends the session, which closes a child's input, and waits for the child to go.
     pub async fn close(&self) {
-        let goodbye = async { self.session.lock().await.close_with_timeout(GOODBYE_TIMEOUT).await };
+        let goodbye = async {
+            self.session
+                .lock()
+                .await
+                .close_with_timeout(GOODBYE_TIMEOUT)
+                .await
+        };
         let exit = async {
             if let Some(child) = &self.child {
                 child.end().await;
@@ -156,11 +188,17 @@ async fn handshake(
     Ok(match &spec.transport {
         Transport::Stdio(program) => {
             let (child, transport) = ChildServer::start(program, log.clone())?;
-            (serve_client_with_lifecycle(client, transport, lifecycle).await, Some(child))
+            (
+                serve_client_with_lifecycle(client, transport, lifecycle).await,
+                Some(child),
+            )
         }
         Transport::Http { endpoint, headers } => {
             let transport = http::transport(endpoint, headers)?;
-            (serve_client_with_lifecycle(client, transport, lifecycle).await, None)
+            (
+                serve_client_with_lifecycle(client, transport, lifecycle).await,
+                None,
+            )
         }
     })
 }
@@ -170,16 +208,22 @@ async fn list_tools(peer: &Peer<RoleClient>) -> Result<IndexMap<String, ToolInfo
     let mut seen_cursors = HashSet::new();
     let mut cursor = None;
     for _ in 0..MAX_TOOL_PAGES {
-        let page = peer.list_tools(Some(PaginatedRequestParams::default().with_cursor(cursor))).await?;
+        let page = peer
+            .list_tools(Some(PaginatedRequestParams::default().with_cursor(cursor)))
+            .await?;
         for tool in page.tools {
             let info = ToolInfo {
                 input_schema: tool.schema_as_json_value(),
                 description: tool.description.unwrap_or_default().into_owned(),
-                read_only_hint: tool.annotations.is_some_and(|hints| hints.read_only_hint == Some(true)),
+                read_only_hint: tool
+                    .annotations
+                    .is_some_and(|hints| hints.read_only_hint == Some(true)),
             };
             tools.insert(tool.name.into_owned(), info);
         }
-        cursor = page.next_cursor.filter(|next| !next.is_empty() && seen_cursors.insert(next.clone()));
+        cursor = page
+            .next_cursor
+            .filter(|next| !next.is_empty() && seen_cursors.insert(next.clone()));
         if cursor.is_none() {
             break;
         }
@@ -190,7 +234,9 @@ async fn list_tools(peer: &Peer<RoleClient>) -> Result<IndexMap<String, ToolInfo
 /// What the server did, as the end of a sentence about it.
 async fn blame(error: ServiceError, child: Option<&ChildServer>) -> String {
     match (error, child) {
-        (ServiceError::TransportClosed | ServiceError::TransportSend(_), Some(child)) => child.end().await,
+        (ServiceError::TransportClosed | ServiceError::TransportSend(_), Some(child)) => {
+            child.end().await
+        }
         (ServiceError::TransportClosed, None) => "closed the connection".to_owned(),
         (ServiceError::TransportSend(error), None) => format!("failed: {}", causes(error)),
         (error, _) => format!("gave an unusable reply: {error}"),
@@ -219,7 +265,10 @@ impl ClientHandler for Client {
             .with_protocol_version(ProtocolVersion::LATEST_WITH_INITIALIZE)
     }
 
-    #[allow(deprecated, reason = "over HTTP, these notifications are the only log that a server has")]
+    #[allow(
+        deprecated,
+        reason = "over HTTP, these notifications are the only log that a server has"
+    )]
     async fn on_logging_message(
         &self,
         message: rmcp::model::LoggingMessageNotificationParam,

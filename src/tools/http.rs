@@ -22,12 +22,17 @@ pub(super) fn transport(
     config.max_sse_event_size = MAX_MESSAGE_BYTES;
     config.max_json_response_size = MAX_MESSAGE_BYTES;
     for (name, value) in headers {
-        let (Ok(name), Ok(mut value)) = (HeaderName::try_from(name), HeaderValue::try_from(value)) else {
-            return Err(format!("its header `{name}` holds a character that HTTP does not allow"));
+        let (Ok(name), Ok(mut value)) = (HeaderName::try_from(name), HeaderValue::try_from(value))
+        else {
+            return Err(format!(
+                "its header `{name}` holds a character that HTTP does not allow"
+            ));
         };
         value.set_sensitive(true);
         config.custom_headers.insert(name, value);
     }
-    let client = Route::to(&url).client().map_err(|error| format!("{:#}", anyhow::Error::new(error)))?;
+    let client = Route::to(&url)
+        .client()
+        .map_err(|error| format!("{:#}", anyhow::Error::new(error)))?;
     Ok(StreamableHttpClientTransport::with_client(client, config))
 }

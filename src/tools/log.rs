@@ -29,7 +29,8 @@ impl Log {
     pub fn write(&self, bytes: &[u8]) {
         let mut tail = self.tail();
         tail.unread = tail.unread.saturating_add(bytes.len());
-        tail.bytes.extend(&bytes[bytes.len().saturating_sub(MAX_LOG_BYTES)..]);
+        tail.bytes
+            .extend(&bytes[bytes.len().saturating_sub(MAX_LOG_BYTES)..]);
         let excess = tail.bytes.len().saturating_sub(MAX_LOG_BYTES);
         tail.bytes.drain(..excess);
     }
@@ -48,7 +49,10 @@ impl Log {
             return text.into_owned();
         }
         let kept = without_first_word(&text);
-        format!("[{} earlier bytes were not kept]\n{kept}", unread.saturating_sub(kept.len()))
+        format!(
+            "[{} earlier bytes were not kept]\n{kept}",
+            unread.saturating_sub(kept.len())
+        )
     }
 
     /// `problem`, followed by the end of the log if there is one.
@@ -74,5 +78,6 @@ fn last_lines(text: &str) -> &str {
 
 /// A cut may fall inside a secret, and the redactor would not recognise the half that is left.
 fn without_first_word(cut: &str) -> &str {
-    cut.split_once(char::is_whitespace).map_or("", |(_, rest)| rest)
+    cut.split_once(char::is_whitespace)
+        .map_or("", |(_, rest)| rest)
 }

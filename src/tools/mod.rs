@@ -43,6 +43,10 @@ pub struct ToolOutput {
 
 impl ToolOutput {
     fn failed(error: String, log: String) -> Self {
-        Self { text: String::new(), error: Some(error), log }
+        Self {
+            text: String::new(),
+            error: Some(error),
+            log,
+        }
     }
 }

@@ -9,10 +9,20 @@ use tokio::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command};
 use super::Program;
 
 /// What a program needs to be found and to find its own files. None of these holds a secret.
-const INHERITED: [&str; 11] =
-    ["PATH", "HOME", "USER", "LOGNAME", "SHELL", "TERM", "TMPDIR", "TZ", "LANG", "LC_ALL", "LC_CTYPE"];
-const INHERITED_ON_WINDOWS: [&str; 8] =
-    ["APPDATA", "COMSPEC", "LOCALAPPDATA", "PATHEXT", "SYSTEMDRIVE", "SYSTEMROOT", "TEMP", "USERPROFILE"];
+const INHERITED: [&str; 11] = [
+    "PATH", "HOME", "USER", "LOGNAME", "SHELL", "TERM", "TMPDIR", "TZ", "LANG", "LC_ALL",
+    "LC_CTYPE",
+];
+const INHERITED_ON_WINDOWS: [&str; 8] = [
+    "APPDATA",
+    "COMSPEC",
+    "LOCALAPPDATA",
+    "PATHEXT",
+    "SYSTEMDRIVE",
+    "SYSTEMROOT",
+    "TEMP",
+    "USERPROFILE",
+];
 
 /// A running program. Dropping it kills the program and everything that the program started.
 pub(super) struct Process {
@@ -32,7 +42,10 @@ impl Process {
     pub fn start(program: &Program) -> Result<(Self, Pipes), String> {
         Self::spawn(program).map_err(|error| {
             let cause = if !program.cwd.is_dir() {
-                format!("its working folder {} does not exist", program.cwd.display())
+                format!(
+                    "its working folder {} does not exist",
+                    program.cwd.display()
+                )
             } else if error.kind() == io::ErrorKind::NotFound {
                 "no such program".to_owned()
             } else {
@@ -43,7 +56,9 @@ impl Process {
     }
 
     fn spawn(program: &Program) -> io::Result<(Self, Pipes)> {
-        let inherited = INHERITED.iter().chain(INHERITED_ON_WINDOWS.iter().filter(|_| cfg!(windows)));
+        let inherited = INHERITED
+            .iter()
+            .chain(INHERITED_ON_WINDOWS.iter().filter(|_| cfg!(windows)));
         let mut command = Command::new(executable(program)?);
         command
             .args(program.argv.iter().skip(1))
@@ -82,7 +97,9 @@ fn executable(program: &Program) -> io::Result<PathBuf> {
     match program.name() {
         "gatewatch" => std::env::current_exe(),
         // Systems disagree on whether a relative path is resolved before or after the change of folder.
-        path if Path::new(path).components().count() > 1 => std::path::absolute(program.cwd.join(path)),
+        path if Path::new(path).components().count() > 1 => {
+            std::path::absolute(program.cwd.join(path))
+        }
         name => Ok(name.into()),
     }
 }
@@ -106,7 +123,10 @@ mod group {
 
     impl Group {
         pub fn led_by(leader: &Child) -> Self {
-            let id = leader.id().expect("a child has an id until it is awaited").cast_signed();
+            let id = leader
+                .id()
+                .expect("a child has an id until it is awaited")
+                .cast_signed();
             // This fails if the group has already ended, and then there is nothing to watch.
             let watchdog = Command::new("/bin/sh")
                 .args(["-c", WATCHDOG, "gatewatch-watchdog"])
@@ -116,7 +136,10 @@ mod group {
                 .stdout(Stdio::null())
                 .stderr(Stdio::null())
                 .spawn();
-            Self { id: Pid::from_raw(id), _watchdog: watchdog.ok() }
+            Self {
+                id: Pid::from_raw(id),
+                _watchdog: watchdog.ok(),
+            }
         }
 
         pub fn signal(&self, signal: Signal) {

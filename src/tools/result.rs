@@ -5,10 +5,19 @@ use serde_json::Value;
 
 /// The result's text, or for `isError` the tool's own account of the error.
 pub(super) fn text_of(result: CallToolResult) -> Result<String, String> {
-    let mut text = result.content.into_iter().map(block_text).collect::<Vec<_>>().join("\n");
+    let mut text = result
+        .content
+        .into_iter()
+        .map(block_text)
+        .collect::<Vec<_>>()
+        .join("\n");
     // Python's SDK puts `result` around whatever is not declared as an object.
     let unwrapped = |mut structured: Value| match structured.pointer("/result/verdict") {
-        Some(_) if structured.as_object().is_some_and(|fields| fields.len() == 1) => {
+        Some(_)
+            if structured
+                .as_object()
+                .is_some_and(|fields| fields.len() == 1) =>
+        {
             structured["result"].take()
         }
         _ => structured,
@@ -19,7 +28,9 @@ pub(super) fn text_of(result: CallToolResult) -> Result<String, String> {
         _ => {}
     }
     match result.is_error {
-        Some(true) if text.trim().is_empty() => Err("the tool reported an error, with no message".to_owned()),
+        Some(true) if text.trim().is_empty() => {
+            Err("the tool reported an error, with no message".to_owned())
+        }
         Some(true) => Err(format!("the tool reported an error: {text}")),
         _ => Ok(text),
     }
@@ -30,11 +41,15 @@ pub(super) fn text_of(result: CallToolResult) -> Result<String, String> {
 fn repeats(structured: &Value, text: &str) -> bool {
     let is_wrapper = structured.as_object().is_some_and(|fields| {
         fields.len() == 1
-            && fields.iter().all(|(key, value)| key == "result" || key != "verdict" && value == text)
+            && fields
+                .iter()
+                .all(|(key, value)| key == "result" || key != "verdict" && value == text)
     });
     // A verdict is never dropped for the sake of a text that says something else.
     let agrees = |written: Value| {
-        structured.get("verdict").is_none_or(|verdict| written.get("verdict") == Some(verdict))
+        structured
+            .get("verdict")
+            .is_none_or(|verdict| written.get("verdict") == Some(verdict))
     };
     is_wrapper || serde_json::from_str(text).is_ok_and(agrees)
 }

@@ -66,7 +66,10 @@ impl Servers {
 
     fn start(&self, spec: &ServerSpec) -> Start {
         let mut servers = self.by_id();
-        if servers.get(&spec.id).is_none_or(|server| server.spec != *spec || server.is_spent()) {
+        if servers
+            .get(&spec.id)
+            .is_none_or(|server| server.spec != *spec || server.is_spent())
+        {
             servers.insert(spec.id.clone(), Server::launch(spec));
         }
         servers[&spec.id].start.clone()
@@ -87,8 +90,13 @@ impl Server {
     fn launch(spec: &ServerSpec) -> Self {
         let owned = spec.clone();
         let task = tokio::spawn(async move { Connection::open(&owned).await.map(Arc::new) });
-        let start = AbortOnDropHandle::new(task).map(|joined| joined.map_err(|error| error.to_string())?);
-        Self { spec: spec.clone(), start: start.boxed().shared(), runtime: Handle::current() }
+        let start =
+            AbortOnDropHandle::new(task).map(|joined| joined.map_err(|error| error.to_string())?);
+        Self {
+            spec: spec.clone(),
+            start: start.boxed().shared(),
+            runtime: Handle::current(),
+        }
     }
 
     /// How the start went, if it is over.
@@ -97,7 +105,8 @@ impl Server {
     }
 
     fn is_spent(&self) -> bool {
-        self.started().is_some_and(|started| !started.is_ok_and(|connection| connection.is_usable()))
+        self.started()
+            .is_some_and(|started| !started.is_ok_and(|connection| connection.is_usable()))
     }
 
     async fn close(self) {

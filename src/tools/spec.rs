@@ -15,7 +15,10 @@ pub struct ServerSpec {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Transport {
     Stdio(Program),
-    Http { endpoint: String, headers: BTreeMap<String, String> },
+    Http {
+        endpoint: String,
+        headers: BTreeMap<String, String>,
+    },
 }
 
 /// A child process. It is run without a shell.

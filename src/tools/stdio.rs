@@ -37,8 +37,18 @@ pub(super) struct ChildServer {
 }
 
 impl ChildServer {
-    pub fn start(program: &Program, log: Log) -> Result<(Self, impl Transport<RoleClient> + use<>), String> {
-        let (mut process, Pipes { stdin, stdout, stderr }) = Process::start(program)?;
+    pub fn start(
+        program: &Program,
+        log: Log,
+    ) -> Result<(Self, impl Transport<RoleClient> + use<>), String> {
+        let (
+            mut process,
+            Pipes {
+                stdin,
+                stdout,
+                stderr,
+            },
+        ) = Process::start(program)?;
         let (messages, received) = mpsc::channel(16);
         let (ended, ending) = watch::channel(None);
         let stop = CancellationToken::new();
@@ -54,8 +64,15 @@ impl ChildServer {
             drop(process);
             ended.send_replace(Some(how));
         });
-        let sink = FramedWrite::new(stdin, JsonRpcMessageCodec::<ClientJsonRpcMessage>::default());
-        let server = Self { stop, ending, _supervisor: AbortOnDropHandle::new(supervisor) };
+        let sink = FramedWrite::new(
+            stdin,
+            JsonRpcMessageCodec::<ClientJsonRpcMessage>::default(),
+        );
+        let server = Self {
+            stop,
+            ending,
+            _supervisor: AbortOnDropHandle::new(supervisor),
+        };
         Ok((server, SinkStreamTransport::new(sink, received)))
     }
 
@@ -68,7 +85,9 @@ impl ChildServer {
         self.stop.cancel();
         let mut ending = self.ending.clone();
         let how = ending.wait_for(Option::is_some).await;
-        how.ok().and_then(|how| how.clone()).unwrap_or_else(|| "was stopped".to_owned())
+        how.ok()
+            .and_then(|how| how.clone())
+            .unwrap_or_else(|| "was stopped".to_owned())
     }
 }
 
@@ -103,7 +122,8 @@ async fn read_output(
     mut messages: mpsc::Sender<ServerJsonRpcMessage>,
     log: &Log,
 ) -> Result<(), String> {
-    let codec = AnyDelimiterCodec::new_with_max_length(b"\n".to_vec(), Vec::new(), MAX_MESSAGE_BYTES);
+    let codec =
+        AnyDelimiterCodec::new_with_max_length(b"\n".to_vec(), Vec::new(), MAX_MESSAGE_BYTES);
     let mut lines = FramedRead::new(stdout, codec);
     let mut chunk = vec![0; MAX_LOG_BYTES];
     let mut logging = true;
@@ -121,7 +141,10 @@ async fn read_output(
         let line = match line {
             Some(Ok(line)) => line,
             Some(Err(AnyDelimiterCodecError::MaxChunkLengthExceeded)) => {
-                return Err(format!("sent a line over the limit of {} MiB", MAX_MESSAGE_BYTES >> 20));
+                return Err(format!(
+                    "sent a line over the limit of {} MiB",
+                    MAX_MESSAGE_BYTES >> 20
+                ));
             }
             Some(Err(AnyDelimiterCodecError::Io(_))) | None => break,
         };

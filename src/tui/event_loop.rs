@@ -22,7 +22,10 @@ const TICK: Duration = Duration::from_millis(100);
 
 pub fn run(subject: Subject, colour: bool) -> anyhow::Result<()> {
     // Runs have a thread of their own, so that judging a large reply never holds up a key.
-    let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
+    let runtime = tokio::runtime::Builder::new_multi_thread()
+        .worker_threads(1)
+        .enable_all()
+        .build()?;
     let outcome = runtime.block_on(async {
         let stop = termination()?;
         let mut inspector = Inspector::open(subject, runtime.handle().clone(), colour)?;
@@ -69,7 +72,10 @@ async fn interact(inspector: &mut Inspector, stop: impl Future<Output = ()>) -> 
             Some(Effect::Copy(text)) => {
                 terminal.copy(&text)?;
                 app.notify(
-                    format!("✓ Sent {} to the clipboard.", counted(text.chars().count(), "character")),
+                    format!(
+                        "✓ Sent {} to the clipboard.",
+                        counted(text.chars().count(), "character")
+                    ),
                     Tone::Good,
                 );
             }
@@ -78,8 +84,10 @@ async fn interact(inspector: &mut Inspector, stop: impl Future<Output = ()>) -> 
                 drop(input);
                 // Its wake-up call, if still pending, would hide the first key pressed afterwards.
                 crossterm::event::poll(Duration::ZERO)?;
-                if let Some(Err(error)) =
-                    app.project.as_ref().map(|project| terminal.edit(&project.workspace.root, &location))
+                if let Some(Err(error)) = app
+                    .project
+                    .as_ref()
+                    .map(|project| terminal.edit(&project.workspace.root, &location))
                 {
                     app.notify(format!("{error:#}"), Tone::Warn);
                 }

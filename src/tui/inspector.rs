@@ -52,9 +52,12 @@ impl Inspector {
                 let (session, loader) = Session::open(&root, Pace::Readable);
                 let project = Project::new(session, is_demo);
                 let first = match &run {
-                    Some((name, _)) => {
-                        project.workspace.topology(name).map_err(anyhow::Error::msg)?.name.clone()
-                    }
+                    Some((name, _)) => project
+                        .workspace
+                        .topology(name)
+                        .map_err(anyhow::Error::msg)?
+                        .name
+                        .clone(),
                     None => project.first_topology().to_owned(),
                 };
                 let watchers = update::start_watching(&project, &jobs, loader);
@@ -68,7 +71,13 @@ impl Inspector {
                 Some(watchers)
             }
         };
-        Ok(Self { app, jobs, inbox, colour, _watchers: watchers })
+        Ok(Self {
+            app,
+            jobs,
+            inbox,
+            colour,
+            _watchers: watchers,
+        })
     }
 
     /// Says whether the screen may have changed.
@@ -84,7 +93,10 @@ impl Inspector {
     /// Takes in what background work has sent, but not so much that a key would have to wait.
     pub fn take_messages(&mut self) {
         for _ in 0..self.inbox.len().min(BATCH) {
-            self.inbox.try_recv().into_iter().for_each(|message| self.take_message(message));
+            self.inbox
+                .try_recv()
+                .into_iter()
+                .for_each(|message| self.take_message(message));
         }
     }
 
@@ -97,7 +109,8 @@ impl Inspector {
 
     /// Draws on a blank `buffer`.
     pub fn draw(&mut self, buffer: &mut Buffer) {
-        (self.app.screen.area, self.app.now_ms) = (buffer.area, jiff::Timestamp::now().as_millisecond());
+        (self.app.screen.area, self.app.now_ms) =
+            (buffer.area, jiff::Timestamp::now().as_millisecond());
         update::settle(&mut self.app);
         view::draw(&self.app, buffer, self.colour);
     }

@@ -89,7 +89,10 @@ impl Jobs {
     /// Cancels the job in `lane`, and gives the token for the next.
     pub fn take_lane(&mut self, lane: Lane) -> CancellationToken {
         let token = self.token();
-        self.lanes.insert(lane, token.clone()).iter().for_each(CancellationToken::cancel);
+        self.lanes
+            .insert(lane, token.clone())
+            .iter()
+            .for_each(CancellationToken::cancel);
         token
     }
 

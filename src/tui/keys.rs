@@ -126,17 +126,23 @@ pub const KEYS: &[(&str, &[Key])] = &[
 ];
 
 fn binds() -> impl Iterator<Item = &'static (&'static str, Action)> {
-    KEYS.iter().flat_map(|(_, keys)| *keys).flat_map(|key| key.binds)
+    KEYS.iter()
+        .flat_map(|(_, keys)| *keys)
+        .flat_map(|key| key.binds)
 }
 
 pub fn action_of(event: KeyEvent) -> Option<Action> {
     let pressed = name(event)?;
-    binds().find(|(name, _)| *name == pressed).map(|(_, action)| *action)
+    binds()
+        .find(|(name, _)| *name == pressed)
+        .map(|(_, action)| *action)
 }
 
 /// The first key of an action, for a hint to name.
 pub fn key_of(action: Action) -> &'static str {
-    binds().find(|(_, bound)| *bound == action).map_or("", |(name, _)| name)
+    binds()
+        .find(|(_, bound)| *bound == action)
+        .map_or("", |(name, _)| name)
 }
 
 fn name(event: KeyEvent) -> Option<String> {

@@ -28,8 +28,12 @@ impl Areas {
     pub fn of(app: &App) -> Self {
         let screen = &app.screen;
         let banners = chrome::banners(app).len() as u16;
-        let [header, banners, body, footer] =
-            screen.area.layout(&Layout::vertical([Length(1), Length(banners), Fill(1), Length(1)]));
+        let [header, banners, body, footer] = screen.area.layout(&Layout::vertical([
+            Length(1),
+            Length(banners),
+            Fill(1),
+            Length(1),
+        ]));
         let is_cramped = screen.area.width < SMALLEST.0 || screen.area.height < SMALLEST.1;
         let panes = match screen.area.width {
             _ if screen.zoomed || is_cramped => vec![(screen.focus, body)],
@@ -37,12 +41,20 @@ impl Areas {
             _ => narrow(app, body),
         };
         let margin = |line: Rect| line.inner(Margin::new(1, 0));
-        Self { header: margin(header), banners: margin(banners), footer: margin(footer), panes }
+        Self {
+            header: margin(header),
+            banners: margin(banners),
+            footer: margin(footer),
+            panes,
+        }
     }
 
     /// Where a pane's content goes; nowhere if it is not on screen.
     pub fn content(&self, pane: Pane) -> Rect {
-        self.panes.iter().find(|(shown, _)| *shown == pane).map_or(Rect::default(), |(_, area)| inside(*area))
+        self.panes
+            .iter()
+            .find(|(shown, _)| *shown == pane)
+            .map_or(Rect::default(), |(_, area)| inside(*area))
     }
 }
 
@@ -52,11 +64,20 @@ pub fn inside(area: Rect) -> Rect {
 }
 
 fn wide(app: &App, body: Rect) -> Vec<(Pane, Rect)> {
-    let [top, bottom] = body.layout(&Layout::vertical([Fill(1), Length(bottom_height(app, body))]));
-    let sides = [Length((body.width / 5).clamp(31, 44)), Fill(1), Length((body.width / 5).clamp(33, 48))];
+    let [top, bottom] = body.layout(&Layout::vertical([
+        Fill(1),
+        Length(bottom_height(app, body)),
+    ]));
+    let sides = [
+        Length((body.width / 5).clamp(31, 44)),
+        Fill(1),
+        Length((body.width / 5).clamp(33, 48)),
+    ];
     let [left, output, gates] = top.layout(&Layout::horizontal(sides));
-    let [tree, runs] = left
-        .layout(&Layout::vertical([Length(tree_height(app).clamp(5, (top.height * 2 / 3).max(5))), Fill(1)]));
+    let [tree, runs] = left.layout(&Layout::vertical([
+        Length(tree_height(app).clamp(5, (top.height * 2 / 3).max(5))),
+        Fill(1),
+    ]));
     vec![
         (Pane::Agents, tree),
         (Pane::Output, output),
@@ -68,16 +89,38 @@ fn wide(app: &App, body: Rect) -> Vec<(Pane, Rect)> {
 
 /// The bottom pane is under Output, or with the focus under everything, since it needs the width.
 fn narrow(app: &App, body: Rect) -> Vec<(Pane, Rect)> {
-    let [top, whole_bottom] = body.layout(&Layout::vertical([Fill(1), Length(bottom_height(app, body))]));
+    let [top, whole_bottom] = body.layout(&Layout::vertical([
+        Fill(1),
+        Length(bottom_height(app, body)),
+    ]));
     let columns = Layout::horizontal([Length((body.width * 3 / 8).clamp(26, 38)), Fill(1)]);
-    let ([top_left, output], [_, bottom_right]) = (top.layout(&columns), whole_bottom.layout(&columns));
+    let ([top_left, output], [_, bottom_right]) =
+        (top.layout(&columns), whole_bottom.layout(&columns));
     let (left, bottom, runs) = match app.screen.focus {
         focus if focus.is_tab() => (top_left, whole_bottom, 0),
-        Pane::Runs => (Rect { height: body.height, ..top_left }, bottom_right, body.height / 2),
-        _ => (Rect { height: body.height, ..top_left }, bottom_right, (body.height / 6).max(3)),
+        Pane::Runs => (
+            Rect {
+                height: body.height,
+                ..top_left
+            },
+            bottom_right,
+            body.height / 2,
+        ),
+        _ => (
+            Rect {
+                height: body.height,
+                ..top_left
+            },
+            bottom_right,
+            (body.height / 6).max(3),
+        ),
     };
     let spared_by_gates = (left.height - runs).saturating_sub(bordered(gates::gates(app).len()));
-    let tree = tree_height(app).min(spared_by_gates.max(body.height / 3).min(left.height * 2 / 3));
+    let tree = tree_height(app).min(
+        spared_by_gates
+            .max(body.height / 3)
+            .min(left.height * 2 / 3),
+    );
     let [tree, gates, runs] = left.layout(&Layout::vertical([Length(tree), Fill(1), Length(runs)]));
     vec![
         (Pane::Agents, tree),
@@ -99,7 +142,10 @@ fn tree_height(app: &App) -> u16 {
 /// The bottom pane takes half the screen while it has the focus or an error to show.
 fn bottom_height(app: &App, body: Rect) -> u16 {
     let shows_errors = app.screen.tab == Pane::Problems
-        && app.project.as_ref().is_some_and(|project| project.error_count() > 0);
+        && app
+            .project
+            .as_ref()
+            .is_some_and(|project| project.error_count() > 0);
     let usual = (body.height / 4).clamp(7, 14).min(body.height / 2);
     match app.screen.focus {
         focus if focus.is_tab() => body.height / 2,
@@ -110,13 +156,19 @@ fn bottom_height(app: &App, body: Rect) -> u16 {
 
 /// Up to `count` tiles that fill `area`.
 pub fn tiles(area: Rect, count: usize) -> Vec<Rect> {
-    let (most_columns, most_rows) =
-        (usize::from(area.width / TILE.0).max(1), usize::from(area.height / TILE.1).max(1));
+    let (most_columns, most_rows) = (
+        usize::from(area.width / TILE.0).max(1),
+        usize::from(area.height / TILE.1).max(1),
+    );
     let count = count.min(most_columns * most_rows).clamp(1, MOST_TILES);
-    let columns = usize::from(area.width / (2 * TILE.0)).clamp(1, count).max(count.div_ceil(most_rows));
+    let columns = usize::from(area.width / (2 * TILE.0))
+        .clamp(1, count)
+        .max(count.div_ceil(most_rows));
     let rows = Layout::vertical(vec![Fill(1); count.div_ceil(columns)]).split(area);
     let row_of = |(index, row): (usize, &Rect)| {
-        Layout::horizontal(vec![Fill(1); columns.min(count - index * columns)]).split(*row).to_vec()
+        Layout::horizontal(vec![Fill(1); columns.min(count - index * columns)])
+            .split(*row)
+            .to_vec()
     };
     rows.iter().enumerate().flat_map(row_of).collect()
 }
@@ -147,7 +199,9 @@ pub fn choices(picker: Rect) -> Rect {
 /// The eval grid's cells, and the text below them.
 pub fn eval_parts(app: &App, cases: usize) -> [Rect; 2] {
     let area = inside(reader(app));
-    let rows = cases.div_ceil(case_columns(app)).min(usize::from(area.height / 2)) as u16;
+    let rows = cases
+        .div_ceil(case_columns(app))
+        .min(usize::from(area.height / 2)) as u16;
     area.layout(&Layout::vertical([Length(rows), Fill(1)]).spacing(1))
 }
 

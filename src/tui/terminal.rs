@@ -38,7 +38,10 @@ impl Takeover {
     /// Blanks the screen, and gives a canvas on it whose frames each go out in one write.
     pub fn canvas(&self) -> io::Result<Canvas> {
         execute!(io::stdout(), Clear(ClearType::All))?;
-        Canvas::new(CrosstermBackend::new(BufWriter::with_capacity(1 << 16, io::stdout())))
+        Canvas::new(CrosstermBackend::new(BufWriter::with_capacity(
+            1 << 16,
+            io::stdout(),
+        )))
     }
 
     pub fn copy(&self, text: &str) -> io::Result<()> {
@@ -47,20 +50,27 @@ impl Takeover {
 
     /// Lends the terminal to the user's editor, opened at `location`.
     pub fn edit(&self, root: &Path, location: &Location) -> anyhow::Result<()> {
-        let named = ["VISUAL", "EDITOR"]
-            .into_iter()
-            .find_map(|name| std::env::var(name).ok().filter(|value| !value.trim().is_empty()));
+        let named = ["VISUAL", "EDITOR"].into_iter().find_map(|name| {
+            std::env::var(name)
+                .ok()
+                .filter(|value| !value.trim().is_empty())
+        });
         let words = shell_words::split(named.as_deref().unwrap_or("vi"))
             .context("$VISUAL or $EDITOR is not a command")?;
         let Some((program, options)) = words.split_first() else {
             bail!("$VISUAL or $EDITOR is not a command")
         };
         let mut command = Command::new(program);
-        command.args(options).args(place_arguments(program, &root.join(&location.file), location.line));
+        command.args(options).args(place_arguments(
+            program,
+            &root.join(&location.file),
+            location.line,
+        ));
         leave();
         let status = command.status();
         enter()?;
-        let status = status.with_context(|| format!("cannot start `{program}`; set $VISUAL or $EDITOR"))?;
+        let status =
+            status.with_context(|| format!("cannot start `{program}`; set $VISUAL or $EDITOR"))?;
         anyhow::ensure!(status.success(), "`{program}` ended with {status}");
         Ok(())
     }
@@ -80,7 +90,9 @@ pub async fn lost() {
         use tokio::io::Interest;
         use tokio::io::unix::AsyncFd;
         // SAFETY: nothing in this program closes or replaces standard output.
-        if let Ok(output) = unsafe { AsyncFd::register_with_interest(io::stdout(), Interest::ERROR) } {
+        if let Ok(output) =
+            unsafe { AsyncFd::register_with_interest(io::stdout(), Interest::ERROR) }
+        {
             return drop(output.ready(Interest::ERROR).await);
         }
     }
@@ -89,19 +101,36 @@ pub async fn lost() {
 
 fn enter() -> io::Result<()> {
     enable_raw_mode()?;
-    execute!(io::stdout(), EnterAlternateScreen, EnableMouseCapture, EnableBracketedPaste)
+    execute!(
+        io::stdout(),
+        EnterAlternateScreen,
+        EnableMouseCapture,
+        EnableBracketedPaste
+    )
 }
 
 /// The terminal may be gone, and then there is nothing to restore.
 fn leave() {
-    _ = execute!(io::stdout(), DisableBracketedPaste, DisableMouseCapture, LeaveAlternateScreen, Show);
+    _ = execute!(
+        io::stdout(),
+        DisableBracketedPaste,
+        DisableMouseCapture,
+        LeaveAlternateScreen,
+        Show
+    );
     _ = disable_raw_mode();
 }
 
 fn place_arguments(program: &str, file: &Path, line: usize) -> Vec<String> {
     let (file, line) = (file.display(), line.max(1));
-    match Path::new(program).file_stem().and_then(|name| name.to_str()).unwrap_or_default() {
-        "code" | "code-insiders" | "codium" | "cursor" => vec!["--goto".to_owned(), format!("{file}:{line}")],
+    match Path::new(program)
+        .file_stem()
+        .and_then(|name| name.to_str())
+        .unwrap_or_default()
+    {
+        "code" | "code-insiders" | "codium" | "cursor" => {
+            vec!["--goto".to_owned(), format!("{file}:{line}")]
+        }
         "subl" | "zed" | "hx" | "helix" => vec![format!("{file}:{line}")],
         "idea" | "pycharm" | "rustrover" | "kate" | "mate" => {
             vec!["--line".to_owned(), line.to_string(), file.to_string()]

@@ -51,7 +51,11 @@ impl Diagnostic {
             severity: Severity::Error,
             code,
             message: message.into(),
-            location: Location { file: file.to_owned(), line: 1, column: 1 },
+            location: Location {
+                file: file.to_owned(),
+                line: 1,
+                column: 1,
+            },
             pointer: String::new(),
             suggestion: None,
             source_line: String::new(),
@@ -60,7 +64,10 @@ impl Diagnostic {
     }
 
     pub(super) fn help(self, suggestion: impl Into<String>) -> Self {
-        Self { suggestion: Some(suggestion.into()), ..self }
+        Self {
+            suggestion: Some(suggestion.into()),
+            ..self
+        }
     }
 
     pub(super) fn lowered_to(self, severity: Severity) -> Self {
@@ -73,7 +80,9 @@ impl Diagnostic {
 
     /// A schema's fault, and apart from it the artifacts that its message names as using the schema.
     pub fn fault_and_users(&self) -> Option<(&str, &str)> {
-        self.message.strip_suffix(')')?.rsplit_once(super::schemas::USED_BY)
+        self.message
+            .strip_suffix(')')?
+            .rsplit_once(super::schemas::USED_BY)
     }
 
     pub(super) fn redacted(mut self, redactor: &Redactor) -> Self {
@@ -81,10 +90,15 @@ impl Diagnostic {
         if self.code == SYNTAX_ERROR
             && let Some(value) = credential_start(&self.source_line)
         {
-            self.source_line.replace_range(value.., &format!(" {HIDDEN}"));
+            self.source_line
+                .replace_range(value.., &format!(" {HIDDEN}"));
         }
         let texts = [&mut self.message, &mut self.pointer, &mut self.source_line];
-        for text in texts.into_iter().chain(&mut self.suggestion).filter(|text| redactor.finds(text)) {
+        for text in texts
+            .into_iter()
+            .chain(&mut self.suggestion)
+            .filter(|text| redactor.finds(text))
+        {
             *text = redactor.text(text).into_owned();
         }
         self
@@ -103,18 +117,29 @@ impl Diagnostic {
         let mut group = if source.is_empty() {
             title.element(Origin::path(visible(file)).line(*line).char_column(*column))
         } else {
-            let offset =
-                |characters| source.char_indices().nth(characters).map_or(source.len(), |(at, _)| at);
+            let offset = |characters| {
+                source
+                    .char_indices()
+                    .nth(characters)
+                    .map_or(source.len(), |(at, _)| at)
+            };
             let start = column.saturating_sub(1);
             let underline = AnnotationKind::Primary.span(offset(start)..offset(start + self.width));
             title.element(
-                Snippet::source(&*source).line_start(*line).path(visible(file)).annotation(underline),
+                Snippet::source(&*source)
+                    .line_start(*line)
+                    .path(visible(file))
+                    .annotation(underline),
             )
         };
         if let Some(suggestion) = &self.suggestion {
             group = group.element(Level::HELP.message(visible(suggestion)));
         }
-        let renderer = if colour { Renderer::styled() } else { Renderer::plain() };
+        let renderer = if colour {
+            Renderer::styled()
+        } else {
+            Renderer::plain()
+        };
         renderer.render(&[group])
     }
 }
@@ -122,9 +147,16 @@ impl Diagnostic {
 /// Where the first value on a line of YAML starts that may be a credential, or hold one in its URL.
 fn credential_start(line: &str) -> Option<usize> {
     let is_credential = |(colon, _): &(usize, &str)| {
-        let key = line[..*colon].trim_end().rsplit([' ', '\t', '{', ',']).next().unwrap_or_default();
+        let key = line[..*colon]
+            .trim_end()
+            .rsplit([' ', '\t', '{', ','])
+            .next()
+            .unwrap_or_default();
         let value = &line[colon + 1..];
-        holds_credential(key) && !value.trim().is_empty() || value.starts_with("//") && value.contains('@')
+        holds_credential(key) && !value.trim().is_empty()
+            || value.starts_with("//") && value.contains('@')
     };
-    line.match_indices(':').find(is_credential).map(|(colon, _)| colon + 1)
+    line.match_indices(':')
+        .find(is_credential)
+        .map(|(colon, _)| colon + 1)
 }

@@ -11,8 +11,18 @@ const DEEPEST: usize = 8;
 
 /// Hidden files, what editors leave behind, and folders that tools fill.
 pub fn is_ignored(name: &str) -> bool {
-    const ENDINGS: [&str; 10] =
-        ["~", "#", ".swp", ".swx", ".tmp", ".bak", ".orig", ".rej", "___jb_tmp___", "___jb_old___"];
+    const ENDINGS: [&str; 10] = [
+        "~",
+        "#",
+        ".swp",
+        ".swx",
+        ".tmp",
+        ".bak",
+        ".orig",
+        ".rej",
+        "___jb_tmp___",
+        "___jb_old___",
+    ];
     // Vim writes `4913` to see whether it may.
     name.starts_with('.')
         || matches!(name, "node_modules" | "__pycache__" | "4913")
@@ -33,11 +43,15 @@ pub fn artifact_paths(root: &Path) -> Vec<(Kind, String)> {
             let below = path.as_os_str().to_string_lossy();
             format!(
                 "{folder}{}",
-                below[start.as_os_str().to_string_lossy().len()..].replace(std::path::MAIN_SEPARATOR, "/")
+                below[start.as_os_str().to_string_lossy().len()..]
+                    .replace(std::path::MAIN_SEPARATOR, "/")
             )
         };
         let is_skipped = |name: &str| is_ignored(name) || name == "schemas";
-        let walk = WalkDir::new(&start).follow_links(true).max_depth(DEEPEST).into_iter();
+        let walk = WalkDir::new(&start)
+            .follow_links(true)
+            .max_depth(DEEPEST)
+            .into_iter();
         let first = found.len();
         for entry in walk.filter_entry(|entry| !is_skipped(&entry.file_name().to_string_lossy())) {
             let path = match &entry {
@@ -46,8 +60,9 @@ pub fn artifact_paths(root: &Path) -> Vec<(Kind, String)> {
                 }
                 Ok(_) => None,
                 Err(error) => error.path().map(relative).filter(|path| {
-                    let is_denied =
-                        error.io_error().is_some_and(|e| e.kind() == std::io::ErrorKind::PermissionDenied);
+                    let is_denied = error
+                        .io_error()
+                        .is_some_and(|e| e.kind() == std::io::ErrorKind::PermissionDenied);
                     (is_denied || is_yaml(path)) && !path.split('/').any(is_skipped)
                 }),
             };

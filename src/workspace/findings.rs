@@ -31,7 +31,9 @@ impl Findings {
     }
 
     pub fn read(&mut self, file: &Arc<File>) {
-        self.files.entry(file.path.clone()).or_insert_with(|| file.clone());
+        self.files
+            .entry(file.path.clone())
+            .or_insert_with(|| file.clone());
     }
 
     pub fn files(&self) -> impl Iterator<Item = &Arc<File>> {
@@ -54,7 +56,10 @@ impl Findings {
     }
 
     pub fn errors(&self) -> impl Iterator<Item = &Diagnostic> {
-        self.reported.iter().filter(|found| found.severity == Severity::Error).chain(&self.inherited)
+        self.reported
+            .iter()
+            .filter(|found| found.severity == Severity::Error)
+            .chain(&self.inherited)
     }
 
     pub fn has_errors(&self) -> bool {

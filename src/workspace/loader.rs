@@ -61,7 +61,10 @@ impl Loader {
     /// Also says whether any file read differently from the time before.
     pub(super) fn load_and_compare(&mut self) -> (Workspace, bool) {
         self.loaded_at = SystemTime::now();
-        self.root = self.root.canonicalize().unwrap_or_else(|_| self.root.clone());
+        self.root = self
+            .root
+            .canonicalize()
+            .unwrap_or_else(|_| self.root.clone());
         self.files.refresh(self.root.clone());
         let properties = self.properties();
         let mut artifacts = self.read_artifacts(&properties.value);
@@ -71,40 +74,70 @@ impl Loader {
         let catalog = Catalog::new(&artifacts);
         let workspace = &artifacts[0];
         let mut hasher = DefaultHasher::new();
-        artifacts.iter().for_each(|artifact| artifact.value.signature.hash(&mut hasher));
+        artifacts
+            .iter()
+            .for_each(|artifact| artifact.value.signature.hash(&mut hasher));
         let signature = hasher.finish();
-        let kept =
-            self.context.take().filter(|(of, context)| *of == signature && !context.findings.is_stale());
+        let kept = self
+            .context
+            .take()
+            .filter(|(of, context)| *of == signature && !context.findings.is_stale());
         let is_relinked = kept.is_none();
         let (_, context) = self.context.insert(kept.unwrap_or_else(|| {
             self.links = Links::default();
-            (signature, Context::of(workspace, &properties.findings, &catalog, &mut self.files))
+            (
+                signature,
+                Context::of(workspace, &properties.findings, &catalog, &mut self.files),
+            )
         }));
         self.links.drop_stale();
 
-        let documents = artifacts.iter().filter_map(|artifact| artifact.value.document.as_ref());
-        let secrets = documents.flat_map(|document| &document.secrets).chain(&properties.value.secrets);
-        let secrets = secrets.chain(self.schemas.values().flat_map(|compiled| &compiled.value.secrets));
-        let reported = artifacts.iter().map(|artifact| &artifact.findings).chain([&properties.findings]);
+        let documents = artifacts
+            .iter()
+            .filter_map(|artifact| artifact.value.document.as_ref());
+        let secrets = documents
+            .flat_map(|document| &document.secrets)
+            .chain(&properties.value.secrets);
+        let secrets = secrets.chain(
+            self.schemas
+                .values()
+                .flat_map(|compiled| &compiled.value.secrets),
+        );
+        let reported = artifacts
+            .iter()
+            .map(|artifact| &artifact.findings)
+            .chain([&properties.findings]);
         let linker = Linker {
             workspace,
             catalog: &catalog,
             context,
             schemas: &self.schemas,
-            reader: Reader { files: &mut self.files, properties: &properties.value },
+            reader: Reader {
+                files: &mut self.files,
+                properties: &properties.value,
+            },
             links: &mut self.links,
             composing: Vec::new(),
         };
-        let resolved =
-            linker.resolve(secrets.cloned(), reported.flat_map(|found| found.reported.clone()).collect());
+        let resolved = linker.resolve(
+            secrets.cloned(),
+            reported.flat_map(|found| found.reported.clone()).collect(),
+        );
         (resolved, self.files.settle() || is_relinked)
     }
 
     fn properties(&mut self) -> Arc<Found<Properties>> {
-        let kept = self.properties.take().filter(|properties| !properties.findings.is_stale());
+        let kept = self
+            .properties
+            .take()
+            .filter(|properties| !properties.findings.is_stale());
         let properties = kept.unwrap_or_else(|| {
-            self.artifacts
-                .retain(|_, artifact| artifact.value.text().is_none_or(|text| !text.contains("${")));
+            self.artifacts.retain(|_, artifact| {
+                artifact
+                    .value
+                    .text()
+                    .is_none_or(|text| !text.contains("${"))
+            });
             self.schemas.clear();
             Found::by(|findings| Properties::load(&mut self.files, findings))
         });
@@ -113,11 +146,13 @@ impl Loader {
 
     /// `workspace.yaml` first.
     fn read_artifacts(&mut self, properties: &Properties) -> Vec<Checked> {
-        let paths =
-            [(Kind::Workspace, WORKSPACE_FILE.to_owned())].into_iter().chain(artifact_paths(&self.root));
+        let paths = [(Kind::Workspace, WORKSPACE_FILE.to_owned())]
+            .into_iter()
+            .chain(artifact_paths(&self.root));
         let mut before = std::mem::take(&mut self.artifacts);
-        let jobs: Vec<_> =
-            paths.map(|(kind, path)| (kind, self.files.get(&path), before.remove(path.as_str()))).collect();
+        let jobs: Vec<_> = paths
+            .map(|(kind, path)| (kind, self.files.get(&path), before.remove(path.as_str())))
+            .collect();
         let is_current = |known: &&Checked| !known.findings.is_stale();
         let read = |(kind, file, known): &(Kind, Arc<File>, Option<Checked>)| match known
             .as_ref()
@@ -125,23 +160,34 @@ impl Loader {
         {
             Some(known) => known.clone(),
             None => {
-                let mut read =
-                    Artifact::read(*kind, file, properties, known.as_ref().map(|known| &known.value));
+                let mut read = Artifact::read(
+                    *kind,
+                    file,
+                    properties,
+                    known.as_ref().map(|known| &known.value),
+                );
                 if *kind == Kind::Workspace && file.content == Err(Unreadable::Missing) {
-                    Arc::get_mut(&mut read).expect("it was just made").findings.reported =
-                        vec![self.not_a_workspace()];
+                    Arc::get_mut(&mut read)
+                        .expect("it was just made")
+                        .findings
+                        .reported = vec![self.not_a_workspace()];
                 }
                 read
             }
         };
-        let unread = jobs.iter().filter(|(_, _, known)| known.as_ref().filter(is_current).is_none()).count();
+        let unread = jobs
+            .iter()
+            .filter(|(_, _, known)| known.as_ref().filter(is_current).is_none())
+            .count();
         let artifacts: Vec<_> = if unread < WORTH_THREADS {
             jobs.iter().map(read).collect()
         } else {
             jobs.par_iter().map(read).collect()
         };
-        self.artifacts =
-            artifacts.iter().map(|artifact| (artifact.value.file.path.clone(), artifact.clone())).collect();
+        self.artifacts = artifacts
+            .iter()
+            .map(|artifact| (artifact.value.file.path.clone(), artifact.clone()))
+            .collect();
         artifacts
     }
 
@@ -155,7 +201,11 @@ impl Loader {
             );
             return error.help("give the path of the folder that holds workspace.yaml");
         }
-        let help = match self.root.ancestors().find(|folder| folder.join(WORKSPACE_FILE).is_file()) {
+        let help = match self
+            .root
+            .ancestors()
+            .find(|folder| folder.join(WORKSPACE_FILE).is_file())
+        {
             _ if self.root.join("workspace.yml").is_file() => {
                 "rename workspace.yml to workspace.yaml".to_owned()
             }
@@ -171,10 +221,18 @@ impl Loader {
     }
 
     fn compile_schemas(&mut self, artifacts: &[Checked], properties: &Properties) {
-        let (mut reader, schemas) = (Reader { files: &mut self.files, properties }, &mut self.schemas);
+        let (mut reader, schemas) = (
+            Reader {
+                files: &mut self.files,
+                properties,
+            },
+            &mut self.schemas,
+        );
         schemas.retain(|_, compiled| !compiled.findings.is_stale());
         for artifact in artifacts.iter().map(|artifact| &artifact.value) {
-            let Some(document) = &artifact.document else { continue };
+            let Some(document) = &artifact.document else {
+                continue;
+            };
             for pointer in &artifact.schemas {
                 let key = (artifact.file.path.clone(), pointer.clone());
                 if !schemas.contains_key(&key) {
@@ -187,24 +245,41 @@ impl Loader {
 
     /// A YAML file that a schema path names is a schema, wherever it lies.
     fn drop_schema_files(&mut self, artifacts: &mut Vec<Checked>) {
-        let uses = self.schemas.iter().filter(|((_, pointer), _)| !pointer.is_empty());
-        let named =
-            uses.flat_map(|((user, _), used)| used.findings.files().filter(move |file| file.path != *user));
+        let uses = self
+            .schemas
+            .iter()
+            .filter(|((_, pointer), _)| !pointer.is_empty());
+        let named = uses.flat_map(|((user, _), used)| {
+            used.findings.files().filter(move |file| file.path != *user)
+        });
         let named: HashSet<Arc<str>> = named.map(|file| file.path.clone()).collect();
-        self.schemas.retain(|(path, pointer), _| !pointer.is_empty() || named.contains(path));
-        let unparsed: Vec<_> =
-            artifacts.iter().filter(|artifact| artifact.value.document.is_none()).cloned().collect();
+        self.schemas
+            .retain(|(path, pointer), _| !pointer.is_empty() || named.contains(path));
+        let unparsed: Vec<_> = artifacts
+            .iter()
+            .filter(|artifact| artifact.value.document.is_none())
+            .cloned()
+            .collect();
         artifacts.retain(|artifact| {
-            let Artifact { kind, file, is_surely_artifact, .. } = &artifact.value;
+            let Artifact {
+                kind,
+                file,
+                is_surely_artifact,
+                ..
+            } = &artifact.value;
             let name = file.path.rsplit('/').next().unwrap_or_default();
             let names_it = |other: &Checked| {
                 let lines = other.value.text().unwrap_or_default().lines();
-                lines.into_iter().any(|line| line.contains("put_schema") && line.contains(name))
+                lines
+                    .into_iter()
+                    .any(|line| line.contains("put_schema") && line.contains(name))
             };
             let may_be_named = artifact.findings.has_errors()
                 && artifact.value.document.is_some()
                 && unparsed.iter().any(names_it);
-            *kind == Kind::Workspace || *is_surely_artifact || !(named.contains(&file.path) || may_be_named)
+            *kind == Kind::Workspace
+                || *is_surely_artifact
+                || !(named.contains(&file.path) || may_be_named)
         });
     }
 }

@@ -28,7 +28,8 @@ pub use discover::moved_state_folder;
 use indexmap::IndexMap;
 pub use loader::Loader;
 pub use resolved::{
-    Access, Agent, Binding, Implementation, Limits, ModelSettings, Skill, Strategy, Synthesis, Topology,
+    Access, Agent, Binding, Implementation, Limits, ModelSettings, Skill, Strategy, Synthesis,
+    Topology,
 };
 pub use samples::{Canary, EvalCase, EvalSet, Expectation};
 pub use schemas::load_schema;
@@ -75,32 +76,43 @@ impl Workspace {
         let by_version =
             |entry: &&TopologyEntry| name.rsplit_once('@') == Some((&entry.name, &entry.version));
         let entries = || self.topologies.iter();
-        entries().find(|entry| entry.name == name).or_else(|| entries().find(by_version)).ok_or_else(|| {
-            let no_workspace =
-                self.errors_under(loader::WORKSPACE_FILE).next().filter(|_| self.topologies.is_empty());
-            if let Some(error) = no_workspace {
-                return error.message.clone();
-            }
-            let by_file = entries().find(|entry| artifact::stem(&entry.file) == artifact::stem(name));
-            let unparsed = self.errors_under("topologies/").find(|error| error.code == source::SYNTAX_ERROR);
-            let help = match by_file {
-                Some(entry) => format!("{} is called `{}`", entry.file, entry.name),
-                None if let Some(error) = unparsed => {
-                    format!("it may be in {}: {}", error.location, error.message)
+        entries()
+            .find(|entry| entry.name == name)
+            .or_else(|| entries().find(by_version))
+            .ok_or_else(|| {
+                let no_workspace = self
+                    .errors_under(loader::WORKSPACE_FILE)
+                    .next()
+                    .filter(|_| self.topologies.is_empty());
+                if let Some(error) = no_workspace {
+                    return error.message.clone();
                 }
-                None => did_you_mean(
-                    name,
-                    entries().map(|entry| &*entry.name),
-                    "`gatewatch validate --tree` lists them",
-                ),
-            };
-            format!("unknown topology `{name}`: {help}")
-        })
+                let by_file =
+                    entries().find(|entry| artifact::stem(&entry.file) == artifact::stem(name));
+                let unparsed = self
+                    .errors_under("topologies/")
+                    .find(|error| error.code == source::SYNTAX_ERROR);
+                let help = match by_file {
+                    Some(entry) => format!("{} is called `{}`", entry.file, entry.name),
+                    None if let Some(error) = unparsed => {
+                        format!("it may be in {}: {}", error.location, error.message)
+                    }
+                    None => did_you_mean(
+                        name,
+                        entries().map(|entry| &*entry.name),
+                        "`gatewatch validate --tree` lists them",
+                    ),
+                };
+                format!("unknown topology `{name}`: {help}")
+            })
     }
 
     /// What every run should repeat, because it may not have the checks that were meant.
     pub fn run_warnings(&self) -> Vec<String> {
-        let relevant = self.diagnostics.iter().filter(|found| found.code == source::MISSING_ENVIRONMENT);
+        let relevant = self
+            .diagnostics
+            .iter()
+            .filter(|found| found.code == source::MISSING_ENVIRONMENT);
         relevant.map(|found| found.message.clone()).collect()
     }
 

@@ -118,7 +118,9 @@ pub struct Binding {
 
 impl Binding {
     pub fn covers(&self, agent: &str) -> bool {
-        self.scope.as_ref().is_none_or(|ids| ids.iter().any(|id| id == agent))
+        self.scope
+            .as_ref()
+            .is_none_or(|ids| ids.iter().any(|id| id == agent))
     }
 }
 

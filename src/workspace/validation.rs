@@ -15,17 +15,28 @@ pub struct Validation<'a> {
 impl<'a> Validation<'a> {
     /// With `require_verified`, a root whose answer nothing checks is an error.
     pub fn of(workspace: &'a Workspace, require_verified: bool) -> Self {
-        let topologies = workspace.topologies.iter().filter_map(|entry| entry.resolved.as_ref().ok());
+        let topologies = workspace
+            .topologies
+            .iter()
+            .filter_map(|entry| entry.resolved.as_ref().ok());
         let unverified = topologies.filter(|topology| require_verified && !is_verified(topology));
         let redactor = Redactor::new(&workspace.secrets);
         let errors = unverified.map(|topology| unverified_error(topology).redacted(&redactor));
-        let mut diagnostics: Vec<_> = errors.chain(workspace.diagnostics.iter().cloned()).collect();
+        let mut diagnostics: Vec<_> = errors
+            .chain(workspace.diagnostics.iter().cloned())
+            .collect();
         diagnostics.sort_by_key(|diagnostic| diagnostic.severity);
-        Self { workspace, diagnostics }
+        Self {
+            workspace,
+            diagnostics,
+        }
     }
 
     fn count(&self, severity: Severity) -> usize {
-        self.diagnostics.iter().filter(|diagnostic| diagnostic.severity == severity).count()
+        self.diagnostics
+            .iter()
+            .filter(|diagnostic| diagnostic.severity == severity)
+            .count()
     }
 
     pub fn is_ok(&self) -> bool {
@@ -55,13 +66,30 @@ impl<'a> Validation<'a> {
 
     /// The errors come last, where they stay on the screen.
     pub fn text(&self, colour: bool) -> String {
-        let groups = self.diagnostics.chunk_by(|a, b| a.severity == b.severity).rev().flatten();
-        let mut text: String = groups.map(|diagnostic| diagnostic.render(colour) + "\n\n").collect();
-        let Workspace { name, topologies, .. } = self.workspace;
-        let blocked = topologies.iter().filter(|entry| entry.resolved.is_err()).count();
-        let resolved = topologies.iter().filter_map(|entry| entry.resolved.as_ref().ok());
-        let elsewhere = resolved.filter(|topology| !topology.blockers.is_empty()).count();
-        let name = Redactor::new(&self.workspace.secrets).text(name).into_owned();
+        let groups = self
+            .diagnostics
+            .chunk_by(|a, b| a.severity == b.severity)
+            .rev()
+            .flatten();
+        let mut text: String = groups
+            .map(|diagnostic| diagnostic.render(colour) + "\n\n")
+            .collect();
+        let Workspace {
+            name, topologies, ..
+        } = self.workspace;
+        let blocked = topologies
+            .iter()
+            .filter(|entry| entry.resolved.is_err())
+            .count();
+        let resolved = topologies
+            .iter()
+            .filter_map(|entry| entry.resolved.as_ref().ok());
+        let elsewhere = resolved
+            .filter(|topology| !topology.blockers.is_empty())
+            .count();
+        let name = Redactor::new(&self.workspace.secrets)
+            .text(name)
+            .into_owned();
         text += &format!(
             "{} {}: {}, {}; {} {}",
             if self.is_ok() { '✓' } else { '✗' },
@@ -69,7 +97,11 @@ impl<'a> Validation<'a> {
             counted(self.count(Severity::Error), "error"),
             counted(self.count(Severity::Warning), "warning"),
             topologies.len(),
-            if topologies.len() == 1 { "topology" } else { "topologies" },
+            if topologies.len() == 1 {
+                "topology"
+            } else {
+                "topologies"
+            },
         );
         for (count, state) in [(blocked, "blocked"), (elsewhere, "not runnable here")] {
             if count > 0 {
@@ -82,16 +114,30 @@ impl<'a> Validation<'a> {
 
 fn is_verified(topology: &Topology) -> bool {
     let root = &topology.root;
-    let mut required = topology.bindings.iter().filter(|binding| binding.mode == BindingMode::Required);
-    root.output_schema.is_some() || required.any(|b| b.trigger == Trigger::PostOutput && b.covers(&root.id))
+    let mut required = topology
+        .bindings
+        .iter()
+        .filter(|binding| binding.mode == BindingMode::Required);
+    root.output_schema.is_some()
+        || required.any(|b| b.trigger == Trigger::PostOutput && b.covers(&root.id))
 }
 
 fn unverified_error(topology: &Topology) -> Diagnostic {
     let location = topology.root.location.clone();
-    let file = topology.files.iter().find(|file| file.path == location.file);
-    let line = file.and_then(|file| file.text.lines().nth(location.line - 1)).unwrap_or_default();
+    let file = topology
+        .files
+        .iter()
+        .find(|file| file.path == location.file);
+    let line = file
+        .and_then(|file| file.text.lines().nth(location.line - 1))
+        .unwrap_or_default();
     let message = format!("nothing checks the answer of `{}`", topology.name);
     let error = Diagnostic::in_file("", "topology.unverified", message);
-    Diagnostic { location, source_line: line.to_owned(), width: "id".len(), ..error }
-        .help("give its root an `output_schema` or a required `post_output` binding")
+    Diagnostic {
+        location,
+        source_line: line.to_owned(),
+        width: "id".len(),
+        ..error
+    }
+    .help("give its root an `output_schema` or a required `post_output` binding")
 }

@@ -17,15 +17,24 @@ fn page(name: &str) -> String {
 }
 
 fn pages() -> Vec<(PathBuf, String)> {
-    let docs = in_repository("docs").read_dir().unwrap().map(|entry| entry.unwrap().path());
+    let docs = in_repository("docs")
+        .read_dir()
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
     let markdown = docs
         .chain([in_repository("README.md")])
         .filter(|path| path.extension().is_some_and(|ending| ending == "md"));
-    markdown.map(|path| (path.clone(), fs::read_to_string(path).unwrap())).collect()
+    markdown
+        .map(|path| (path.clone(), fs::read_to_string(path).unwrap()))
+        .collect()
 }
 
 fn captures<'a>(pattern: &str, text: &'a str) -> Vec<&'a str> {
-    Regex::new(pattern).unwrap().captures_iter(text).map(|found| found.get(1).unwrap().as_str()).collect()
+    Regex::new(pattern)
+        .unwrap()
+        .captures_iter(text)
+        .map(|found| found.get(1).unwrap().as_str())
+        .collect()
 }
 
 #[test]
@@ -34,7 +43,11 @@ fn the_key_tables_are_the_programs() {
     for (group, keys) in KEYS {
         tables += &format!("\n| {group} | |\n|---|---|\n");
         for key in *keys {
-            tables += &format!("| `{}` | {} |\n", key.names().collect::<Vec<_>>().join("` `"), key.help);
+            tables += &format!(
+                "| `{}` | {} |\n",
+                key.names().collect::<Vec<_>>().join("` `"),
+                key.help
+            );
         }
     }
     assert!(
@@ -49,11 +62,16 @@ fn every_command_is_listed_and_every_one_that_is_named_exists_with_its_flags() {
     let help = lab.gatewatch(&["--help"]).out;
     let commands = captures(r"(?m)^  ([a-z]+)  ", &help);
     for command in commands.iter().filter(|command| **command != "help") {
-        assert!(page("commands.md").contains(&format!("| `gatewatch {command}")), "{command} is not listed");
+        assert!(
+            page("commands.md").contains(&format!("| `gatewatch {command}")),
+            "{command} is not listed"
+        );
     }
     for (path, text) in pages() {
         let blocks = captures(r"(?s)```sh\n(.*?)```", &text);
-        let typed = blocks.iter().flat_map(|block| captures(r"(?m)^gatewatch ([^&#>|\n]+)", block));
+        let typed = blocks
+            .iter()
+            .flat_map(|block| captures(r"(?m)^gatewatch ([^&#>|\n]+)", block));
         for line in typed.chain(captures(r"`gatewatch ([^`]+)`", &text)) {
             let first = line.split_whitespace().next().unwrap();
             let is_a_command = commands.contains(&first);
@@ -61,7 +79,11 @@ fn every_command_is_listed_and_every_one_that_is_named_exists_with_its_flags() {
                 is_a_command || first == "my-swarm" || !first.starts_with(char::is_lowercase),
                 "{path:?}: {line}"
             );
-            let help = if is_a_command { lab.gatewatch(&[first, "--help"]).out } else { help.clone() };
+            let help = if is_a_command {
+                lab.gatewatch(&[first, "--help"]).out
+            } else {
+                help.clone()
+            };
             for flag in captures(r"(?:^|[ \[])(--[a-z-]+)", line) {
                 assert!(help.contains(flag), "{path:?}: `{line}` has no {flag}");
             }
@@ -72,8 +94,10 @@ fn every_command_is_listed_and_every_one_that_is_named_exists_with_its_flags() {
 #[test]
 fn the_tutorials_commands_succeed() {
     let (lab, tutorial) = (Lab::new(), page("tutorial.md"));
-    let lines: Vec<&str> =
-        captures(r"(?s)```sh\n(.*?)```", &tutorial).into_iter().flat_map(str::lines).collect();
+    let lines: Vec<&str> = captures(r"(?s)```sh\n(.*?)```", &tutorial)
+        .into_iter()
+        .flat_map(str::lines)
+        .collect();
     assert!(lines.len() > 5);
     for line in lines {
         let words = shell_words::split(line).unwrap();
@@ -87,10 +111,17 @@ fn every_link_leads_somewhere() {
     for (path, text) in pages() {
         for link in captures(r"\]\(([^):]+)\)", &text) {
             let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
-            let target = if file.is_empty() { path.clone() } else { path.with_file_name(file) };
+            let target = if file.is_empty() {
+                path.clone()
+            } else {
+                path.with_file_name(file)
+            };
             assert!(target.exists(), "{path:?}: {link}");
             if !anchor.is_empty() {
-                let text = fs::read_to_string(target).unwrap().to_lowercase().replace(',', "");
+                let text = fs::read_to_string(target)
+                    .unwrap()
+                    .to_lowercase()
+                    .replace(',', "");
                 assert!(
                     captures(r"(?m)^#+ (.*)", &text)
                         .iter()
@@ -105,7 +136,10 @@ fn every_link_leads_somewhere() {
 #[test]
 fn modules_depend_one_way_as_the_architecture_page_says() {
     let architecture = page("architecture.md");
-    let rows = captures(r"(?m)^\| (`[^|]*) \|", architecture.split("\n## ").next().unwrap());
+    let rows = captures(
+        r"(?m)^\| (`[^|]*) \|",
+        architecture.split("\n## ").next().unwrap(),
+    );
     let level = |module: &str| {
         rows.iter()
             .position(|row| row.contains(&format!("`{module}`")))
@@ -115,7 +149,12 @@ fn modules_depend_one_way_as_the_architecture_page_says() {
     for file in walkdir::WalkDir::new(&source)
         .into_iter()
         .map(Result::unwrap)
-        .filter(|entry| entry.path().extension().is_some_and(|ending| ending == "rs"))
+        .filter(|entry| {
+            entry
+                .path()
+                .extension()
+                .is_some_and(|ending| ending == "rs")
+        })
     {
         let module = file
             .path()
@@ -127,8 +166,15 @@ fn modules_depend_one_way_as_the_architecture_page_says() {
             .to_str()
             .unwrap()
             .trim_end_matches(".rs");
-        for used in captures(r"\bcrate::([a-z_]+)", &fs::read_to_string(file.path()).unwrap()) {
-            assert!(used == module || level(used) < level(module), "{} uses {used}", file.path().display());
+        for used in captures(
+            r"\bcrate::([a-z_]+)",
+            &fs::read_to_string(file.path()).unwrap(),
+        ) {
+            assert!(
+                used == module || level(used) < level(module),
+                "{} uses {used}",
+                file.path().display()
+            );
         }
     }
 }

@@ -48,7 +48,9 @@ pub fn agent(id: &str, role: &str, provider: &str) -> Value {
 
 /// `base` with the keys of `more`.
 pub fn with(mut base: Value, more: Value) -> Value {
-    base.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
+    base.as_object_mut()
+        .unwrap()
+        .extend(more.as_object().unwrap().clone());
     base
 }
 
@@ -60,22 +62,35 @@ impl Lab {
     fn artifact(&self, path: &str, kind: &str, metadata: Value, keys: Value) {
         self.yaml(
             path,
-            &with(json!({"apiVersion": "swarmkit/v1", "kind": kind, "metadata": metadata}), keys),
+            &with(
+                json!({"apiVersion": "swarmkit/v1", "kind": kind, "metadata": metadata}),
+                keys,
+            ),
         );
     }
 
     fn authored(&self, folder: &str, kind: &str, id: &str, keys: Value) {
         let metadata = json!({"id": id, "name": id, "description": prose(1, 150)});
-        let provenance = json!({"provenance": {"authored_by": "vendor_published", "version": "1.0.0"}});
-        self.artifact(&format!("{folder}/{id}.yaml"), kind, metadata, with(keys, provenance));
+        let provenance =
+            json!({"provenance": {"authored_by": "vendor_published", "version": "1.0.0"}});
+        self.artifact(
+            &format!("{folder}/{id}.yaml"),
+            kind,
+            metadata,
+            with(keys, provenance),
+        );
     }
 
     /// With memory on, SwarmKit would make a model call that gatewatch does not.
     pub fn workspace(&self, name: &str) {
         let limits = json!({"max_steps_per_agent": 1000, "max_steps_per_run": 10_000});
-        let keys =
-            json!({"memory": {"enabled": false}, "governance": {"provider": "mock", "limits": limits}});
-        self.artifact("workspace.yaml", "Workspace", json!({"id": "bench", "name": name}), keys);
+        let keys = json!({"memory": {"enabled": false}, "governance": {"provider": "mock", "limits": limits}});
+        self.artifact(
+            "workspace.yaml",
+            "Workspace",
+            json!({"id": "bench", "name": name}),
+            keys,
+        );
     }
 
     /// Each of `judges` checks the root's answer.
@@ -84,7 +99,12 @@ impl Lab {
         let governance = json!({"decision_skills": Vec::from_iter(judges.iter().map(bind))});
         let keys = json!({"agents": {"root": root}, "governance": governance});
         let metadata = json!({"name": name, "version": "1.0.0"});
-        self.artifact(&format!("topologies/{name}.yaml"), "Topology", metadata, keys);
+        self.artifact(
+            &format!("topologies/{name}.yaml"),
+            "Topology",
+            metadata,
+            keys,
+        );
     }
 
     pub fn tool(&self, id: &str) {
@@ -104,12 +124,16 @@ impl Lab {
             "reasoning": {"type": "string", "description": format!("Why {id} says so.")},
         }});
         let implementation = json!({"type": "llm_prompt", "prompt": prose(3, 800)});
-        let keys = json!({"category": "decision", "outputs": outputs, "implementation": implementation});
+        let keys =
+            json!({"category": "decision", "outputs": outputs, "implementation": implementation});
         self.authored("skills", "Skill", id, keys);
     }
 
     pub fn schema(&self, name: &str, most_confidence: f64) {
-        self.write(&format!("schemas/{name}.json"), format!("{:#}", report_schema(name, most_confidence)));
+        self.write(
+            &format!("schemas/{name}.json"),
+            format!("{:#}", report_schema(name, most_confidence)),
+        );
     }
 
     /// Makes `server` the provider `lemonade`, which SwarmKit has too, and which needs no key.
@@ -140,7 +164,8 @@ impl Lab {
     }
 
     pub fn team(&self, team: usize, lead: &str) {
-        let worker = |id| json!({"id": id, "role": "worker", "archetype": format!("analyst-{team}")});
+        let worker =
+            |id| json!({"id": id, "role": "worker", "archetype": format!("analyst-{team}")});
         let keys = json!({"output_schema": format!("../schemas/report-{team}.json"), "children": (["one", "two", "three"].map(worker))});
         self.topology(
             &format!("team-{team}"),
@@ -156,8 +181,13 @@ impl Lab {
         lab.schema("report", 1.0);
         lab.judge("judge");
         let schema = json!({"output_schema": "../schemas/report.json"});
-        lab.topology("main", with(agent("analyst", "root", "scripted"), schema), &["judge"]);
-        let answer = |kind| json!({"when": question(kind), "text": findings(kind, 2000).to_string()});
+        lab.topology(
+            "main",
+            with(agent("analyst", "root", "scripted"), schema),
+            &["judge"],
+        );
+        let answer =
+            |kind| json!({"when": question(kind), "text": findings(kind, 2000).to_string()});
         let replies = json!({"analyst": Vec::from_iter((0..100).map(answer)), "judge": [PASS]});
         lab.yaml("replies/main.yaml", &replies);
         let case = |case| json!({"id": format!("case-{case}"), "input": question(case), "expect": {"contains": ["claim"]}});

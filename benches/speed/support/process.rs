@@ -12,7 +12,11 @@ pub fn time(command: &mut Command, exit_code: i32) -> Duration {
     let began = Instant::now();
     let output = command.output().unwrap();
     let took = began.elapsed();
-    assert_eq!(output.status.code(), Some(exit_code), "{command:?}: {output:?}");
+    assert_eq!(
+        output.status.code(),
+        Some(exit_code),
+        "{command:?}: {output:?}"
+    );
     took
 }
 
@@ -22,7 +26,11 @@ pub fn times(lab: &Lab, count: usize, arguments: &[&str]) -> Times {
 
 /// In MiB. It is polled, because the figure from `wait4` starts at the size of the parent.
 pub fn peak_memory(command: &mut Command) -> f64 {
-    let mut child = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    let mut child = command
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .spawn()
+        .unwrap();
     let mut peak = f64::NAN;
     while let Some(now) = memory(child.id(), "VmHWM") {
         peak = now;
@@ -45,5 +53,9 @@ pub fn processor_time(process: u32) -> Duration {
         let figures = fs::read_to_string(thread.path().join("schedstat")).unwrap();
         Duration::from_nanos(figures.split(' ').next().unwrap().parse().unwrap())
     };
-    fs::read_dir(format!("/proc/{process}/task")).unwrap().flatten().map(of_thread).sum()
+    fs::read_dir(format!("/proc/{process}/task"))
+        .unwrap()
+        .flatten()
+        .map(of_thread)
+        .sum()
 }

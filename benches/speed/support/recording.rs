@@ -33,7 +33,10 @@ pub fn long_replies(bytes: usize) -> [(&'static str, String); 4] {
 impl Recording {
     /// With about `events` so far: calls of 16 words, each followed by a tool call.
     pub fn of(events: usize) -> Self {
-        let mut run = Self { open: vec![0; AGENTS], ..Self::default() };
+        let mut run = Self {
+            open: vec![0; AGENTS],
+            ..Self::default()
+        };
         let name = |task| format!("agent-{task}");
         let agent = |task| {
             json!({
@@ -47,13 +50,22 @@ impl Recording {
         let started_ms = jiff::Timestamp::now().as_millisecond();
         run.add(
             "run.started",
-            with(header, json!({"started_ms": started_ms, "origin": {"kind": "direct"}, "outline": outline})),
+            with(
+                header,
+                json!({"started_ms": started_ms, "origin": {"kind": "direct"}, "outline": outline}),
+            ),
         );
         for task in 0..AGENTS {
             let plan = json!({"task": task, "parent": (task > 0).then_some(0), "instruction": "Report.", "waits_for": []});
-            run.add("task.planned", with(plan, json!({"agent": name(task), "name": name(task)})));
+            run.add(
+                "task.planned",
+                with(plan, json!({"agent": name(task), "name": name(task)})),
+            );
             run.add("task.started", json!({"task": task}));
-            run.add("attempt.started", json!({"task": task, "attempt": 0, "cause": {"kind": "first"}}));
+            run.add(
+                "attempt.started",
+                json!({"task": task, "attempt": 0, "cause": {"kind": "first"}}),
+            );
             run.start_call(task);
         }
         while run.events.len() < events {
@@ -69,14 +81,23 @@ impl Recording {
     }
 
     pub fn say(&mut self, task: usize, text: String) {
-        self.push(EventKind::CallText { call: self.open[task], text });
+        self.push(EventKind::CallText {
+            call: self.open[task],
+            text,
+        });
     }
 
     /// The coordinator answers `text`, and the run passes.
     pub fn end(&mut self, text: &str) {
         self.end_call(0, json!({"text": text}));
-        self.add("attempt.answered", json!({"task": 0, "attempt": 0, "call": self.open[0]}));
-        self.add("task.ended", json!({"task": 0, "status": "passed", "attempt": 0}));
+        self.add(
+            "attempt.answered",
+            json!({"task": 0, "attempt": 0, "call": self.open[0]}),
+        );
+        self.add(
+            "task.ended",
+            json!({"task": 0, "status": "passed", "attempt": 0}),
+        );
         let (output, shaped) = (Some(text.to_owned()), text.starts_with('{'));
         self.push(EventKind::RunEnded(Box::new(Summary {
             output,
@@ -87,29 +108,35 @@ impl Recording {
 
     fn use_tool(&mut self, task: usize) {
         let call = json!({"id": "1", "name": "look-up", "arguments": "{}"});
-        self.end_call(task, json!({"text": prose(task, 100), "tool_calls": [call]}));
+        self.end_call(
+            task,
+            json!({"text": prose(task, 100), "tool_calls": [call]}),
+        );
         let tool = self.tools;
         self.tools += 1;
         self.add(
             "tool.started",
             json!({"tool": tool, "task": task, "attempt": 0, "name": "look-up", "arguments": "{}"}),
         );
-        let end = json!({"result": prose(tool, 200), "log": "", "replayed": false, "redacted": false});
+        let end =
+            json!({"result": prose(tool, 200), "log": "", "replayed": false, "redacted": false});
         self.add("tool.ended", json!({"tool": tool, "end": end}));
         self.start_call(task);
     }
 
     fn start_call(&mut self, task: usize) {
         (self.open[task], self.calls) = (self.calls, self.calls + 1);
-        let owner =
-            json!({"call": self.open[task], "task": task, "attempt": 0, "speaker": format!("agent-{task}")});
+        let owner = json!({"call": self.open[task], "task": task, "attempt": 0, "speaker": format!("agent-{task}")});
         let model = json!({"provider": "ollama", "model": "small", "key": "", "slot": "", "source": "live"});
         self.add("call.started", with(owner, model));
     }
 
     fn end_call(&mut self, task: usize, said: Value) {
         let reply = with(json!(gatewatch::model::Reply::default()), said);
-        self.add("call.ended", json!({"call": self.open[task], "end": {"reply": reply, "redacted": false}}));
+        self.add(
+            "call.ended",
+            json!({"call": self.open[task], "end": {"reply": reply, "redacted": false}}),
+        );
     }
 
     fn add(&mut self, event: &str, fields: Value) {
@@ -118,6 +145,9 @@ impl Recording {
 
     fn push(&mut self, kind: EventKind) {
         self.clock_us += 100;
-        self.events.push(Event { kind, at_us: self.clock_us });
+        self.events.push(Event {
+            kind,
+            at_us: self.clock_us,
+        });
     }
 }

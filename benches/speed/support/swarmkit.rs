@@ -17,7 +17,9 @@ impl SwarmKit {
     pub fn command(&self, lab: &Lab, arguments: &[&str]) -> Command {
         let mut command = Command::new(self.0.with_file_name("swarmkit"));
         command.args(arguments).current_dir(&lab.root).env_clear();
-        command.env("HOME", lab.home()).envs(lab.env.iter().cloned());
+        command
+            .env("HOME", lab.home())
+            .envs(lab.env.iter().cloned());
         command
     }
 
@@ -25,7 +27,10 @@ impl SwarmKit {
     pub fn warm(&self, root: &str, setup: &str, statement: &str) -> Times {
         let program = "import pathlib, sys, timeit; root = pathlib.Path(sys.argv[1]); \
             print(*timeit.repeat(sys.argv[3], sys.argv[2], number=1, repeat=4, globals=globals()))";
-        let output = Command::new(&self.0).args(["-c", program, root, setup, statement]).output().unwrap();
+        let output = Command::new(&self.0)
+            .args(["-c", program, root, setup, statement])
+            .output()
+            .unwrap();
         assert!(output.status.success(), "{output:?}");
         let seconds = String::from_utf8(output.stdout).unwrap();
         seconds

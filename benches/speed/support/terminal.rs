@@ -25,15 +25,23 @@ pub struct Terminal {
 
 impl Terminal {
     pub fn launch(lab: &Lab, arguments: &[&str]) -> Self {
-        let size = PtySize { rows: ROWS, cols: COLUMNS, ..PtySize::default() };
+        let size = PtySize {
+            rows: ROWS,
+            cols: COLUMNS,
+            ..PtySize::default()
+        };
         let pair = native_pty_system().openpty(size).unwrap();
         let mut command = CommandBuilder::new(BINARY);
         command.args(arguments);
         command.cwd(&lab.root);
         command.env_clear();
         command.env("TERM", "xterm-256color");
-        ["HOME", "TMPDIR"].iter().for_each(|name| command.env(name, lab.home()));
-        lab.env.iter().for_each(|(name, value)| command.env(name, value));
+        ["HOME", "TMPDIR"]
+            .iter()
+            .for_each(|name| command.env(name, lab.home()));
+        lab.env
+            .iter()
+            .for_each(|(name, value)| command.env(name, value));
         let (sender, output) = mpsc::channel();
         let mut reader = pair.master.try_clone_reader().unwrap();
         std::thread::spawn(move || {
@@ -46,7 +54,15 @@ impl Terminal {
         let launched = Instant::now();
         let child = pair.slave.spawn_command(command).unwrap();
         let keyboard = pair.master.take_writer().unwrap();
-        Self { launched, child, keyboard, output, drawn: launched, emulator, _master: pair.master }
+        Self {
+            launched,
+            child,
+            keyboard,
+            output,
+            drawn: launched,
+            emulator,
+            _master: pair.master,
+        }
     }
 
     pub fn process(&self) -> u32 {
@@ -73,7 +89,11 @@ impl Terminal {
         let deadline = Instant::now() + PATIENCE;
         while self.shows(text) != is_shown {
             let arrived = self.read(deadline).is_some();
-            assert!(arrived, "waited for `{text}` to come or go:\n{}", self.emulator.screen().contents());
+            assert!(
+                arrived,
+                "waited for `{text}` to come or go:\n{}",
+                self.emulator.screen().contents()
+            );
         }
         self.drawn
     }
@@ -92,7 +112,10 @@ impl Terminal {
     }
 
     fn read(&mut self, deadline: Instant) -> Option<usize> {
-        let (at, bytes) = self.output.recv_timeout(deadline.checked_duration_since(Instant::now())?).ok()?;
+        let (at, bytes) = self
+            .output
+            .recv_timeout(deadline.checked_duration_since(Instant::now())?)
+            .ok()?;
         self.emulator.process(&bytes);
         self.drawn = at;
         Some(bytes.len())

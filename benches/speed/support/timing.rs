@@ -15,7 +15,13 @@ pub fn timed(work: impl FnOnce()) -> Duration {
 
 pub fn millis(time: Duration) -> String {
     let millis = time.as_secs_f64() * 1000.0;
-    format!("{millis:.*} ms", [10.0, 100.0].iter().filter(|limit| millis < **limit).count())
+    format!(
+        "{millis:.*} ms",
+        [10.0, 100.0]
+            .iter()
+            .filter(|limit| millis < **limit)
+            .count()
+    )
 }
 
 /// Shortest first.
@@ -24,7 +30,12 @@ pub struct Times(Vec<Duration>);
 impl Times {
     /// Takes `count` samples, after one that warms the caches.
     pub fn of(count: usize, sample: impl FnMut(usize) -> Duration) -> Self {
-        (0..=count).map(sample).collect::<Vec<_>>().into_iter().skip(1).collect()
+        (0..=count)
+            .map(sample)
+            .collect::<Vec<_>>()
+            .into_iter()
+            .skip(1)
+            .collect()
     }
 
     pub fn median(&self) -> Duration {
@@ -47,6 +58,10 @@ impl FromIterator<Duration> for Times {
 impl Display for Times {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         let [median, high, worst] = [50, 95, 100].map(|percent| millis(self.percentile(percent)));
-        write!(formatter, "{median:>9}  p95 {high:>9}  max {worst:>9}  of {}", self.0.len())
+        write!(
+            formatter,
+            "{median:>9}  p95 {high:>9}  max {worst:>9}  of {}",
+            self.0.len()
+        )
     }
 }

@@ -51,7 +51,8 @@ impl Statements {
                 continue;
             }
             let mut unread = &text.as_bytes()[start..];
-            let is_whole = IgnoredAny::deserialize(&mut Deserializer::from_reader(&mut unread)).is_ok();
+            let is_whole =
+                IgnoredAny::deserialize(&mut Deserializer::from_reader(&mut unread)).is_ok();
             let end = text.len() - unread.len();
             // Broken JSON is prose up to its fault. Looking inside it again would take quadratic time.
             scanned = end - 1;
@@ -68,16 +69,23 @@ impl Statements {
     fn walk(&mut self, value: &Value, keys: &Keys) {
         match value {
             // One of the results that `checkpoint` and `pre_synthesis` judge. Its names claim nothing.
-            Value::Object(fields) if fields.keys().eq(["task", "agent", "result"]) => match &fields["result"]
-            {
-                Value::String(answer) => self.read_answer(answer, keys),
-                answer => self.walk(answer, keys),
-            },
+            Value::Object(fields) if fields.keys().eq(["task", "agent", "result"]) => {
+                match &fields["result"] {
+                    Value::String(answer) => self.read_answer(answer, keys),
+                    answer => self.walk(answer, keys),
+                }
+            }
             Value::Object(fields) => {
                 for (key, field) in fields {
                     if *key == keys.claim_key {
-                        let evidence = fields.get(&keys.evidence_key).map(words).unwrap_or_default();
-                        self.claims.push(Claim { text: words(field), evidence });
+                        let evidence = fields
+                            .get(&keys.evidence_key)
+                            .map(words)
+                            .unwrap_or_default();
+                        self.claims.push(Claim {
+                            text: words(field),
+                            evidence,
+                        });
                     } else if key == "summary" {
                         let before = self.other_values.len();
                         self.walk(field, keys);

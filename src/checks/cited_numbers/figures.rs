@@ -20,7 +20,8 @@ static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 static DECIMAL: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern = r"^([0-9]*|[1-9][0-9]{0,2}(?:[,\u2009\u202f][0-9]{3})+)(?:\.([0-9]+))?(?:e([+-]?[0-9]+))?$";
+    let pattern =
+        r"^([0-9]*|[1-9][0-9]{0,2}(?:[,\u2009\u202f][0-9]{3})+)(?:\.([0-9]+))?(?:e([+-]?[0-9]+))?$";
     Regex::new(pattern).expect("the pattern is valid")
 });
 
@@ -49,16 +50,27 @@ pub(super) struct Magnitude {
 impl Magnitude {
     fn new(numeral: &str, scale: i32) -> Self {
         let Some(parts) = DECIMAL.captures(numeral) else {
-            return Self { digits: numeral.to_owned(), exponent: scale.into() };
+            return Self {
+                digits: numeral.to_owned(),
+                exponent: scale.into(),
+            };
         };
         let part = |index| parts.get(index).map_or("", |found| found.as_str());
-        let all: String = part(1).chars().filter(char::is_ascii_digit).chain(part(2).chars()).collect();
+        let all: String = part(1)
+            .chars()
+            .filter(char::is_ascii_digit)
+            .chain(part(2).chars())
+            .collect();
         let significant = all.trim_end_matches('0');
-        let exponent =
-            part(3).parse().unwrap_or(0) + i64::from(scale) + (all.len() - significant.len()) as i64
-                - part(2).len() as i64;
+        let exponent = part(3).parse().unwrap_or(0)
+            + i64::from(scale)
+            + (all.len() - significant.len()) as i64
+            - part(2).len() as i64;
         let digits = significant.trim_start_matches('0').to_owned();
-        Self { exponent: if digits.is_empty() { 0 } else { exponent }, digits }
+        Self {
+            exponent: if digits.is_empty() { 0 } else { exponent },
+            digits,
+        }
     }
 }
 
@@ -86,16 +98,31 @@ pub(super) fn figures_in(text: &str) -> Vec<Figure<'_>> {
     for (index, amount) in amounts.iter().enumerate() {
         let mut readings = tokens.readings(amount, amounts.get(index + 1));
         if in_decline[amount.tokens.start] && amount.sign.is_none() {
-            readings
-                .extend(readings.clone().into_iter().map(|reading| Reading { negative: true, ..reading }));
+            readings.extend(readings.clone().into_iter().map(|reading| Reading {
+                negative: true,
+                ..reading
+            }));
         }
-        let written =
-            &text[tokens.all[amount.tokens.start].span.start..tokens.all[amount.tokens.end - 1].span.end];
-        let is_bare_word = written.eq_ignore_ascii_case("one") || written.eq_ignore_ascii_case("zero");
-        figures.push(Figure { written, readings, is_claimed: !is_bare_word });
+        let written = &text[tokens.all[amount.tokens.start].span.start
+            ..tokens.all[amount.tokens.end - 1].span.end];
+        let is_bare_word =
+            written.eq_ignore_ascii_case("one") || written.eq_ignore_ascii_case("zero");
+        figures.push(Figure {
+            written,
+            readings,
+            is_claimed: !is_bare_word,
+        });
         if let [year, _, _] = amount.numeral.split('-').collect::<Vec<_>>()[..] {
-            let reading = Reading { magnitude: Magnitude::new(year, 0), negative: false, unit: None };
-            figures.push(Figure { written, readings: vec![reading], is_claimed: false });
+            let reading = Reading {
+                magnitude: Magnitude::new(year, 0),
+                negative: false,
+                unit: None,
+            };
+            figures.push(Figure {
+                written,
+                readings: vec![reading],
+                is_claimed: false,
+            });
         }
     }
     figures
@@ -127,23 +154,33 @@ impl<'a> Tokens<'a> {
             span: found.range(),
             lower: found.as_str().to_ascii_lowercase().replace(' ', ""),
         };
-        Self { text, all: TOKEN.find_iter(text).map(token).collect() }
+        Self {
+            text,
+            all: TOKEN.find_iter(text).map(token).collect(),
+        }
     }
 
     /// For each token, whether its clause has a word that can do the work of a minus sign.
     fn in_clauses_of_decline(&self) -> Vec<bool> {
         let is_amount = |index: usize| {
-            self.all.get(index).is_some_and(|token| !token.lower.starts_with(char::is_alphabetic))
+            self.all
+                .get(index)
+                .is_some_and(|token| !token.lower.starts_with(char::is_alphabetic))
         };
         let continues = |_: &usize, next: &usize| {
             let word = self.all[*next].lower.as_str();
-            !self.gap(*next).is_some_and(|gap| gap.contains([',', ';', '.', '\n']))
+            !self
+                .gap(*next)
+                .is_some_and(|gap| gap.contains([',', ';', '.', '\n']))
                 && !vocabulary::starts_clause(word)
                 && (word != "and" || is_amount(next + 1))
         };
         let indices = Vec::from_iter(0..self.all.len());
-        let declines =
-            |clause: &[usize]| clause.iter().any(|index| vocabulary::is_decline(&self.all[*index].lower));
+        let declines = |clause: &[usize]| {
+            clause
+                .iter()
+                .any(|index| vocabulary::is_decline(&self.all[*index].lower))
+        };
         indices
             .chunk_by(continues)
             .flat_map(|clause| std::iter::repeat_n(declines(clause), clause.len()))
@@ -152,34 +189,52 @@ impl<'a> Tokens<'a> {
 
     /// The text between the token at `index` and the one before it.
     fn gap(&self, index: usize) -> Option<&str> {
-        Some(&self.text[self.all.get(index.checked_sub(1)?)?.span.end..self.all.get(index)?.span.start])
+        Some(
+            &self.text
+                [self.all.get(index.checked_sub(1)?)?.span.end..self.all.get(index)?.span.start],
+        )
     }
 
     /// The token at `index`, if no more than a space separates it from the one before.
     fn near(&self, index: usize) -> Option<&str> {
-        let is_near = matches!(self.gap(index)?, "" | " " | "\u{a0}" | "\u{2009}" | "\u{202f}");
+        let is_near = matches!(
+            self.gap(index)?,
+            "" | " " | "\u{a0}" | "\u{2009}" | "\u{202f}"
+        );
         is_near.then(|| self.all[index].lower.as_str())
     }
 
     /// The word that continues a figure at `index`, after a space or a hyphen, and the index after it.
     fn continuation(&self, index: usize) -> Option<(&str, usize)> {
-        let is_hyphen =
-            self.near(index)? == "-" && self.gap(index) == Some("") && self.gap(index + 1) == Some("");
+        let is_hyphen = self.near(index)? == "-"
+            && self.gap(index) == Some("")
+            && self.gap(index + 1) == Some("");
         let index = index + usize::from(is_hyphen);
         Some((self.near(index)?, index + 1))
     }
 
     /// The token that touches the one at `index` from the left.
     fn touching(&self, index: usize) -> Option<&str> {
-        self.gap(index)?.is_empty().then(|| self.all[index - 1].lower.as_str())
+        self.gap(index)?
+            .is_empty()
+            .then(|| self.all[index - 1].lower.as_str())
     }
 
     fn amount_at(&self, index: usize) -> Option<Amount> {
         let word = &self.all[index].lower;
-        let mut amount =
-            Amount { tokens: index..index + 1, sign: None, numeral: word.clone(), scale: 0, unit: None };
+        let mut amount = Amount {
+            tokens: index..index + 1,
+            sign: None,
+            numeral: word.clone(),
+            scale: 0,
+            unit: None,
+        };
         if let Some(factor) = vocabulary::multiple(word) {
-            return Some(Amount { numeral: factor, unit: Some(TIMES), ..amount });
+            return Some(Amount {
+                numeral: factor,
+                unit: Some(TIMES),
+                ..amount
+            });
         }
         if let Some((value, end)) = self.spelled_at(index) {
             (amount.numeral, amount.tokens.end) = (value.to_string(), end);
@@ -196,18 +251,31 @@ impl<'a> Tokens<'a> {
     fn spelled_at(&self, index: usize) -> Option<(usize, usize)> {
         let word = self.all[index].lower.as_str();
         let is_article = word == "a"
-            && self.near(index + 1).is_some_and(|next| next.len() > 2 && vocabulary::scale(next).is_some());
-        let (value, end) = if is_article { (1, index + 1) } else { self.below_hundred(word, index + 1)? };
-        let rest = self.continuation(end).filter(|(next, _)| *next == "hundred").and_then(|(_, after)| {
-            let (next, after) = self.continuation(after + usize::from(self.near(after) == Some("and")))?;
-            self.below_hundred(next, after)
-        });
+            && self
+                .near(index + 1)
+                .is_some_and(|next| next.len() > 2 && vocabulary::scale(next).is_some());
+        let (value, end) = if is_article {
+            (1, index + 1)
+        } else {
+            self.below_hundred(word, index + 1)?
+        };
+        let rest = self
+            .continuation(end)
+            .filter(|(next, _)| *next == "hundred")
+            .and_then(|(_, after)| {
+                let (next, after) =
+                    self.continuation(after + usize::from(self.near(after) == Some("and")))?;
+                self.below_hundred(next, after)
+            });
         Some(rest.map_or((value, end), |(rest, end)| (100 * value + rest, end)))
     }
 
     fn below_hundred(&self, word: &str, end: usize) -> Option<(usize, usize)> {
         let value = vocabulary::spelled(word)?;
-        match self.continuation(end).map(|(next, after)| (value, vocabulary::spelled(next), after)) {
+        match self
+            .continuation(end)
+            .map(|(next, after)| (value, vocabulary::spelled(next), after))
+        {
             Some((20.., Some(ones @ 1..10), after)) => Some((value + ones, after)),
             _ => Some((value, end)),
         }
@@ -215,7 +283,10 @@ impl<'a> Tokens<'a> {
 
     /// Takes in a currency and a sign. Returns whether a hyphen joins the numeral to a name instead.
     fn read_prefix(&self, amount: &mut Amount) -> bool {
-        if let Some(currency) = self.touching(amount.tokens.start).and_then(vocabulary::currency) {
+        if let Some(currency) = self
+            .touching(amount.tokens.start)
+            .and_then(vocabulary::currency)
+        {
             amount.unit = Some(currency);
             amount.tokens.start -= 1;
         }
@@ -241,8 +312,8 @@ impl<'a> Tokens<'a> {
     fn read_suffix(&self, amount: &mut Amount) {
         while let Some((word, after)) = self.continuation(amount.tokens.end) {
             // 5M and $5m are millions, but 5m may be metres or minutes.
-            let is_large =
-                amount.unit.is_some() || self.text[self.all[after - 1].span.start..].starts_with(['M', 'B']);
+            let is_large = amount.unit.is_some()
+                || self.text[self.all[after - 1].span.start..].starts_with(['M', 'B']);
             let scale = match word {
                 "m" | "mm" if is_large => Some(6),
                 "t" | "tn" if amount.unit.is_some() && self.gap(after - 1) == Some("") => Some(12),
@@ -276,9 +347,13 @@ impl<'a> Tokens<'a> {
         let own = reading(amount.scale, amount.unit);
         let end = amount.tokens.end;
         if self.near(end) == Some("times") || self.all[end - 1].lower == "twice" {
-            return vec![reading(amount.scale, Some(TIMES)), reading(amount.scale, None)];
+            return vec![
+                reading(amount.scale, Some(TIMES)),
+                reading(amount.scale, None),
+            ];
         }
-        let Some(range_end) = following.filter(|next| next.tokens.start == end + 1 && amount.scale == 0)
+        let Some(range_end) =
+            following.filter(|next| next.tokens.start == end + 1 && amount.scale == 0)
         else {
             return vec![own];
         };

@@ -28,7 +28,10 @@ struct Keys {
 
 impl Default for Keys {
     fn default() -> Self {
-        Self { claim_key: "claim".into(), evidence_key: "evidence".into() }
+        Self {
+            claim_key: "claim".into(),
+            evidence_key: "evidence".into(),
+        }
     }
 }
 
@@ -45,11 +48,18 @@ pub(super) fn check(arguments: Arguments) -> Decision {
         if let Some(missing) = audit.missing(&claim.text, &cited) {
             audit.flag(
                 &claim.text,
-                format!("says {missing}, but its evidence gives {}", named(evidence.iter())),
+                format!(
+                    "says {missing}, but its evidence gives {}",
+                    named(evidence.iter())
+                ),
             );
         }
     }
-    for sentence in statements.summaries.iter().flat_map(|summary| sentences(summary)) {
+    for sentence in statements
+        .summaries
+        .iter()
+        .flat_map(|summary| sentences(summary))
+    {
         if let Some(missing) = audit.missing(sentence, &all_evidence) {
             audit.flag(sentence, format!("says {missing}, which no evidence gives"));
         }
@@ -58,20 +68,30 @@ pub(super) fn check(arguments: Arguments) -> Decision {
         return Ok(Verdict::pass(match audit.figures {
             0 => "No figure is claimed.".to_owned(),
             count => {
-                format!("The evidence gives every figure that is claimed ({}).", counted(count, "figure"))
+                format!(
+                    "The evidence gives every figure that is claimed ({}).",
+                    counted(count, "figure")
+                )
             }
         }));
     }
     let advice = if statements.claims.is_empty() {
-        let Keys { claim_key, evidence_key } = &keys;
+        let Keys {
+            claim_key,
+            evidence_key,
+        } = &keys;
         format!(
             "Give each figure in a JSON object with its `{claim_key}` and the `{evidence_key}` that states it, \
              or remove the figure."
         )
     } else {
-        "Use the figure that the evidence gives, quote evidence that states yours, or remove it.".to_owned()
+        "Use the figure that the evidence gives, quote evidence that states yours, or remove it."
+            .to_owned()
     };
-    Ok(Verdict::fail(format!("{} {advice}", listed(audit.problems.into_iter(), " ")), audit.items))
+    Ok(Verdict::fail(
+        format!("{} {advice}", listed(audit.problems.into_iter(), " ")),
+        audit.items,
+    ))
 }
 
 #[derive(Default)]
@@ -92,7 +112,10 @@ impl Audit {
     }
 
     fn flag(&mut self, text: &str, problem: String) {
-        self.problems.push(format!("\"{}\" {problem}.", shorten(text, QUOTED_CHARACTERS)));
+        self.problems.push(format!(
+            "\"{}\" {problem}.",
+            shorten(text, QUOTED_CHARACTERS)
+        ));
         self.items.push(text.to_owned());
     }
 }
@@ -113,7 +136,11 @@ impl Cited {
 
     fn supports(&self, figure: &Figure<'_>) -> bool {
         figure.readings.iter().any(|claimed| {
-            self.0.get(&claimed.magnitude).into_iter().flatten().any(|cited| cited.agrees_with(claimed))
+            self.0
+                .get(&claimed.magnitude)
+                .into_iter()
+                .flatten()
+                .any(|cited| cited.agrees_with(claimed))
         })
     }
 }
@@ -135,10 +162,18 @@ fn named<'a>(figures: impl Iterator<Item = &'a Figure<'a>>) -> String {
 }
 
 fn sentences(text: &str) -> impl Iterator<Item = &str> {
-    text.lines().flat_map(|line| without_list_marker(line).unicode_sentences()).map(str::trim)
+    text.lines()
+        .flat_map(|line| without_list_marker(line).unicode_sentences())
+        .map(str::trim)
 }
 
 fn without_list_marker(line: &str) -> &str {
-    let is_marker = |word: &str| word.strip_suffix(['.', ')']).is_some_and(|n| n.parse::<u8>().is_ok());
-    line.trim_start().split_once(' ').filter(|(first, _)| is_marker(first)).map_or(line, |(_, rest)| rest)
+    let is_marker = |word: &str| {
+        word.strip_suffix(['.', ')'])
+            .is_some_and(|n| n.parse::<u8>().is_ok())
+    };
+    line.trim_start()
+        .split_once(' ')
+        .filter(|(first, _)| is_marker(first))
+        .map_or(line, |(_, rest)| rest)
 }

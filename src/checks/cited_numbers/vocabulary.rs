@@ -79,13 +79,20 @@ pub(super) fn multiple(word: &str) -> Option<String> {
 
 /// Whether a word can do the work of a minus sign.
 pub(super) fn is_decline(word: &str) -> bool {
-    const STEMS: [&str; 8] = ["declin", "decreas", "drop", "fall", "lower", "reduc", "shrink", "loss"];
-    const WORDS: [&str; 11] =
-        ["below", "cut", "cuts", "down", "fell", "fewer", "less", "lost", "minus", "negative", "shrank"];
+    const STEMS: [&str; 8] = [
+        "declin", "decreas", "drop", "fall", "lower", "reduc", "shrink", "loss",
+    ];
+    const WORDS: [&str; 11] = [
+        "below", "cut", "cuts", "down", "fell", "fewer", "less", "lost", "minus", "negative",
+        "shrank",
+    ];
     WORDS.contains(&word) || STEMS.iter().any(|stem| word.starts_with(stem))
 }
 
 pub(super) fn starts_clause(word: &str) -> bool {
-    ["after", "although", "amid", "as", "because", "but", "despite", "though", "whereas", "while", "yet"]
-        .contains(&word)
+    [
+        "after", "although", "amid", "as", "because", "but", "despite", "though", "whereas",
+        "while", "yet",
+    ]
+    .contains(&word)
 }

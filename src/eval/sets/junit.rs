@@ -15,16 +15,23 @@ impl EvalResults {
         let failures = self.cases.iter().filter(|result| !result.passed).count();
         let totals = [
             ("name", legal(&self.set)),
-            ("tests", (self.cases.len() + usize::from(self.cancelled)).to_string()),
+            (
+                "tests",
+                (self.cases.len() + usize::from(self.cancelled)).to_string(),
+            ),
             ("failures", failures.to_string()),
             ("errors", usize::from(self.cancelled).to_string()),
             ("time", seconds(self.duration_ms)),
         ];
         let totals = || totals.iter().map(|(name, value)| (*name, value.as_str()));
-        xml.create_element("testsuites").with_attributes(totals()).write_inner_content(|xml| {
-            let suite = xml.create_element("testsuite").with_attributes(totals());
-            suite.write_inner_content(|xml| self.write_cases(xml)).map(drop)
-        })?;
+        xml.create_element("testsuites")
+            .with_attributes(totals())
+            .write_inner_content(|xml| {
+                let suite = xml.create_element("testsuite").with_attributes(totals());
+                suite
+                    .write_inner_content(|xml| self.write_cases(xml))
+                    .map(drop)
+            })?;
         xml.get_mut().write_all(b"\n")
     }
 
@@ -37,8 +44,11 @@ impl EvalResults {
             } else {
                 result.case.clone()
             };
-            let attributes =
-                [("name", &*legal(&name)), ("classname", &class), ("time", &seconds(result.duration_ms))];
+            let attributes = [
+                ("name", &*legal(&name)),
+                ("classname", &class),
+                ("time", &seconds(result.duration_ms)),
+            ];
             xml.create_element("testcase")
                 .with_attributes(attributes)
                 .write_inner_content(|xml| write_outcome(xml, result))?;
@@ -60,11 +70,14 @@ impl EvalResults {
 
 fn write_outcome(xml: &mut Writer<impl Write>, result: &CaseResult) -> io::Result<()> {
     if let Some(first) = result.reasons.first() {
-        let failure = xml.create_element("failure").with_attribute(("message", &*legal(first)));
+        let failure = xml
+            .create_element("failure")
+            .with_attribute(("message", &*legal(first)));
         failure.write_text_content(BytesText::new(&legal(&result.reasons.join("\n"))))?;
     }
     if let Some(run_id) = &result.run_id {
-        xml.create_element("system-out").write_text_content(BytesText::new(&format!("run {run_id}")))?;
+        xml.create_element("system-out")
+            .write_text_content(BytesText::new(&format!("run {run_id}")))?;
     }
     Ok(())
 }

@@ -34,7 +34,12 @@ pub struct EvalOptions {
 
 impl Default for EvalOptions {
     fn default() -> Self {
-        Self { repeat: 1, jobs: 4, overrides: Overrides::new(None, None), approvals: Approvals::default() }
+        Self {
+            repeat: 1,
+            jobs: 4,
+            overrides: Overrides::new(None, None),
+            approvals: Approvals::default(),
+        }
     }
 }
 
@@ -76,7 +81,9 @@ pub fn eval_set(workspace: &Workspace, name: &str) -> Result<Arc<EvalSet>, Strin
     let sets = || workspace.evals.iter();
     let is_its_file = |set: &&Arc<EvalSet>| {
         let file = Path::new(&set.location.file);
-        Path::new(name).ends_with(file) || file.ends_with(name) || file.with_extension("").ends_with(name)
+        Path::new(name).ends_with(file)
+            || file.ends_with(name)
+            || file.with_extension("").ends_with(name)
     };
     let mut found: Vec<_> = sets().filter(|set| set.id == name).collect();
     if found.is_empty() {
@@ -89,9 +96,18 @@ pub fn eval_set(workspace: &Workspace, name: &str) -> Result<Arc<EvalSet>, Strin
         ));
     }
     found.pop().cloned().ok_or_else(|| {
-        let help = did_you_mean(name, sets().map(|set| &*set.id), "eval sets are the files in evals/");
-        let errors = workspace.errors_under("evals/").chain(workspace.errors_under("workspace.yaml"));
-        match errors.map(|error| format!("\n  {error}")).collect::<String>() {
+        let help = did_you_mean(
+            name,
+            sets().map(|set| &*set.id),
+            "eval sets are the files in evals/",
+        );
+        let errors = workspace
+            .errors_under("evals/")
+            .chain(workspace.errors_under("workspace.yaml"));
+        match errors
+            .map(|error| format!("\n  {error}"))
+            .collect::<String>()
+        {
             errors if errors.is_empty() => format!("unknown eval set `{name}`: {help}"),
             errors => format!("no eval set `{name}` could be loaded:{errors}"),
         }
@@ -107,7 +123,13 @@ pub async fn eval(
     mut on_case: impl FnMut(&CaseResult),
 ) -> Result<EvalResults, Refusal> {
     let (started, topology) = (Instant::now(), runnable(&session.workspace(), &set.target)?);
-    let runner = CaseRunner { session, set, options, cancel, root: &topology.root.id };
+    let runner = CaseRunner {
+        session,
+        set,
+        options,
+        cancel,
+        root: &topology.root.id,
+    };
     let planned = set.cases.len().saturating_mul(options.repeat);
     let mut running = futures::stream::iter(0..planned)
         .map(|index| runner.run(index))
@@ -126,13 +148,17 @@ pub async fn eval(
 
     cases.sort_by_key(|(index, _)| *index);
     let cases: Vec<CaseResult> = cases.into_iter().map(|(_, result)| result).collect();
-    let is_flaky = |tries: &&[CaseResult]| tries.iter().any(|result| result.passed != tries[0].passed);
+    let is_flaky =
+        |tries: &&[CaseResult]| tries.iter().any(|result| result.passed != tries[0].passed);
     Ok(EvalResults {
         set: set.id.clone(),
         target: topology.name.clone(),
         passed: cases.len() == planned && cases.iter().all(|result| result.passed),
         cancelled: cases.len() < planned,
-        flaky: by_case(&cases).filter(is_flaky).map(|tries| tries[0].case.clone()).collect(),
+        flaky: by_case(&cases)
+            .filter(is_flaky)
+            .map(|tries| tries[0].case.clone())
+            .collect(),
         cases,
         tally,
         warnings,
@@ -159,7 +185,10 @@ impl CaseRunner<'_> {
         let case = &self.set.cases[index / self.options.repeat];
         let prepared = match self.cancel.is_cancelled() {
             true => Err("cancelled".to_owned()),
-            false => self.session.prepare(self.request(case)).map_err(|refusal| refusal.to_string()),
+            false => self
+                .session
+                .prepare(self.request(case))
+                .map_err(|refusal| refusal.to_string()),
         };
         let (reasons, run) = match prepared {
             Ok(prepared) => {
@@ -173,7 +202,10 @@ impl CaseRunner<'_> {
             case: case.id.clone(),
             repeat: index % self.options.repeat,
             passed: reasons.is_empty(),
-            reasons: reasons.iter().map(|reason| redactor.text(reason).into_owned()).collect(),
+            reasons: reasons
+                .iter()
+                .map(|reason| redactor.text(reason).into_owned())
+                .collect(),
             run_id: run.as_ref().map(|run| run.header.run_id.clone()),
             status: run.as_ref().and_then(Run::status),
             duration_ms: run.as_ref().map_or(0, |run| run.elapsed_us / 1000),
@@ -186,7 +218,10 @@ impl CaseRunner<'_> {
         RunRequest {
             topology: self.set.target.clone(),
             input: case.input.clone(),
-            origin: Origin::Eval { set: self.set.id.clone(), case: case.id.clone() },
+            origin: Origin::Eval {
+                set: self.set.id.clone(),
+                case: case.id.clone(),
+            },
             overrides: self.options.overrides.clone(),
             approvals: self.options.approvals.clone(),
             ..RunRequest::default()

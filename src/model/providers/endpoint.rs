@@ -23,29 +23,54 @@ impl<'a> Endpoint<'a> {
             return Err(format!("needs {name}, which is not set"));
         }
         let wire = provider.format.family.wire();
-        let mut url = parse_url(&provider.base_url).map_err(|fault| format!("has a URL that {fault}"))?;
+        let mut url =
+            parse_url(&provider.base_url).map_err(|fault| format!("has a URL that {fault}"))?;
         wire.route(&mut url, model, provider.format.streaming);
 
         let mut headers = HeaderMap::new();
         let standard = [
             ("content-type", "application/json"),
-            ("user-agent", concat!("gatewatch/", env!("CARGO_PKG_VERSION"))),
+            (
+                "user-agent",
+                concat!("gatewatch/", env!("CARGO_PKG_VERSION")),
+            ),
         ];
-        let declared = provider.headers.iter().map(|(name, value)| (name.as_str(), value.as_str()));
-        for (name, value) in standard.into_iter().chain(wire.headers().iter().copied()).chain(declared) {
+        let declared = provider
+            .headers
+            .iter()
+            .map(|(name, value)| (name.as_str(), value.as_str()));
+        for (name, value) in standard
+            .into_iter()
+            .chain(wire.headers().iter().copied())
+            .chain(declared)
+        {
             insert(&mut headers, name, value, holds_credential(name))
                 .ok_or_else(|| format!("has a header, `{name}`, that HTTP does not allow"))?;
         }
         if let Some(key) = &provider.key {
             let variable = &key.variable;
-            let value =
-                key.value.as_ref().ok_or_else(|| format!("needs a key in {variable}, which is not set"))?;
-            insert(&mut headers, &provider.key_header, &format!("{} {value}", provider.key_scheme), true)
-                .ok_or_else(|| {
-                    format!("cannot send the key in {variable} as the header `{}`", provider.key_header)
-                })?;
+            let value = key
+                .value
+                .as_ref()
+                .ok_or_else(|| format!("needs a key in {variable}, which is not set"))?;
+            insert(
+                &mut headers,
+                &provider.key_header,
+                &format!("{} {value}", provider.key_scheme),
+                true,
+            )
+            .ok_or_else(|| {
+                format!(
+                    "cannot send the key in {variable} as the header `{}`",
+                    provider.key_header
+                )
+            })?;
         }
-        Ok(Self { provider, url, headers })
+        Ok(Self {
+            provider,
+            url,
+            headers,
+        })
     }
 
     pub fn shown_url(&self) -> String {
@@ -57,7 +82,10 @@ impl<'a> Endpoint<'a> {
             true => HIDDEN.to_owned(),
             false => String::from_utf8_lossy(value.as_bytes()).into_owned(),
         };
-        self.headers.iter().map(|(name, value)| (name.to_string(), shown(value))).collect()
+        self.headers
+            .iter()
+            .map(|(name, value)| (name.to_string(), shown(value)))
+            .collect()
     }
 }
 
@@ -85,12 +113,17 @@ pub(super) fn parse_url(text: &str) -> Result<Url, String> {
 pub(super) fn without_credentials(url: &Url) -> String {
     let mut shown = url.clone();
     // These fail only for a URL without a host, which has no credentials either.
-    shown.set_username("").and_then(|()| shown.set_password(None)).ok();
+    shown
+        .set_username("")
+        .and_then(|()| shown.set_password(None))
+        .ok();
     let hide = |pair: &str| match pair.split_once('=') {
         Some((name, _)) if holds_credential(name) => format!("{name}={HIDDEN}"),
         _ => pair.to_owned(),
     };
-    let query = url.query().map(|query| query.split('&').map(hide).collect::<Vec<_>>().join("&"));
+    let query = url
+        .query()
+        .map(|query| query.split('&').map(hide).collect::<Vec<_>>().join("&"));
     shown.set_query(query.as_deref());
     shown.into()
 }

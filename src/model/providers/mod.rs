@@ -54,8 +54,11 @@ impl Providers {
             let provider = Provider::built_in(&id, entry, environment);
             (id, provider)
         });
-        let resolver =
-            Resolver { built_in: built_in.collect(), declared: declared.into_iter().collect(), environment };
+        let resolver = Resolver {
+            built_in: built_in.collect(),
+            declared: declared.into_iter().collect(),
+            environment,
+        };
 
         let mut by_id = IndexMap::new();
         let mut faults = Vec::new();
@@ -63,7 +66,11 @@ impl Providers {
             let resolved = resolver.resolve(id, &[]);
             by_id.insert(id.clone(), resolved.clone().map_err(|(_, message)| message));
             if let Err((pointer, message)) = resolved {
-                faults.push(ProviderFault { provider: id.clone(), pointer: pointer.to_owned(), message });
+                faults.push(ProviderFault {
+                    provider: id.clone(),
+                    pointer: pointer.to_owned(),
+                    message,
+                });
             }
         }
         by_id.shift_remove(SCRIPTED);
@@ -75,12 +82,20 @@ impl Providers {
 
     /// Every provider id, `scripted` included, those of the workspace first.
     pub fn ids(&self) -> Vec<&str> {
-        self.by_id.keys().map(String::as_str).chain([SCRIPTED]).collect()
+        self.by_id
+            .keys()
+            .map(String::as_str)
+            .chain([SCRIPTED])
+            .collect()
     }
 
     /// The values of the providers' key variables that are set, for the redactor.
     pub fn keys(&self) -> Vec<String> {
-        self.by_id.values().flatten().filter_map(|provider| provider.key.as_ref()?.value.clone()).collect()
+        self.by_id
+            .values()
+            .flatten()
+            .filter_map(|provider| provider.key.as_ref()?.value.clone())
+            .collect()
     }
 
     /// The host and port that a provider's calls go to.
@@ -92,9 +107,16 @@ impl Providers {
     pub(super) fn get(&self, id: &str) -> Result<&Provider, ModelError> {
         match self.by_id.get(id) {
             Some(Ok(provider)) => Ok(provider),
-            Some(Err(fault)) => Err(ModelError(format!("provider `{id}` cannot be used: {fault}"))),
-            None if id.is_empty() => Err(ModelError("no provider is named: set `model.provider`".to_owned())),
-            None => Err(ModelError(format!("unknown provider `{id}`; {}", suggestion(id, self.ids())))),
+            Some(Err(fault)) => Err(ModelError(format!(
+                "provider `{id}` cannot be used: {fault}"
+            ))),
+            None if id.is_empty() => Err(ModelError(
+                "no provider is named: set `model.provider`".to_owned(),
+            )),
+            None => Err(ModelError(format!(
+                "unknown provider `{id}`; {}",
+                suggestion(id, self.ids())
+            ))),
         }
     }
 
@@ -120,30 +142,53 @@ impl Resolver<'_> {
     fn resolve(&self, id: &str, heirs: &[&str]) -> Result<Provider, (&'static str, String)> {
         let spec = &self.declared[id];
         if id == SCRIPTED {
-            return Err(("", format!("the id `{SCRIPTED}` is reserved: choose another")));
+            return Err((
+                "",
+                format!("the id `{SCRIPTED}` is reserved: choose another"),
+            ));
         }
         if let Some(need) = &spec.requires {
-            return Err(("/requires", format!("it requires {need}, and providers can only be declared")));
+            return Err((
+                "/requires",
+                format!("it requires {need}, and providers can only be declared"),
+            ));
         }
-        if let Some(url) = spec.base_url.as_deref().filter(|url| unresolved_variable(url).is_none()) {
+        if let Some(url) = spec
+            .base_url
+            .as_deref()
+            .filter(|url| unresolved_variable(url).is_none())
+        {
             parse_url(url).map_err(|fault| ("/base_url", format!("`base_url` {fault}")))?;
         }
-        let is_name =
-            |text: &str| !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-        if spec.auth.api_key_env.as_deref().is_some_and(|variable| !is_name(variable)) {
-            let message =
-                "`api_key_env` is the name of a variable, such as MY_API_KEY, and not the key itself";
+        let is_name = |text: &str| {
+            !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+        };
+        if spec
+            .auth
+            .api_key_env
+            .as_deref()
+            .is_some_and(|variable| !is_name(variable))
+        {
+            let message = "`api_key_env` is the name of a variable, such as MY_API_KEY, and not the key itself";
             return Err(("/auth/api_key_env", message.to_owned()));
         }
-        let parent = self.parent(id, &spec.extends, heirs).map_err(|message| ("/extends", message))?;
+        let parent = self
+            .parent(id, &spec.extends, heirs)
+            .map_err(|message| ("/extends", message))?;
         if spec.options.lift_to_root.is_some() && parent.format.family != Family::Ollama {
-            return Err(("/options/lift_to_root", "only the `ollama` family has `lift_to_root`".to_owned()));
+            return Err((
+                "/options/lift_to_root",
+                "only the `ollama` family has `lift_to_root`".to_owned(),
+            ));
         }
         Ok(parent.extended(id, spec, self.environment))
     }
 
     fn parent(&self, id: &str, extends: &str, heirs: &[&str]) -> Result<Provider, String> {
-        if let Some(family) = Family::ALL.into_iter().find(|family| family.name() == extends) {
+        if let Some(family) = Family::ALL
+            .into_iter()
+            .find(|family| family.name() == extends)
+        {
             return Ok(self.built_in[provider::default_of(family)].clone());
         }
         // A file may refine the built-in provider whose id it takes.
@@ -154,21 +199,38 @@ impl Resolver<'_> {
         }
         let chain = [heirs, &[id]].concat();
         if chain.contains(&extends) {
-            return Err(format!("`extends` goes in a circle: {} → {extends}", chain.join(" → ")));
+            return Err(format!(
+                "`extends` goes in a circle: {} → {extends}",
+                chain.join(" → ")
+            ));
         }
         if self.declared.contains_key(extends) {
             return self
                 .resolve(extends, &chain)
                 .map_err(|(_, fault)| format!("it extends `{extends}`: {fault}"));
         }
-        let providers = self.declared.keys().chain(self.built_in.keys()).map(String::as_str);
-        let known: indexmap::IndexSet<_> =
-            Family::ALL.map(Family::name).into_iter().chain(providers).collect();
+        let providers = self
+            .declared
+            .keys()
+            .chain(self.built_in.keys())
+            .map(String::as_str);
+        let known: indexmap::IndexSet<_> = Family::ALL
+            .map(Family::name)
+            .into_iter()
+            .chain(providers)
+            .collect();
         let known = known.into_iter().filter(|known| *known != id).collect();
-        Err(format!("`{extends}` is neither a family nor a provider; {}", suggestion(extends, known)))
+        Err(format!(
+            "`{extends}` is neither a family nor a provider; {}",
+            suggestion(extends, known)
+        ))
     }
 }
 
 fn suggestion(unknown: &str, known: Vec<&str>) -> String {
-    did_you_mean(unknown, known.iter().copied(), &format!("choose from {}", known.join(", ")))
+    did_you_mean(
+        unknown,
+        known.iter().copied(),
+        &format!("choose from {}", known.join(", ")),
+    )
 }

@@ -37,7 +37,10 @@ pub struct Key {
 
 impl Key {
     fn read(variable: &str, environment: Environment) -> Self {
-        Self { variable: variable.to_owned(), value: environment(variable) }
+        Self {
+            variable: variable.to_owned(),
+            value: environment(variable),
+        }
     }
 }
 
@@ -50,14 +53,23 @@ impl fmt::Debug for Key {
 impl Provider {
     pub(super) fn built_in(id: &str, entry: BuiltIn, environment: Environment) -> Self {
         let (key_header, key_scheme) = entry.family.wire().key_header();
-        let idle_seconds = environment(IDLE_VARIABLE).and_then(|seconds| seconds.parse::<f64>().ok());
+        let idle_seconds =
+            environment(IDLE_VARIABLE).and_then(|seconds| seconds.parse::<f64>().ok());
         let idle_limit = idle_seconds.filter(|seconds| (0.001..1e9).contains(seconds));
         let mut provider = Self {
             id: id.to_owned(),
-            format: Format { extra_body: entry.extra_body, ..Format::of(entry.family) },
-            key: entry.key_variable.map(|variable| Key::read(&variable, environment)),
+            format: Format {
+                extra_body: entry.extra_body,
+                ..Format::of(entry.family)
+            },
+            key: entry
+                .key_variable
+                .map(|variable| Key::read(&variable, environment)),
             idle_limit: idle_limit.map_or(DEFAULT_IDLE_LIMIT, Duration::from_secs_f64),
-            base_url: entry.url_variable.and_then(|name| environment(&name)).unwrap_or(entry.base_url),
+            base_url: entry
+                .url_variable
+                .and_then(|name| environment(&name))
+                .unwrap_or(entry.base_url),
             key_header: key_header.to_owned(),
             key_scheme: key_scheme.to_owned(),
             headers: IndexMap::new(),
@@ -67,7 +79,12 @@ impl Provider {
     }
 
     /// This provider with `spec` laid over it.
-    pub(super) fn extended(mut self, id: &str, spec: &ProviderSpec, environment: Environment) -> Self {
+    pub(super) fn extended(
+        mut self,
+        id: &str,
+        spec: &ProviderSpec,
+        environment: Environment,
+    ) -> Self {
         self.id = id.to_owned();
         if let Some(base_url) = &spec.base_url
             && base_url.trim_end_matches('/') != self.base_url.trim_end_matches('/')
@@ -82,9 +99,17 @@ impl Provider {
         }
         self.key_header = spec.auth.header.clone().unwrap_or(self.key_header);
         self.key_scheme = spec.auth.scheme.clone().unwrap_or(self.key_scheme);
-        self.headers.extend(spec.headers.iter().map(|(name, value)| (name.to_lowercase(), value.clone())));
+        self.headers.extend(
+            spec.headers
+                .iter()
+                .map(|(name, value)| (name.to_lowercase(), value.clone())),
+        );
         self.format.extra_body.extend(spec.extra_body.clone());
-        self.format.root_options = spec.options.lift_to_root.clone().or(self.format.root_options);
+        self.format.root_options = spec
+            .options
+            .lift_to_root
+            .clone()
+            .or(self.format.root_options);
         self.set_capabilities(spec.capabilities);
         self
     }
@@ -93,14 +118,25 @@ impl Provider {
         let format = &mut self.format;
         format.tools = declared.tools.unwrap_or(format.tools);
         format.streaming = declared.streaming.unwrap_or(format.streaming);
-        format.structured_output = declared.structured_output.unwrap_or(format.structured_output);
+        format.structured_output = declared
+            .structured_output
+            .unwrap_or(format.structured_output);
     }
 
     /// Everything about this provider that can change a reply.
     pub fn identity(&self) -> String {
-        let url = parse_url(&self.base_url).map(|url| without_credentials(&url)).unwrap_or_default();
-        let headers: Vec<_> = self.headers.iter().filter(|(name, _)| !holds_credential(name)).collect();
-        format!("{url} {}", fingerprint(json!([self.format, headers]).to_string()))
+        let url = parse_url(&self.base_url)
+            .map(|url| without_credentials(&url))
+            .unwrap_or_default();
+        let headers: Vec<_> = self
+            .headers
+            .iter()
+            .filter(|(name, _)| !holds_credential(name))
+            .collect();
+        format!(
+            "{url} {}",
+            fingerprint(json!([self.format, headers]).to_string())
+        )
     }
 }
 

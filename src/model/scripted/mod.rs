@@ -32,49 +32,82 @@ pub(super) struct Scripted {
 
 impl Scripted {
     pub fn script(&self) -> Result<&Script, ModelError> {
-        let missing =
-            || format!("provider `{SCRIPTED}` needs this topology's replies, in replies/<topology>.yaml");
+        let missing = || {
+            format!(
+                "provider `{SCRIPTED}` needs this topology's replies, in replies/<topology>.yaml"
+            )
+        };
         self.script.as_deref().ok_or_else(|| ModelError(missing()))
     }
 
     fn entry(&self, request: &Request) -> Result<&Entry, ModelError> {
         let last_message = request.messages.last().map_or("", |message| message.text());
-        self.script()?.entry(&request.speaker, request.turn, last_message).map_err(ModelError)
+        self.script()?
+            .entry(&request.speaker, request.turn, last_message)
+            .map_err(ModelError)
     }
 
     pub fn identity(&self, request: &Request) -> String {
-        format!("{SCRIPTED} {}", fingerprint(json!(self.entry(request).ok()).to_string()))
+        format!(
+            "{SCRIPTED} {}",
+            fingerprint(json!(self.entry(request).ok()).to_string())
+        )
     }
 
-    pub async fn complete(&self, request: &Request, progress: Listener<'_>) -> Result<Reply, ModelError> {
+    pub async fn complete(
+        &self,
+        request: &Request,
+        progress: Listener<'_>,
+    ) -> Result<Reply, ModelError> {
         let entry = self.entry(request)?;
-        let Request { model, system, tools, schema, messages, .. } = request;
-        let body =
-            json!({"model": model, "system": system, "tools": tools, "schema": schema, "messages": messages});
+        let Request {
+            model,
+            system,
+            tools,
+            schema,
+            messages,
+            ..
+        } = request;
+        let body = json!({"model": model, "system": system, "tools": tools, "schema": schema, "messages": messages});
         progress(Progress::Sent(Sent {
             url: SCRIPTED.to_owned(),
             headers: Vec::new(),
             body: body.to_string(),
             notes: vec![
-                "Nothing was sent: the reply is scripted, and its token counts are estimates.".to_owned(),
+                "Nothing was sent: the reply is scripted, and its token counts are estimates."
+                    .to_owned(),
             ],
         }));
         self.play(entry, progress).await;
 
-        let calls = entry.calls.iter().enumerate().map(|(index, call)| ToolCall {
-            id: ToolCall::id_at(messages.len(), index),
-            name: call.call.clone(),
-            // A string stands for itself, so that a script can show broken arguments.
-            arguments: match &call.arguments {
-                Value::String(raw) => raw.clone(),
-                arguments => arguments.to_string(),
-            },
-        });
+        let calls = entry
+            .calls
+            .iter()
+            .enumerate()
+            .map(|(index, call)| ToolCall {
+                id: ToolCall::id_at(messages.len(), index),
+                name: call.call.clone(),
+                // A string stands for itself, so that a script can show broken arguments.
+                arguments: match &call.arguments {
+                    Value::String(raw) => raw.clone(),
+                    arguments => arguments.to_string(),
+                },
+            });
         let tool_calls: Vec<_> = calls.collect();
-        let asked = messages.iter().map(|message| message.text()).chain([system.as_str()]);
-        let said = tool_calls.iter().map(|call| &*call.arguments).chain([&*entry.text, &*entry.reasoning]);
+        let asked = messages
+            .iter()
+            .map(|message| message.text())
+            .chain([system.as_str()]);
+        let said = tool_calls
+            .iter()
+            .map(|call| &*call.arguments)
+            .chain([&*entry.text, &*entry.reasoning]);
         Ok(Reply {
-            usage: Usage { input_tokens: tokens(asked), output_tokens: tokens(said), ..Usage::default() },
+            usage: Usage {
+                input_tokens: tokens(asked),
+                output_tokens: tokens(said),
+                ..Usage::default()
+            },
             text: entry.text.clone(),
             reasoning: entry.reasoning.clone(),
             tool_calls,
@@ -83,7 +116,10 @@ impl Scripted {
     }
 
     async fn play(&self, entry: &Entry, progress: Listener<'_>) {
-        let parts = [(&entry.reasoning, Progress::Reasoning as fn(_) -> _), (&entry.text, Progress::Text)];
+        let parts = [
+            (&entry.reasoning, Progress::Reasoning as fn(_) -> _),
+            (&entry.text, Progress::Text),
+        ];
         let parts = parts.into_iter().filter(|(text, _)| !text.is_empty());
         if self.pace == Pace::Instant {
             return parts.for_each(|(text, event)| progress(event(text.clone())));
@@ -102,5 +138,8 @@ impl Scripted {
 }
 
 fn tokens<'a>(texts: impl Iterator<Item = &'a str>) -> u64 {
-    texts.map(|text| text.chars().count()).sum::<usize>().div_ceil(CHARACTERS_PER_TOKEN) as u64
+    texts
+        .map(|text| text.chars().count())
+        .sum::<usize>()
+        .div_ceil(CHARACTERS_PER_TOKEN) as u64
 }

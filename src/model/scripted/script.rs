@@ -22,13 +22,28 @@ impl Script {
     }
 
     /// What `speaker` says to `last_message`, after `turn` earlier calls.
-    pub(super) fn entry(&self, speaker: &str, turn: usize, last_message: &str) -> Result<&Entry, String> {
+    pub(super) fn entry(
+        &self,
+        speaker: &str,
+        turn: usize,
+        last_message: &str,
+    ) -> Result<&Entry, String> {
         let Some(Entries(entries)) = self.by_speaker.get(speaker) else {
             return Err(format!("the script has no replies for `{speaker}`"));
         };
-        let is_cued = |entry: &&Entry| entry.when.as_ref().is_some_and(|cue| last_message.contains(cue));
-        let in_turn =
-            || entries.iter().filter(|entry| entry.when.is_none()).take(turn.saturating_add(1)).last();
+        let is_cued = |entry: &&Entry| {
+            entry
+                .when
+                .as_ref()
+                .is_some_and(|cue| last_message.contains(cue))
+        };
+        let in_turn = || {
+            entries
+                .iter()
+                .filter(|entry| entry.when.is_none())
+                .take(turn.saturating_add(1))
+                .last()
+        };
         entries.iter().find(is_cued).or_else(in_turn).ok_or_else(|| {
             format!("no `when` of `{speaker}` is in the last message, and it has no reply without `when`")
         })
@@ -88,7 +103,12 @@ impl Fields {
             (None, None, None, Some(calls)) => (String::new(), calls),
             _ => return Err("a reply needs exactly one of `text`, `json`, `call` and `calls`"),
         };
-        Ok(Entry { text, calls, reasoning: self.reasoning, when: self.when })
+        Ok(Entry {
+            text,
+            calls,
+            reasoning: self.reasoning,
+            when: self.when,
+        })
     }
 }
 
@@ -103,11 +123,16 @@ impl<'de> Visitor<'de> for EntryVisitor {
     }
 
     fn visit_str<E: Error>(self, text: &str) -> Result<Entry, E> {
-        Ok(Entry { text: text.to_owned(), ..Entry::default() })
+        Ok(Entry {
+            text: text.to_owned(),
+            ..Entry::default()
+        })
     }
 
     fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Entry, A::Error> {
-        Fields::deserialize(MapAccessDeserializer::new(map))?.into_entry().map_err(Error::custom)
+        Fields::deserialize(MapAccessDeserializer::new(map))?
+            .into_entry()
+            .map_err(Error::custom)
     }
 }
 
@@ -140,7 +165,11 @@ impl<'de> Visitor<'de> for EntriesVisitor {
     fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Vec<Entry>, A::Error> {
         let entries: Vec<_> =
             std::iter::from_fn(|| list.next_element().transpose()).collect::<Result<_, _>>()?;
-        if entries.is_empty() { Err(Error::invalid_length(0, &self)) } else { Ok(entries) }
+        if entries.is_empty() {
+            Err(Error::invalid_length(0, &self))
+        } else {
+            Ok(entries)
+        }
     }
 }
 

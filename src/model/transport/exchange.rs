@@ -31,9 +31,20 @@ pub struct Exchange<'a> {
 
 impl Exchange<'_> {
     pub async fn run(&self, body: String) -> Result<Reply, Failure> {
-        let Endpoint { provider, url, headers } = self.endpoint;
-        let sending = self.client.post(url.clone()).headers(headers.clone()).body(body).send();
-        let sent = timeout(provider.idle_limit, sending).await.map_err(|_| self.idle())?;
+        let Endpoint {
+            provider,
+            url,
+            headers,
+        } = self.endpoint;
+        let sending = self
+            .client
+            .post(url.clone())
+            .headers(headers.clone())
+            .body(body)
+            .send();
+        let sent = timeout(provider.idle_limit, sending)
+            .await
+            .map_err(|_| self.idle())?;
         let mut response = sent.map_err(|error| Failure::of_connection(&error, self.endpoint))?;
 
         let status = response.status();
@@ -42,13 +53,25 @@ impl Exchange<'_> {
             self.read_reply(&mut response, &mut excerpt).await
         } else {
             read_rest(&mut response, &mut excerpt, TRAILER_WAIT).await;
-            Err(Failure::of_status(status, response.headers(), &excerpt.text(), self.endpoint))
+            Err(Failure::of_status(
+                status,
+                response.headers(),
+                &excerpt.text(),
+                self.endpoint,
+            ))
         };
-        (self.progress)(Progress::Received { status: status.as_u16(), body: excerpt.text() });
+        (self.progress)(Progress::Received {
+            status: status.as_u16(),
+            body: excerpt.text(),
+        });
         outcome
     }
 
-    async fn read_reply(&self, response: &mut Response, excerpt: &mut Excerpt) -> Result<Reply, Failure> {
+    async fn read_reply(
+        &self,
+        response: &mut Response,
+        excerpt: &mut Excerpt,
+    ) -> Result<Reply, Failure> {
         let idle_limit = self.endpoint.provider.idle_limit;
         let mut draft = Draft::new(self.progress);
         let mut frames = Frames::default();
@@ -56,10 +79,16 @@ impl Exchange<'_> {
         // Keep-alives are not progress, so both of these count from when the reply last grew.
         let (mut last_growth, mut idle_bytes) = (started, 0);
         loop {
-            let patience = if draft.has_finish_reason() { TRAILER_WAIT.min(idle_limit) } else { idle_limit };
+            let patience = if draft.has_finish_reason() {
+                TRAILER_WAIT.min(idle_limit)
+            } else {
+                idle_limit
+            };
             let chunk = match timeout_at(last_growth + patience, response.chunk()).await {
                 Ok(Err(_)) | Err(_) if draft.has_finish_reason() => break,
-                Ok(chunk) => chunk.map_err(|error| Failure::of_connection(&error, self.endpoint))?,
+                Ok(chunk) => {
+                    chunk.map_err(|error| Failure::of_connection(&error, self.endpoint))?
+                }
                 Err(_) => return Err(self.idle()),
             };
             match &chunk {
@@ -94,17 +123,25 @@ impl Exchange<'_> {
             }
             if started.elapsed() > DURATION_LIMIT.max(idle_limit) {
                 let minutes = started.elapsed().as_secs() / 60;
-                return Err(Failure::permanent(format!("the reply had not ended after {minutes} minutes")));
+                return Err(Failure::permanent(format!(
+                    "the reply had not ended after {minutes} minutes"
+                )));
             }
         }
-        draft.into_reply(self.request).map_err(|unfinished| match unfinished {
-            Unfinished::CutOff => Failure::transient("the stream closed before the reply was finished"),
-            Unfinished::Failed(reason) => Failure::transient(format!("the model failed with `{reason}`")),
-            Unfinished::Unknown(reason) => Failure::permanent(format!(
-                "the model stopped with `{}`, so its reply may be incomplete",
-                quote(&reason, self.endpoint)
-            )),
-        })
+        draft
+            .into_reply(self.request)
+            .map_err(|unfinished| match unfinished {
+                Unfinished::CutOff => {
+                    Failure::transient("the stream closed before the reply was finished")
+                }
+                Unfinished::Failed(reason) => {
+                    Failure::transient(format!("the model failed with `{reason}`"))
+                }
+                Unfinished::Unknown(reason) => Failure::permanent(format!(
+                    "the model stopped with `{}`, so its reply may be incomplete",
+                    quote(&reason, self.endpoint)
+                )),
+            })
     }
 
     fn read_frame(&self, frame: Frame, draft: &mut Draft) -> Result<(), Failure> {
@@ -112,14 +149,24 @@ impl Exchange<'_> {
             Frame::End => draft.ended = true,
             Frame::Unreadable(text) => {
                 let (url, text) = (self.endpoint.shown_url(), quote(&text, self.endpoint));
-                return Err(Failure::transient(format!("{url} sent something that is not a reply: {text}")));
+                return Err(Failure::transient(format!(
+                    "{url} sent something that is not a reply: {text}"
+                )));
             }
             Frame::Event(Value::Array(events)) => {
-                events.into_iter().try_for_each(|event| self.read_frame(Frame::Event(event), draft))?;
+                events
+                    .into_iter()
+                    .try_for_each(|event| self.read_frame(Frame::Event(event), draft))?;
             }
             Frame::Event(event) => match Failure::of_event(&event, self.endpoint) {
                 Some(failure) => return Err(failure),
-                None => self.endpoint.provider.format.family.wire().read(&event, draft),
+                None => self
+                    .endpoint
+                    .provider
+                    .format
+                    .family
+                    .wire()
+                    .read(&event, draft),
             },
         }
         Ok(())
@@ -127,7 +174,10 @@ impl Exchange<'_> {
 
     /// Not retried: the model is slow or stuck, and would be again.
     fn idle(&self) -> Failure {
-        let (url, seconds) = (self.endpoint.shown_url(), self.endpoint.provider.idle_limit.as_secs_f64());
+        let (url, seconds) = (
+            self.endpoint.shown_url(),
+            self.endpoint.provider.idle_limit.as_secs_f64(),
+        );
         Failure::permanent(format!(
             "no words came from {url} for {seconds} s. {IDLE_VARIABLE} sets this limit"
         ))

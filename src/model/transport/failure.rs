@@ -14,7 +14,12 @@ use crate::text::{one_line, shorten};
 const LONGEST_WAIT: Duration = Duration::from_secs(120);
 const LONGEST_QUOTE: usize = 400;
 /// Codes, and not wording: Gemini also says "exceeded your quota" of a limit per minute.
-const SPENT_QUOTA: [&str; 4] = ["insufficient_quota", "billing_hard_limit", "spend_limit_reached", "PerDay"];
+const SPENT_QUOTA: [&str; 4] = [
+    "insufficient_quota",
+    "billing_hard_limit",
+    "spend_limit_reached",
+    "PerDay",
+];
 
 #[derive(Default)]
 pub struct Failure {
@@ -28,18 +33,26 @@ pub struct Failure {
 
 impl Failure {
     pub fn transient(reason: impl Into<String>) -> Self {
-        Self { is_transient: true, ..Self::permanent(reason) }
+        Self {
+            is_transient: true,
+            ..Self::permanent(reason)
+        }
     }
 
     pub fn permanent(reason: impl Into<String>) -> Self {
-        Self { reason: reason.into(), ..Self::default() }
+        Self {
+            reason: reason.into(),
+            ..Self::default()
+        }
     }
 
     pub fn of_connection(error: &reqwest::Error, endpoint: &Endpoint) -> Self {
         let first: &dyn std::error::Error = error;
         // The outer errors only repeat the URL, credentials included.
         let causes = std::iter::successors(first.source(), |error| error.source());
-        let cause = causes.last().map_or_else(|| "unknown cause".to_owned(), ToString::to_string);
+        let cause = causes
+            .last()
+            .map_or_else(|| "unknown cause".to_owned(), ToString::to_string);
         let url = endpoint.shown_url();
         Self::transient(match (error.is_connect(), error.is_timeout()) {
             (true, true) => format!("cannot connect to {url}: timed out"),
@@ -51,18 +64,29 @@ impl Failure {
     /// The failure that an event reports after HTTP 200, if it is an error.
     pub fn of_event(event: &Value, endpoint: &Endpoint) -> Option<Self> {
         let is_error = event["object"] == "error" || event["type"] == "error";
-        let has_error = |holder: &&Value| holder["error"].is_object() || holder["error"].as_str() > Some("");
-        let holder =
-            [event, &event["choices"][0]].into_iter().find(has_error).or(is_error.then_some(event))?;
+        let has_error =
+            |holder: &&Value| holder["error"].is_object() || holder["error"].as_str() > Some("");
+        let holder = [event, &event["choices"][0]]
+            .into_iter()
+            .find(has_error)
+            .or(is_error.then_some(event))?;
         let message = message_in(holder);
         Some(Self {
             complaint: (holder["error"]["code"] == 400).then(|| (400, message.to_lowercase())),
             is_transient: !is_spent_quota(&holder.to_string()),
-            ..Self::permanent(format!("the server failed during its reply: {}", quote(&message, endpoint)))
+            ..Self::permanent(format!(
+                "the server failed during its reply: {}",
+                quote(&message, endpoint)
+            ))
         })
     }
 
-    pub fn of_status(status: StatusCode, headers: &HeaderMap, text: &str, endpoint: &Endpoint) -> Self {
+    pub fn of_status(
+        status: StatusCode,
+        headers: &HeaderMap,
+        text: &str,
+        endpoint: &Endpoint,
+    ) -> Self {
         let body = parse_or_text(text);
         // Gemini wraps the error of a stream in a list.
         let body = body.get(0).unwrap_or(&body);
@@ -96,16 +120,21 @@ fn advice(code: u16, headers: &HeaderMap, text: &str, endpoint: &Endpoint) -> Op
     if matches!(code, 401 | 403) || text.contains("API_KEY_INVALID") {
         return Some(match &endpoint.provider.key {
             Some(key) => format!("Check the key in {}", key.variable),
-            None => "No key was sent: name its variable in the provider's `auth.api_key_env`".to_owned(),
+            None => {
+                "No key was sent: name its variable in the provider's `auth.api_key_env`".to_owned()
+            }
         });
     }
     match code {
-        404 | 405 => {
-            Some(format!("Check the model's name, and that {} is the right URL", endpoint.shown_url()))
-        }
+        404 | 405 => Some(format!(
+            "Check the model's name, and that {} is the right URL",
+            endpoint.shown_url()
+        )),
         300..400 => {
             let target = headers.get("location")?.to_str().ok()?.split('?').next()?;
-            Some(format!("Redirects are not followed: if you trust {target}, change `base_url`"))
+            Some(format!(
+                "Redirects are not followed: if you trust {target}, change `base_url`"
+            ))
         }
         _ if text.contains("exceeds the context length") => {
             Some("Give the model more room with `model.options.num_ctx`".to_owned())
@@ -125,12 +154,18 @@ fn message_in(error: &Value) -> String {
         Value::String(text) => text.clone(),
         Value::Array(errors) => errors.iter().map(message_in).collect::<Vec<_>>().join("; "),
         // A field that a Python server's validation refused.
-        _ if error["msg"].is_string() => format!("{} at {}", message_in(&error["msg"]), error["loc"]),
+        _ if error["msg"].is_string() => {
+            format!("{} at {}", message_in(&error["msg"]), error["loc"])
+        }
         // OpenRouter's own message is only "Provider returned error".
-        _ if let Some(upstream) = error["metadata"]["raw"].as_str() => message_in(&parse_or_text(upstream)),
+        _ if let Some(upstream) = error["metadata"]["raw"].as_str() => {
+            message_in(&parse_or_text(upstream))
+        }
         _ => {
-            let inner =
-                ["error", "message", "detail"].iter().map(|key| &error[key]).find(|inner| !inner.is_null());
+            let inner = ["error", "message", "detail"]
+                .iter()
+                .map(|key| &error[key])
+                .find(|inner| !inner.is_null());
             inner.map_or_else(|| error.to_string(), message_in)
         }
     }
@@ -138,9 +173,16 @@ fn message_in(error: &Value) -> String {
 
 /// A server's words on one short line. The key goes first, or the cut could leave half of it.
 pub fn quote(message: &str, endpoint: &Endpoint) -> String {
-    let key =
-        endpoint.provider.key.as_ref().and_then(|key| key.value.as_deref()).filter(|key| key.len() >= 8);
-    let message = key.map_or_else(|| message.to_owned(), |key| message.replace(key, "[hidden]"));
+    let key = endpoint
+        .provider
+        .key
+        .as_ref()
+        .and_then(|key| key.value.as_deref())
+        .filter(|key| key.len() >= 8);
+    let message = key.map_or_else(
+        || message.to_owned(),
+        |key| message.replace(key, "[hidden]"),
+    );
     shorten(&one_line(&message), LONGEST_QUOTE).into_owned()
 }
 
@@ -148,14 +190,23 @@ fn requested_wait(headers: &HeaderMap, body: &Value) -> Option<Duration> {
     let header = |name| headers.get(name)?.to_str().ok();
     let seconds = |text: &str| Duration::try_from_secs_f64(text.trim().parse().ok()?).ok();
     let until = |date| {
-        Some(httpdate::parse_http_date(date).ok()?.duration_since(SystemTime::now()).unwrap_or_default())
+        Some(
+            httpdate::parse_http_date(date)
+                .ok()?
+                .duration_since(SystemTime::now())
+                .unwrap_or_default(),
+        )
     };
     let in_body = || {
-        let delay =
-            body["error"]["details"].as_array()?.iter().find_map(|detail| detail["retryDelay"].as_str())?;
+        let delay = body["error"]["details"]
+            .as_array()?
+            .iter()
+            .find_map(|detail| detail["retryDelay"].as_str())?;
         seconds(delay.strip_suffix('s')?)
     };
-    let milliseconds = header("retry-after-ms").and_then(seconds).map(|wait| wait / 1000);
+    let milliseconds = header("retry-after-ms")
+        .and_then(seconds)
+        .map(|wait| wait / 1000);
     milliseconds
         .or_else(|| header("retry-after").and_then(|text| seconds(text).or_else(|| until(text))))
         .or_else(in_body)

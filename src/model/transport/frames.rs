@@ -42,20 +42,29 @@ impl Frames {
     fn read_line(&mut self, line: &str) -> Option<Frame> {
         let line = line.trim_start_matches('\u{feff}');
         if line.trim().is_empty() {
-            let frame = if self.closed || !self.is_bare { self.take_pending() } else { None };
+            let frame = if self.closed || !self.is_bare {
+                self.take_pending()
+            } else {
+                None
+            };
             self.event_name.clear();
             return frame;
         }
         let (payload, is_field) = match line.split_once(':').unwrap_or((line, "")) {
             ("data", payload) if self.event_name != "ping" => (payload.trim(), true),
-            ("error", payload) => return Some(Frame::Event(json!({"error": parse_or_text(payload)}))),
+            ("error", payload) => {
+                return Some(Frame::Event(json!({"error": parse_or_text(payload)})));
+            }
             ("event", name) => {
                 name.trim().clone_into(&mut self.event_name);
                 return None;
             }
             ("data", _) => return None,
             // A comment, or a field that says nothing about the reply.
-            (field, _) if line.contains(':') && field.chars().all(|c| c.is_ascii_lowercase() || c == '-') => {
+            (field, _)
+                if line.contains(':')
+                    && field.chars().all(|c| c.is_ascii_lowercase() || c == '-') =>
+            {
                 return None;
             }
             _ => (line, false),
@@ -85,7 +94,11 @@ impl Frames {
 
     fn named(&self, event: Value) -> Frame {
         let is_bare_error = self.event_name == "error" && event["error"].is_null();
-        Frame::Event(if is_bare_error { json!({"error": event}) } else { event })
+        Frame::Event(if is_bare_error {
+            json!({"error": event})
+        } else {
+            event
+        })
     }
 }
 

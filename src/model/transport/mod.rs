@@ -37,9 +37,14 @@ impl Transport {
         request: &Request,
         progress: Listener<'_>,
     ) -> Result<Reply, ModelError> {
-        self.keep_trying(endpoint, request, progress).await.map_err(|reason| {
-            ModelError(format!("{}/{}: {reason}", endpoint.provider.id, request.model.name))
-        })
+        self.keep_trying(endpoint, request, progress)
+            .await
+            .map_err(|reason| {
+                ModelError(format!(
+                    "{}/{}: {reason}",
+                    endpoint.provider.id, request.model.name
+                ))
+            })
     }
 
     async fn keep_trying(
@@ -52,7 +57,12 @@ impl Transport {
             .clients
             .for_url(&endpoint.url)
             .map_err(|error| Failure::of_connection(&error, endpoint).reason)?;
-        let exchange = Exchange { client: &client, endpoint, request, progress };
+        let exchange = Exchange {
+            client: &client,
+            endpoint,
+            request,
+            progress,
+        };
         let mut adaptations = self.recall(endpoint, request);
         let mut retries = 0;
         loop {
@@ -65,14 +75,19 @@ impl Transport {
             }));
             let failure = match exchange.run(written.body).await {
                 Ok(reply) => {
-                    let scoped = |adaptation| Some((adaptation, scope(adaptation, endpoint, request)?));
-                    self.learned().extend(adaptations.into_iter().filter_map(scoped));
+                    let scoped =
+                        |adaptation| Some((adaptation, scope(adaptation, endpoint, request)?));
+                    self.learned()
+                        .extend(adaptations.into_iter().filter_map(scoped));
                     return Ok(reply);
                 }
                 Err(failure) => failure,
             };
             let answers_it = |adaptation: &Adaptation| {
-                failure.complaint.as_ref().is_some_and(|(status, words)| adaptation.answers(*status, words))
+                failure
+                    .complaint
+                    .as_ref()
+                    .is_some_and(|(status, words)| adaptation.answers(*status, words))
             };
             if let Some(adaptation) = written.adaptable.into_iter().find(answers_it) {
                 adaptations.push(adaptation);
@@ -86,7 +101,10 @@ impl Transport {
             }
             let backoff = (FIRST_BACKOFF * 2u32.pow(retries)).mul_f64(0.75 + fastrand::f64() / 2.0);
             let wait = failure.wait.unwrap_or(backoff);
-            progress(Progress::Retrying { reason: failure.reason, wait_ms: wait.as_millis() as u64 });
+            progress(Progress::Retrying {
+                reason: failure.reason,
+                wait_ms: wait.as_millis() as u64,
+            });
             tokio::time::sleep(wait).await;
             retries += 1;
         }
@@ -97,7 +115,11 @@ impl Transport {
         let applies = |(adaptation, learned_for): &&(Adaptation, String)| {
             scope(*adaptation, endpoint, request).as_ref() == Some(learned_for)
         };
-        learned.iter().filter(applies).map(|(adaptation, _)| *adaptation).collect()
+        learned
+            .iter()
+            .filter(applies)
+            .map(|(adaptation, _)| *adaptation)
+            .collect()
     }
 
     fn learned(&self) -> MutexGuard<'_, HashSet<(Adaptation, String)>> {
@@ -112,7 +134,11 @@ fn scope(adaptation: Adaptation, endpoint: &Endpoint, request: &Request) -> Opti
         Adaptation::NoSchema => fingerprint(request.schema.as_ref()?.to_string()),
         // The value may have been refused, and not the parameter.
         Adaptation::NoTemperature => {
-            format!("{:?} {:?}", request.model.temperature, request.model.options.get("temperature"))
+            format!(
+                "{:?} {:?}",
+                request.model.temperature,
+                request.model.options.get("temperature")
+            )
         }
         Adaptation::MaxCompletionTokens | Adaptation::NoStreamOptions => String::new(),
     };

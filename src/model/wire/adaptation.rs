@@ -15,8 +15,11 @@ impl Adaptation {
     pub fn answers(self, status: u16, complaint: &str) -> bool {
         // At the start of a word only, or "information" would mention "format".
         let starts_word = |(at, _)| !complaint[..at].ends_with(char::is_alphabetic);
-        let mentions =
-            |words: &[&str]| words.iter().any(|word| complaint.match_indices(word).any(starts_word));
+        let mentions = |words: &[&str]| {
+            words
+                .iter()
+                .any(|word| complaint.match_indices(word).any(starts_word))
+        };
         match (self, status) {
             // Ollama and llama.cpp report a schema that they cannot compile as a failure of their own.
             (Self::NoSchema, 500) => mentions(&["schema", "grammar", "for format"]),
@@ -51,7 +54,9 @@ impl Adaptation {
                 "`max_tokens` was refused, so it is sent as `max_completion_tokens`."
             }
             Self::NoTemperature => "`temperature` was refused, so it is left out.",
-            Self::NoStreamOptions => "`stream_options` was refused, so token counts may be missing.",
+            Self::NoStreamOptions => {
+                "`stream_options` was refused, so token counts may be missing."
+            }
             Self::ToolHistoryAsText => "Earlier tool calls were refused, so they are sent as text.",
         }
     }

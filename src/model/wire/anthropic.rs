@@ -6,7 +6,9 @@ use url::Url;
 
 use super::history::{Said, Turn};
 use super::tools::declaration;
-use super::{Adaptation, Draft, Outgoing, Wire, append, count_of, extend_path, items_of, pruned, text_of};
+use super::{
+    Adaptation, Draft, Outgoing, Wire, append, count_of, extend_path, items_of, pruned, text_of,
+};
 
 /// The API has no default. A thinking budget comes on top of this.
 const DEFAULT_MAX_TOKENS: u64 = 8192;
@@ -29,8 +31,9 @@ impl Wire for Anthropic {
     fn write(&self, outgoing: &mut Outgoing) -> Value {
         let request = outgoing.request;
         let options = outgoing.options(&[]);
-        let thinking_budget =
-            options.get("thinking").map_or(0, |thinking| count_of(&thinking["budget_tokens"]));
+        let thinking_budget = options
+            .get("thinking")
+            .map_or(0, |thinking| count_of(&thinking["budget_tokens"]));
         let schema = outgoing.schema("output_config.format");
         let mut body = pruned(json!({
             "model": request.model.name,
@@ -69,8 +72,10 @@ impl Wire for Anthropic {
             outgoing.note(
                 "Tools that were called earlier are declared, as the API requires, but cannot be called.",
             );
-            body["tools"] =
-                called.iter().map(|name| json!({"name": name, "input_schema": {"type": "object"}})).collect();
+            body["tools"] = called
+                .iter()
+                .map(|name| json!({"name": name, "input_schema": {"type": "object"}}))
+                .collect();
             body["tool_choice"] = json!({"type": "none"});
         }
         body["messages"] = messages.into();
@@ -80,12 +85,18 @@ impl Wire for Anthropic {
     fn read(&self, event: &Value, draft: &mut Draft) {
         match text_of(&event["type"]) {
             "message_start" => read_usage(&event["message"]["usage"], draft),
-            "content_block_start" => start_block(event["index"].as_u64(), &event["content_block"], draft),
-            "content_block_delta" => continue_block(event["index"].as_u64(), &event["delta"], draft),
+            "content_block_start" => {
+                start_block(event["index"].as_u64(), &event["content_block"], draft)
+            }
+            "content_block_delta" => {
+                continue_block(event["index"].as_u64(), &event["delta"], draft)
+            }
             "message_delta" => read_ending(&event["delta"], &event["usage"], draft),
             "message_stop" => draft.ended = true,
             "message" => {
-                items_of(&event["content"]).iter().for_each(|block| start_block(None, block, draft));
+                items_of(&event["content"])
+                    .iter()
+                    .for_each(|block| start_block(None, block, draft));
                 read_ending(event, &event["usage"], draft);
                 draft.ended = true;
             }
@@ -107,10 +118,12 @@ fn assistant_blocks(said: &Said) -> Vec<Value> {
     let is_verbatim = !said.calls.is_empty() && !items_of(said.state).is_empty();
     let mut blocks = Vec::from_iter(text_block(&said.text).filter(|_| !is_verbatim));
     if is_verbatim {
-        blocks.extend(items_of(said.state).iter().filter_map(|block| match text_of(&block["type"]) {
-            "tool_use" => calls.next(),
-            "text" => text_block(text_of(&block["text"])),
-            _ => Some(block.clone()),
+        blocks.extend(items_of(said.state).iter().filter_map(|block| {
+            match text_of(&block["type"]) {
+                "tool_use" => calls.next(),
+                "text" => text_block(text_of(&block["text"])),
+                _ => Some(block.clone()),
+            }
         }));
     }
     blocks.extend(calls);
@@ -141,7 +154,11 @@ fn continue_block(index: Option<u64>, delta: &Value, draft: &mut Draft) {
     draft.say(text_of(&delta["text"]));
     draft.think(text_of(&delta["thinking"]));
     draft.grow(text_of(&delta["signature"]).len());
-    for (field, kind) in [("text", "text"), ("thinking", "thinking"), ("signature", "thinking")] {
+    for (field, kind) in [
+        ("text", "text"),
+        ("thinking", "thinking"),
+        ("signature", "thinking"),
+    ] {
         if let Some(piece) = delta[field].as_str()
             && let Some(block) = draft.kept.iter_mut().rfind(|block| block["type"] == kind)
         {
@@ -161,8 +178,11 @@ fn read_ending(ending: &Value, usage: &Value, draft: &mut Draft) {
 /// Counts are running totals, and `input_tokens` leaves out what the cache held or took.
 fn read_usage(usage: &Value, draft: &mut Draft) {
     let total = &mut draft.usage;
-    total.cached_tokens = total.cached_tokens.max(count_of(&usage["cache_read_input_tokens"]));
-    let uncached = count_of(&usage["input_tokens"]) + count_of(&usage["cache_creation_input_tokens"]);
+    total.cached_tokens = total
+        .cached_tokens
+        .max(count_of(&usage["cache_read_input_tokens"]));
+    let uncached =
+        count_of(&usage["input_tokens"]) + count_of(&usage["cache_creation_input_tokens"]);
     if uncached > 0 || total.input_tokens == 0 {
         total.input_tokens = uncached + total.cached_tokens;
     }

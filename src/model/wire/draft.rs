@@ -96,7 +96,11 @@ impl<'a> Draft<'a> {
 
     pub(super) fn start_call(&mut self, index: Option<u64>, id: &str, name: &str) -> usize {
         self.grow(ITEM_SIZE + id.len() + name.len());
-        let call = ToolCall { id: id.to_owned(), name: name.to_owned(), arguments: String::new() };
+        let call = ToolCall {
+            id: id.to_owned(),
+            name: name.to_owned(),
+            arguments: String::new(),
+        };
         self.calls.push(DraftCall { index, call });
         self.calls.len() - 1
     }
@@ -115,9 +119,14 @@ impl<'a> Draft<'a> {
 
     /// A later "stop" does not undo an earlier "length".
     pub(super) fn finish(&mut self, reason: &Value) {
-        let is_settled =
-            self.finish_reason.as_deref().is_some_and(|old| !matches!(meaning(old), Ok(Finish::Complete)));
-        if let Some(reason) = reason.as_str().filter(|reason| !reason.is_empty() && !is_settled) {
+        let is_settled = self
+            .finish_reason
+            .as_deref()
+            .is_some_and(|old| !matches!(meaning(old), Ok(Finish::Complete)));
+        if let Some(reason) = reason
+            .as_str()
+            .filter(|reason| !reason.is_empty() && !is_settled)
+        {
             self.finish_reason = Some(reason.to_owned());
         }
     }
@@ -126,7 +135,9 @@ impl<'a> Draft<'a> {
         let finish = match &self.finish_reason {
             _ if self.is_refusal => Finish::Refused,
             // The words before a call that was lost are not an answer.
-            Some(reason) if is_for_tools(reason) && self.calls.is_empty() && !request.tools.is_empty() => {
+            Some(reason)
+                if is_for_tools(reason) && self.calls.is_empty() && !request.tools.is_empty() =>
+            {
                 return Err(Unfinished::Failed(format!("{reason}, and no call")));
             }
             Some(reason) => meaning(reason)?,
@@ -134,10 +145,17 @@ impl<'a> Draft<'a> {
             None => return Err(Unfinished::CutOff),
         };
         // The calls of an unfinished reply may be cut short, and must not run.
-        let tool_calls = if finish == Finish::Complete { settled(self.calls, request) } else { Vec::new() };
+        let tool_calls = if finish == Finish::Complete {
+            settled(self.calls, request)
+        } else {
+            Vec::new()
+        };
         // Providers want their reasoning back only in conversations with tool calls.
-        let uses_tools =
-            !tool_calls.is_empty() || request.messages.iter().any(|message| !message.tool_calls().is_empty());
+        let uses_tools = !tool_calls.is_empty()
+            || request
+                .messages
+                .iter()
+                .any(|message| !message.tool_calls().is_empty());
         let text = match self.finish_reason {
             Some(reason) if finish == Finish::Refused && self.text.trim().is_empty() => {
                 format!("The provider stopped the reply with `{reason}`.")
@@ -156,7 +174,9 @@ impl<'a> Draft<'a> {
 }
 
 fn is_for_tools(reason: &str) -> bool {
-    ["tool_calls", "tool_use", "function_call"].iter().any(|name| name.eq_ignore_ascii_case(reason))
+    ["tool_calls", "tool_use", "function_call"]
+        .iter()
+        .any(|name| name.eq_ignore_ascii_case(reason))
 }
 
 /// The finish reasons of all families, because gateways pass one family's on to another's clients.
@@ -164,9 +184,11 @@ fn meaning(reason: &str) -> Result<Finish, Unfinished> {
     match reason.to_lowercase().as_str() {
         "stop" | "end_turn" | "stop_sequence" | "eos" | "eos_token" => Ok(Finish::Complete),
         reason if is_for_tools(reason) => Ok(Finish::Complete),
-        "length" | "max_tokens" | "model_length" | "model_context_window_exceeded" | "continuation" => {
-            Ok(Finish::Truncated)
-        }
+        "length"
+        | "max_tokens"
+        | "model_length"
+        | "model_context_window_exceeded"
+        | "continuation" => Ok(Finish::Truncated),
         "content_filter" | "refusal" | "safety" | "recitation" | "language" | "blocklist"
         | "prohibited_content" | "spii" | "model_armor" => Ok(Finish::Refused),
         "error"
@@ -181,13 +203,20 @@ fn meaning(reason: &str) -> Result<Finish, Unfinished> {
 
 /// The calls under the tools' own names, each with arguments and an id that no other has.
 fn settled(calls: Vec<DraftCall>, request: &Request) -> Vec<ToolCall> {
-    let earlier = request.messages.iter().flat_map(|message| message.tool_calls());
+    let earlier = request
+        .messages
+        .iter()
+        .flat_map(|message| message.tool_calls());
     let mut ids: HashSet<String> = earlier.map(|call| call.id.clone()).collect();
     let settle = |(index, DraftCall { mut call, .. })| {
         if call.id.is_empty() || !ids.insert(call.id.clone()) {
             call.id = ToolCall::id_at(request.messages.len(), index);
         }
-        if let Some(tool) = request.tools.iter().find(|tool| wire_name(&tool.name) == call.name) {
+        if let Some(tool) = request
+            .tools
+            .iter()
+            .find(|tool| wire_name(&tool.name) == call.name)
+        {
             call.name.clone_from(&tool.name);
         }
         if call.arguments.trim().is_empty() {

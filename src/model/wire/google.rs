@@ -7,14 +7,20 @@ use url::Url;
 use super::history::{Said, Turn};
 use super::tools::declaration;
 use super::{
-    Adaptation, Draft, Object, Outgoing, Wire, append, count_of, extend_path, items_of, merge, pruned,
-    text_of,
+    Adaptation, Draft, Object, Outgoing, Wire, append, count_of, extend_path, items_of, merge,
+    pruned, text_of,
 };
 use crate::model::Usage;
 
 /// Options that go beside `generationConfig`. All others go inside it.
-const ROOT_OPTIONS: [&str; 6] =
-    ["cachedContent", "generationConfig", "labels", "safetySettings", "serviceTier", "toolConfig"];
+const ROOT_OPTIONS: [&str; 6] = [
+    "cachedContent",
+    "generationConfig",
+    "labels",
+    "safetySettings",
+    "serviceTier",
+    "toolConfig",
+];
 /// What Gemini takes for the signature of a call that it did not make itself.
 const FOREIGN_SIGNATURE: &str = "skip_thought_signature_validator";
 const PATH_SEPARATORS: &AsciiSet = &CONTROLS.add(b'/').add(b'\\').add(b'%');
@@ -27,11 +33,16 @@ impl Wire for Google {
     }
 
     fn route(&self, url: &mut Url, model: &str, streaming: bool) {
-        let has_version =
-            ["/v1", "/v1alpha"].iter().any(|version| url.path().trim_end_matches('/').ends_with(version));
+        let has_version = ["/v1", "/v1alpha"]
+            .iter()
+            .any(|version| url.path().trim_end_matches('/').ends_with(version));
         let version = if has_version { "" } else { "/v1beta" };
         let model = utf8_percent_encode(model.trim_start_matches("models/"), PATH_SEPARATORS);
-        let method = if streaming { "streamGenerateContent" } else { "generateContent" };
+        let method = if streaming {
+            "streamGenerateContent"
+        } else {
+            "generateContent"
+        };
         extend_path(url, &format!("{version}/models/{model}:{method}"));
         if streaming {
             url.query_pairs_mut().append_pair("alt", "sse");
@@ -40,9 +51,14 @@ impl Wire for Google {
 
     fn write(&self, outgoing: &mut Outgoing) -> Value {
         let request = outgoing.request;
-        let schema = outgoing.schema("generationConfig.responseJsonSchema").map(|copy| copy.schema);
-        let declarations: Vec<_> =
-            request.tools.iter().map(|tool| declaration(tool, "parametersJsonSchema")).collect();
+        let schema = outgoing
+            .schema("generationConfig.responseJsonSchema")
+            .map(|copy| copy.schema);
+        let declarations: Vec<_> = request
+            .tools
+            .iter()
+            .map(|tool| declaration(tool, "parametersJsonSchema"))
+            .collect();
         let mut body = pruned(json!({
             "generationConfig": pruned(json!({
                 "temperature": request.model.temperature,
@@ -53,12 +69,19 @@ impl Wire for Google {
             "systemInstruction": outgoing.system().map(|text| json!({"parts": [{"text": text}]})),
             "tools": (!declarations.is_empty()).then(|| json!([{"functionDeclarations": declarations}])),
         }));
-        let options = outgoing.options(&[]).into_iter().map(|(key, value)| (camel_case(&key), value));
+        let options = outgoing
+            .options(&[])
+            .into_iter()
+            .map(|(key, value)| (camel_case(&key), value));
         let (root, generation): (Object, Object) =
             options.partition(|(key, _)| ROOT_OPTIONS.contains(&key.as_str()));
         outgoing.customise(&mut body, &root);
         merge(&mut body["generationConfig"], &generation);
-        outgoing.withdraw(&mut body["generationConfig"], "temperature", Adaptation::NoTemperature);
+        outgoing.withdraw(
+            &mut body["generationConfig"],
+            "temperature",
+            Adaptation::NoTemperature,
+        );
 
         let mut contents = Vec::new();
         let mut results = Vec::new();
@@ -101,10 +124,13 @@ impl Wire for Google {
         let block_reason = &event["promptFeedback"]["blockReason"];
         draft.is_refusal |= block_reason.is_string();
         draft.finish(block_reason);
-        if let Some(candidate) =
-            items_of(&event["candidates"]).iter().find(|one| count_of(&one["index"]) == 0)
+        if let Some(candidate) = items_of(&event["candidates"])
+            .iter()
+            .find(|one| count_of(&one["index"]) == 0)
         {
-            items_of(&candidate["content"]["parts"]).iter().for_each(|part| read_part(part, draft));
+            items_of(&candidate["content"]["parts"])
+                .iter()
+                .for_each(|part| read_part(part, draft));
             if candidate["finishReason"] != "FINISH_REASON_UNSPECIFIED" {
                 draft.finish(&candidate["finishReason"]);
             }
@@ -115,7 +141,10 @@ impl Wire for Google {
 /// The state is the reply's own parts, each with the signature that it came with.
 fn model_parts(said: &Said) -> Vec<Value> {
     let own = items_of(said.state);
-    let own_calls = own.iter().filter(|part| part.get("functionCall").is_some()).count();
+    let own_calls = own
+        .iter()
+        .filter(|part| part.get("functionCall").is_some())
+        .count();
     if own_calls > 0 && own_calls == said.calls.len() {
         return own.to_vec();
     }
@@ -153,7 +182,13 @@ fn camel_case(key: &str) -> String {
     let mut words = key.split('_');
     let mut name = words.next().unwrap_or_default().to_owned();
     for mut letters in words.map(str::chars) {
-        name.extend(letters.next().map(|first| first.to_ascii_uppercase()).into_iter().chain(letters));
+        name.extend(
+            letters
+                .next()
+                .map(|first| first.to_ascii_uppercase())
+                .into_iter()
+                .chain(letters),
+        );
     }
     name
 }

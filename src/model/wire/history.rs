@@ -52,30 +52,55 @@ pub fn turns(request: &Request, calls_as_text: bool) -> Vec<Turn<'_>> {
     for (position, message) in request.messages.iter().enumerate() {
         match &**message {
             Message::User(text) => add_paragraph(&mut user_text, text),
-            Message::ToolResult { call_id, name, text, is_error } => {
-                match (unanswered.iter().position(|id| *id == Some(call_id)), turns.last_mut()) {
+            Message::ToolResult {
+                call_id,
+                name,
+                text,
+                is_error,
+            } => {
+                match (
+                    unanswered.iter().position(|id| *id == Some(call_id)),
+                    turns.last_mut(),
+                ) {
                     (Some(index), Some(Turn::Assistant(said))) => {
                         unanswered[index] = None;
-                        said.calls[index].result = if text.trim().is_empty() { "(no output)" } else { text };
+                        said.calls[index].result = if text.trim().is_empty() {
+                            "(no output)"
+                        } else {
+                            text
+                        };
                         said.calls[index].is_error = *is_error;
                     }
                     _ => {
                         let kind = if *is_error { "Error from" } else { "Result of" };
-                        add_paragraph(&mut user_text, &format!("{kind} the tool `{name}`:\n{text}"));
+                        add_paragraph(
+                            &mut user_text,
+                            &format!("{kind} the tool `{name}`:\n{text}"),
+                        );
                     }
                 }
             }
-            Message::Assistant { text, tool_calls, provider_state } => {
+            Message::Assistant {
+                text,
+                tool_calls,
+                provider_state,
+            } => {
                 let said = match calls_as_text {
                     true => retold(text, tool_calls),
-                    false => {
-                        said(text, tool_calls, own_state(&request.model, provider_state.as_ref()), position)
-                    }
+                    false => said(
+                        text,
+                        tool_calls,
+                        own_state(&request.model, provider_state.as_ref()),
+                        position,
+                    ),
                 };
                 if !said.text.is_empty() || !said.calls.is_empty() {
                     end_user_turn(&mut turns, std::mem::take(&mut user_text));
-                    unanswered =
-                        tool_calls.iter().take(said.calls.len()).map(|call| Some(&*call.id)).collect();
+                    unanswered = tool_calls
+                        .iter()
+                        .take(said.calls.len())
+                        .map(|call| Some(&*call.id))
+                        .collect();
                     turns.push(Turn::Assistant(said));
                 }
             }
@@ -94,10 +119,19 @@ fn end_user_turn(turns: &mut Vec<Turn>, text: String) {
     }));
 }
 
-fn said<'a>(text: &'a str, calls: &'a [ToolCall], own_state: Option<&'a Value>, position: usize) -> Said<'a> {
+fn said<'a>(
+    text: &'a str,
+    calls: &'a [ToolCall],
+    own_state: Option<&'a Value>,
+    position: usize,
+) -> Said<'a> {
     let calls = calls.iter().enumerate().map(|(index, call)| Call {
         // Providers disagree on what an id may look like.
-        id: if own_state.is_some() { call.id.clone() } else { ToolCall::id_at(position, index) },
+        id: if own_state.is_some() {
+            call.id.clone()
+        } else {
+            ToolCall::id_at(position, index)
+        },
         name: wire_name(&call.name),
         arguments: match serde_json::from_str(&call.arguments) {
             Ok(object @ Value::Object(_)) => object,
@@ -107,16 +141,27 @@ fn said<'a>(text: &'a str, calls: &'a [ToolCall], own_state: Option<&'a Value>, 
         is_error: true,
     });
     let text = if text.trim().is_empty() { "" } else { text };
-    Said { text: text.into(), calls: calls.collect(), state: own_state.unwrap_or(&Value::Null) }
+    Said {
+        text: text.into(),
+        calls: calls.collect(),
+        state: own_state.unwrap_or(&Value::Null),
+    }
 }
 
 fn retold(text: &str, calls: &[ToolCall]) -> Said<'static> {
     let mut story = String::new();
     add_paragraph(&mut story, text);
     for call in calls {
-        add_paragraph(&mut story, &format!("I called the tool `{}` with {}", call.name, call.arguments));
+        add_paragraph(
+            &mut story,
+            &format!("I called the tool `{}` with {}", call.name, call.arguments),
+        );
     }
-    Said { text: story.into(), calls: Vec::new(), state: &Value::Null }
+    Said {
+        text: story.into(),
+        calls: Vec::new(),
+        state: &Value::Null,
+    }
 }
 
 fn add_paragraph(text: &mut String, paragraph: &str) {

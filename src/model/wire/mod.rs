@@ -123,8 +123,11 @@ impl Format {
 fn extend_path(url: &mut Url, path: &str) {
     let base = url.path().trim_end_matches('/');
     let mut cuts = path.rmatch_indices('/').map(|(cut, _)| cut);
-    let shared =
-        if base.ends_with(path) { Some(path.len()) } else { cuts.find(|cut| base.ends_with(&path[..*cut])) };
+    let shared = if base.ends_with(path) {
+        Some(path.len())
+    } else {
+        cuts.find(|cut| base.ends_with(&path[..*cut]))
+    };
     url.set_path(&format!("{base}{}", &path[shared.unwrap_or(0)..]));
 }
 
@@ -161,7 +164,9 @@ fn drop_idle_tool_settings(body: &mut Value) {
 /// `object` without the fields that are null or an empty list.
 fn pruned(mut object: Value) -> Value {
     if let Some(fields) = object.as_object_mut() {
-        fields.retain(|_, value| !value.is_null() && value.as_array().is_none_or(|list| !list.is_empty()));
+        fields.retain(|_, value| {
+            !value.is_null() && value.as_array().is_none_or(|list| !list.is_empty())
+        });
     }
     object
 }

@@ -6,8 +6,8 @@ use url::Url;
 use super::openai::chat_messages;
 use super::tools::functions;
 use super::{
-    Adaptation, Draft, Object, Outgoing, Wire, append, count_of, extend_path, items_of, merge, pruned,
-    text_of,
+    Adaptation, Draft, Object, Outgoing, Wire, append, count_of, extend_path, items_of, merge,
+    pruned, text_of,
 };
 
 /// Options that go beside `options`, where alone Ollama reads them.
@@ -18,7 +18,11 @@ pub struct Ollama;
 impl Wire for Ollama {
     fn route(&self, url: &mut Url, _model: &str, _streaming: bool) {
         // The URL of the same server's OpenAI dialect is often the one at hand.
-        let base = url.path().trim_end_matches('/').trim_end_matches("/v1").to_owned();
+        let base = url
+            .path()
+            .trim_end_matches('/')
+            .trim_end_matches("/v1")
+            .to_owned();
         url.set_path(&base);
         extend_path(url, "/api/chat");
     }
@@ -39,11 +43,19 @@ impl Wire for Ollama {
             Some(keys) => keys.contains(key),
             None => ROOT_OPTIONS.contains(&key.as_str()),
         };
-        let (root, inner): (Object, Object) =
-            request.model.options.clone().into_iter().partition(|(key, _)| is_root(key));
+        let (root, inner): (Object, Object) = request
+            .model
+            .options
+            .clone()
+            .into_iter()
+            .partition(|(key, _)| is_root(key));
         outgoing.customise(&mut body, &root);
         merge(&mut body["options"], &inner);
-        outgoing.withdraw(&mut body["options"], "temperature", Adaptation::NoTemperature);
+        outgoing.withdraw(
+            &mut body["options"],
+            "temperature",
+            Adaptation::NoTemperature,
+        );
 
         body["messages"] = chat_messages(outgoing, |said, messages| {
             let calls = said.calls.iter();
@@ -74,7 +86,11 @@ impl Wire for Ollama {
         }
         draft.say(text_of(&message["content"]));
         for call in items_of(&message["tool_calls"]) {
-            let position = draft.start_call(None, text_of(&call["id"]), text_of(&call["function"]["name"]));
+            let position = draft.start_call(
+                None,
+                text_of(&call["id"]),
+                text_of(&call["function"]["name"]),
+            );
             draft.add_arguments(position, &call["function"]["arguments"]);
         }
         if event["done"] == true {

@@ -6,7 +6,9 @@ use url::Url;
 
 use super::history::{Said, Turn};
 use super::tools::functions;
-use super::{Adaptation, Draft, Outgoing, Wire, append, count_of, extend_path, items_of, pruned, text_of};
+use super::{
+    Adaptation, Draft, Outgoing, Wire, append, count_of, extend_path, items_of, pruned, text_of,
+};
 use crate::model::Usage;
 
 const REASONING_FIELDS: [&str; 2] = ["reasoning_content", "reasoning"];
@@ -21,7 +23,8 @@ impl Wire for OpenAi {
     fn write(&self, outgoing: &mut Outgoing) -> Value {
         let (request, streaming) = (outgoing.request, outgoing.format.streaming);
         let response_format = outgoing.schema("response_format").map(|copy| {
-            let json_schema = json!({"name": "answer", "strict": copy.is_closed, "schema": copy.schema});
+            let json_schema =
+                json!({"name": "answer", "strict": copy.is_closed, "schema": copy.schema});
             json!({"type": "json_schema", "json_schema": json_schema})
         });
         let mut body = pruned(json!({
@@ -37,27 +40,32 @@ impl Wire for OpenAi {
         outgoing.customise(&mut body, &options);
         outgoing.withdraw(&mut body, "temperature", Adaptation::NoTemperature);
         outgoing.withdraw(&mut body, "stream_options", Adaptation::NoStreamOptions);
-        if let Some(limit) = outgoing.withdraw(&mut body, "max_tokens", Adaptation::MaxCompletionTokens) {
+        if let Some(limit) =
+            outgoing.withdraw(&mut body, "max_tokens", Adaptation::MaxCompletionTokens)
+        {
             body["max_completion_tokens"] = limit;
         }
 
         body["messages"] = chat_messages(outgoing, |said, messages| {
             messages.push(assistant_message(said));
             let results = said.calls.iter();
-            messages.extend(
-                results.map(|call| json!({"role": "tool", "tool_call_id": call.id, "content": call.result})),
-            );
+            messages.extend(results.map(
+                |call| json!({"role": "tool", "tool_call_id": call.id, "content": call.result}),
+            ));
         });
         body
     }
 
     fn read(&self, event: &Value, draft: &mut Draft) {
-        if let Some(usage) =
-            [&event["usage"], &event["x_groq"]["usage"]].into_iter().find(|usage| usage.is_object())
+        if let Some(usage) = [&event["usage"], &event["x_groq"]["usage"]]
+            .into_iter()
+            .find(|usage| usage.is_object())
         {
             draft.usage = read_usage(usage);
         }
-        let Some(choice) = items_of(&event["choices"]).iter().find(|choice| count_of(&choice["index"]) == 0)
+        let Some(choice) = items_of(&event["choices"])
+            .iter()
+            .find(|choice| count_of(&choice["index"]) == 0)
         else {
             return;
         };
@@ -77,9 +85,15 @@ impl Wire for OpenAi {
 }
 
 /// A conversation as chat messages. Formats differ only in how they `add` an assistant's turn and its results.
-pub(super) fn chat_messages(outgoing: &mut Outgoing<'_>, add: impl Fn(&Said<'_>, &mut Vec<Value>)) -> Value {
-    let mut messages =
-        Vec::from_iter(outgoing.system().map(|text| json!({"role": "system", "content": text})));
+pub(super) fn chat_messages(
+    outgoing: &mut Outgoing<'_>,
+    add: impl Fn(&Said<'_>, &mut Vec<Value>),
+) -> Value {
+    let mut messages = Vec::from_iter(
+        outgoing
+            .system()
+            .map(|text| json!({"role": "system", "content": text})),
+    );
     for turn in outgoing.turns() {
         match turn {
             Turn::User(text) if text.is_empty() => {}
@@ -100,8 +114,9 @@ fn assistant_message(said: &Said) -> Value {
             .map(|kept| &kept["extra_content"]);
         pruned(json!({"id": call.id, "type": "function", "function": function, "extra_content": extra}))
     });
-    let mut message =
-        pruned(json!({"role": "assistant", "content": said.text, "tool_calls": calls.collect::<Vec<_>>()}));
+    let mut message = pruned(
+        json!({"role": "assistant", "content": said.text, "tool_calls": calls.collect::<Vec<_>>()}),
+    );
     if said.text.is_empty() {
         message["content"] = Value::Null;
     }
@@ -120,12 +135,18 @@ fn kept_fields<'a>(draft: &'a mut Draft) -> &'a mut Value {
 
 fn read_reasoning(delta: &Value, draft: &mut Draft) {
     // A server that fills both fields says the same in each.
-    if let Some(field) = REASONING_FIELDS.into_iter().find(|field| !text_of(&delta[field]).is_empty()) {
+    if let Some(field) = REASONING_FIELDS
+        .into_iter()
+        .find(|field| !text_of(&delta[field]).is_empty())
+    {
         draft.think(text_of(&delta[field]));
         append(&mut kept_fields(draft)[field], text_of(&delta[field]));
     }
     // OpenRouter streams signed blocks in pieces, and wants them back whole.
-    for piece in items_of(&delta["reasoning_details"]).iter().filter(|piece| piece.is_object()) {
+    for piece in items_of(&delta["reasoning_details"])
+        .iter()
+        .filter(|piece| piece.is_object())
+    {
         draft.grow(piece.to_string().len());
         let details = &mut kept_fields(draft)["reasoning_details"];
         let Value::Array(blocks) = details else {
@@ -141,7 +162,10 @@ fn read_reasoning(delta: &Value, draft: &mut Draft) {
             blocks.push(piece.clone());
             continue;
         };
-        for field in ["text", "summary", "signature"].into_iter().filter(|field| piece[field].is_string()) {
+        for field in ["text", "summary", "signature"]
+            .into_iter()
+            .filter(|field| piece[field].is_string())
+        {
             append(&mut block[field], text_of(&piece[field]));
         }
     }
@@ -151,14 +175,20 @@ fn read_reasoning(delta: &Value, draft: &mut Draft) {
 fn read_content(content: &Value, draft: &mut Draft) {
     draft.say(text_of(content));
     for part in items_of(content) {
-        items_of(&part["thinking"]).iter().for_each(|thought| draft.think(text_of(&thought["text"])));
+        items_of(&part["thinking"])
+            .iter()
+            .for_each(|thought| draft.think(text_of(&thought["text"])));
         draft.say(text_of(&part["text"]));
     }
 }
 
 fn read_call(delta: &Value, is_whole: bool, draft: &mut Draft) {
     let (id, name) = (text_of(&delta["id"]), text_of(&delta["function"]["name"]));
-    let continued = if is_whole { None } else { continued_call(delta, draft) };
+    let continued = if is_whole {
+        None
+    } else {
+        continued_call(delta, draft)
+    };
     let position = continued.unwrap_or_else(|| draft.start_call(delta["index"].as_u64(), id, name));
     if draft.calls[position].call.name.is_empty() {
         name.clone_into(&mut draft.calls[position].call.name);
@@ -173,17 +203,26 @@ fn read_call(delta: &Value, is_whole: bool, draft: &mut Draft) {
 
 /// The call that `delta` adds to. Many servers leave out `index` or always send 0, so ids count first.
 fn continued_call(delta: &Value, draft: &Draft) -> Option<usize> {
-    let (id, index, function) = (text_of(&delta["id"]), delta["index"].as_u64(), &delta["function"]);
+    let (id, index, function) = (
+        text_of(&delta["id"]),
+        delta["index"].as_u64(),
+        &delta["function"],
+    );
     let is_named = !text_of(&function["name"]).is_empty();
     let same_call = draft.calls.iter().rposition(|earlier| {
         (id.is_empty() || earlier.call.id == id) && (index.is_none() || earlier.index == index)
     });
-    let latest = draft.calls.len().checked_sub(1).filter(|_| id.is_empty() && !is_named);
+    let latest = draft
+        .calls
+        .len()
+        .checked_sub(1)
+        .filter(|_| id.is_empty() && !is_named);
     let position = same_call.or(latest)?;
     // With nothing else to tell two calls apart, a name and arguments after whole arguments start one.
     let has_arguments =
         function["arguments"].is_object() || !text_of(&function["arguments"]).trim().is_empty();
-    let is_finished = || serde_json::from_str::<IgnoredAny>(&draft.calls[position].call.arguments).is_ok();
+    let is_finished =
+        || serde_json::from_str::<IgnoredAny>(&draft.calls[position].call.arguments).is_ok();
     let is_another_tool =
         is_named && ![text_of(&function["name"]), ""].contains(&&*draft.calls[position].call.name);
     (!(is_another_tool || is_named && has_arguments && is_finished())).then_some(position)
@@ -193,7 +232,10 @@ fn read_usage(usage: &Value) -> Usage {
     let input_tokens = count_of(&usage["prompt_tokens"]);
     // Some servers count reasoning in the total only.
     let beyond_input = count_of(&usage["total_tokens"]).saturating_sub(input_tokens);
-    let cached = [&usage["prompt_tokens_details"]["cached_tokens"], &usage["prompt_cache_hit_tokens"]];
+    let cached = [
+        &usage["prompt_tokens_details"]["cached_tokens"],
+        &usage["prompt_cache_hit_tokens"],
+    ];
     Usage {
         input_tokens,
         output_tokens: count_of(&usage["completion_tokens"]).max(beyond_input),

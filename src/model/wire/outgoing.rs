@@ -25,14 +25,29 @@ pub struct Outgoing<'a> {
 }
 
 impl<'a> Outgoing<'a> {
-    pub(super) fn new(format: &'a Format, request: &'a Request, adaptations: &'a [Adaptation]) -> Self {
+    pub(super) fn new(
+        format: &'a Format,
+        request: &'a Request,
+        adaptations: &'a [Adaptation],
+    ) -> Self {
         let system = Cow::from(&request.system);
-        Self { format, request, adaptations, system, notes: Vec::new(), adaptable: Vec::new() }
+        Self {
+            format,
+            request,
+            adaptations,
+            system,
+            notes: Vec::new(),
+            adaptable: Vec::new(),
+        }
     }
 
     pub(super) fn into_written(mut self, body: &Value) -> Written {
         self.adaptable.sort();
-        Written { body: body.to_string(), notes: self.notes, adaptable: self.adaptable }
+        Written {
+            body: body.to_string(),
+            notes: self.notes,
+            adaptable: self.adaptable,
+        }
     }
 
     pub(super) fn note(&mut self, note: impl Into<String>) {
@@ -66,23 +81,29 @@ impl<'a> Outgoing<'a> {
     }
 
     pub(super) fn turns(&mut self) -> Vec<Turn<'a>> {
-        let has_calls = self.request.messages.iter().any(|message| !message.tool_calls().is_empty());
-        let as_text = has_calls && (!self.format.tools || self.adapts(Adaptation::ToolHistoryAsText));
+        let has_calls = self
+            .request
+            .messages
+            .iter()
+            .any(|message| !message.tool_calls().is_empty());
+        let as_text =
+            has_calls && (!self.format.tools || self.adapts(Adaptation::ToolHistoryAsText));
         history::turns(self.request, as_text)
     }
 
     /// The copy of the request's schema that goes in `field`, if there is one to send.
     pub(super) fn schema(&mut self, field: &str) -> Option<NativeSchema> {
         let original = self.request.schema.as_ref()?;
-        let is_overridden =
-            self.request.model.options.contains_key(field) || self.format.extra_body.contains_key(field);
+        let is_overridden = self.request.model.options.contains_key(field)
+            || self.format.extra_body.contains_key(field);
         let copy = match self.format.structured_output {
             true if is_overridden => Err("an option takes its place"),
             true => schema::native(original, self.format.family),
             false => Err("the provider has `capabilities.structured_output: false`"),
         };
-        let copy =
-            copy.inspect_err(|reason| self.note(format!("Schema: in the prompt only, because {reason}.")));
+        let copy = copy.inspect_err(|reason| {
+            self.note(format!("Schema: in the prompt only, because {reason}."))
+        });
         let copy = copy.ok().filter(|_| !self.adapts(Adaptation::NoSchema));
         if let Some(copy) = &copy {
             self.note(format!("Schema: {} in `{field}`.", copy.description()));
@@ -98,7 +119,10 @@ impl<'a> Outgoing<'a> {
     fn state_in_prompt(&mut self, schema: &Value) {
         let schema = schema.to_string();
         if !self.system.contains(&schema) {
-            self.system.to_mut().extend(["\n\nReply with only JSON that meets this schema:\n", &schema]);
+            self.system.to_mut().extend([
+                "\n\nReply with only JSON that meets this schema:\n",
+                &schema,
+            ]);
             self.note(
                 "The schema is added to the system prompt, since the model would not see it otherwise.",
             );
@@ -109,11 +133,22 @@ impl<'a> Outgoing<'a> {
     pub(super) fn options(&mut self, foreign: &[&str]) -> Object {
         let is_foreign =
             |key: &str| foreign.contains(&key) || OLLAMA_OPTIONS.split(' ').any(|name| name == key);
-        let (left_out, mut kept): (Object, Object) =
-            self.request.model.options.clone().into_iter().partition(|(key, _)| is_foreign(key));
+        let (left_out, mut kept): (Object, Object) = self
+            .request
+            .model
+            .options
+            .clone()
+            .into_iter()
+            .partition(|(key, _)| is_foreign(key));
         if !left_out.is_empty() {
-            let names = left_out.keys().map(String::as_str).collect::<Vec<_>>().join(", ");
-            self.note(format!("Options left out, because this family does not have them: {names}."));
+            let names = left_out
+                .keys()
+                .map(String::as_str)
+                .collect::<Vec<_>>()
+                .join(", ");
+            self.note(format!(
+                "Options left out, because this family does not have them: {names}."
+            ));
         }
         // As in the providers' Python libraries, this carries any field through.
         if let Some(Value::Object(fields)) = kept.shift_remove("extra_body") {

@@ -17,8 +17,17 @@ pub fn wire_name(name: &str) -> Cow<'_, str> {
     if starts_well && name.len() <= LONGEST_NAME && name.chars().all(is_allowed) {
         return name.into();
     }
-    let readable: String = name.chars().take(54).map(|c| if is_allowed(c) { c } else { '_' }).collect();
-    format!("{}{readable}_{}", if starts_well { "" } else { "_" }, &fingerprint(name)[..8]).into()
+    let readable: String = name
+        .chars()
+        .take(54)
+        .map(|c| if is_allowed(c) { c } else { '_' })
+        .collect();
+    format!(
+        "{}{readable}_{}",
+        if starts_well { "" } else { "_" },
+        &fingerprint(name)[..8]
+    )
+    .into()
 }
 
 /// A declaration, with the parameters under the key that the family has for them.
@@ -43,8 +52,10 @@ fn parameters(declared: &Value) -> Value {
     }
     for keyword in ["$schema", "allOf", "anyOf", "oneOf", "not", "enum"] {
         let removed = remove(&mut schema, keyword).unwrap_or_default();
-        for (name, property) in
-            items_of(&removed).iter().filter_map(|branch| branch["properties"].as_object()).flatten()
+        for (name, property) in items_of(&removed)
+            .iter()
+            .filter_map(|branch| branch["properties"].as_object())
+            .flatten()
         {
             if schema["properties"].get(name).is_none() {
                 schema["properties"][name] = property.clone();
@@ -64,7 +75,9 @@ fn add_items(schema: &mut Value) {
             ("properties" | "$defs" | "definitions", Value::Object(named)) => {
                 named.values_mut().for_each(add_items)
             }
-            ("allOf" | "anyOf" | "oneOf", Value::Array(branches)) => branches.iter_mut().for_each(add_items),
+            ("allOf" | "anyOf" | "oneOf", Value::Array(branches)) => {
+                branches.iter_mut().for_each(add_items)
+            }
             ("items" | "additionalProperties", inner) => add_items(inner),
             _ => {}
         }

@@ -16,7 +16,11 @@ use crate::serve::jobs::Jobs;
 use crate::session::Refusal;
 use crate::workspace::Topology;
 
-const NOT_IN_A_SEGMENT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'@');
+const NOT_IN_A_SEGMENT: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'-')
+    .remove(b'_')
+    .remove(b'.')
+    .remove(b'@');
 
 pub(super) async fn show(
     State(jobs): State<Arc<Jobs>>,
@@ -27,15 +31,24 @@ pub(super) async fn show(
     let workspace = jobs.session.workspace();
     let is_secure = header(&headers, HeaderName::from_static("x-forwarded-proto")) == Some("https");
     let scheme = if is_secure { "https" } else { "http" };
-    let mut url = format!("{scheme}://{}/a2a", header(&headers, HOST).unwrap_or_default());
+    let mut url = format!(
+        "{scheme}://{}/a2a",
+        header(&headers, HOST).unwrap_or_default()
+    );
     let (name, skills): (_, Vec<Value>) = match &topology {
         Some(Path(name)) => {
             let entry = workspace.topology(name).map_err(Refusal::UnknownTopology)?;
             url = format!("{url}/{}", utf8_percent_encode(name, NOT_IN_A_SEGMENT));
-            (name, vec![skill(&*entry.resolved.clone().map_err(Refusal::Broken)?)])
+            (
+                name,
+                vec![skill(&*entry.resolved.clone().map_err(Refusal::Broken)?)],
+            )
         }
         None => {
-            let runnable = workspace.topologies.iter().filter_map(|entry| entry.resolved.as_deref().ok());
+            let runnable = workspace
+                .topologies
+                .iter()
+                .filter_map(|entry| entry.resolved.as_deref().ok());
             (&workspace.name, runnable.map(skill).collect())
         }
     };
@@ -53,8 +66,7 @@ pub(super) async fn show(
         "skills": skills,
     });
     if needs_token {
-        let scheme =
-            json!({"type": "http", "scheme": "bearer", "httpAuthSecurityScheme": {"scheme": "bearer"}});
+        let scheme = json!({"type": "http", "scheme": "bearer", "httpAuthSecurityScheme": {"scheme": "bearer"}});
         card["securitySchemes"] = json!({"token": scheme});
         card["securityRequirements"] = json!([{"schemes": {"token": {"list": []}}}]);
         card["security"] = json!([{"token": []}]);
@@ -65,9 +77,15 @@ pub(super) async fn show(
 
 fn skill(topology: &Topology) -> Value {
     let own = Some(topology.description.trim()).filter(|description| !description.is_empty());
-    let mut description = own.map_or_else(|| format!("Runs the topology {}.", topology.name), str::to_owned);
+    let mut description = own.map_or_else(
+        || format!("Runs the topology {}.", topology.name),
+        str::to_owned,
+    );
     if let Some(schema) = &topology.input_schema {
-        description += &format!("\n\nThe input must meet this JSON Schema: {}", schema.document());
+        description += &format!(
+            "\n\nThe input must meet this JSON Schema: {}",
+            schema.document()
+        );
     }
     json!({"id": topology.name, "name": topology.name, "description": description, "tags": ["topology"]})
 }

@@ -30,11 +30,18 @@ pub(super) struct Fault {
 
 impl Fault {
     pub fn new(code: Code, message: impl ToString) -> Self {
-        Self { code, message: message.to_string(), status: StatusCode::OK }
+        Self {
+            code,
+            message: message.to_string(),
+            status: StatusCode::OK,
+        }
     }
 
     pub fn no_push() -> Self {
-        Self::new(Code::PushNotSupported, "push notifications are not supported")
+        Self::new(
+            Code::PushNotSupported,
+            "push notifications are not supported",
+        )
     }
 
     /// A problem with a task that was asked for by its id.
@@ -48,7 +55,10 @@ impl Fault {
 
     pub fn reply(self, id: &Value) -> Response {
         let error = json!({"code": self.code as i32, "message": self.message});
-        refusal(self.status, json!({"jsonrpc": "2.0", "id": id, "error": error}))
+        refusal(
+            self.status,
+            json!({"jsonrpc": "2.0", "id": id, "error": error}),
+        )
     }
 }
 
@@ -58,8 +68,14 @@ impl From<Problem> for Fault {
             StatusCode::NOT_FOUND | StatusCode::UNPROCESSABLE_ENTITY => {
                 Self::new(Code::InvalidParams, detail)
             }
-            StatusCode::PAYLOAD_TOO_LARGE => Self { status, ..Self::new(Code::InvalidRequest, detail) },
-            StatusCode::TOO_MANY_REQUESTS => Self { status, ..Self::new(Code::Internal, detail) },
+            StatusCode::PAYLOAD_TOO_LARGE => Self {
+                status,
+                ..Self::new(Code::InvalidRequest, detail)
+            },
+            StatusCode::TOO_MANY_REQUESTS => Self {
+                status,
+                ..Self::new(Code::Internal, detail)
+            },
             _ => Self::new(Code::Internal, detail),
         }
     }

@@ -46,14 +46,26 @@ struct Configuration {
 impl Sending<'_> {
     /// The run's input: each part on a line of its own, with data as it is written.
     pub fn input(&self) -> Result<String, Fault> {
-        if self.configuration.as_ref().is_some_and(|wishes| wishes.task_push_notification_config.is_some()) {
+        if self
+            .configuration
+            .as_ref()
+            .is_some_and(|wishes| wishes.task_push_notification_config.is_some())
+        {
             return Err(Fault::no_push());
         }
-        let texts =
-            self.message.parts.iter().map(|part| part.text.as_deref().or(part.data.map(RawValue::get)));
+        let texts = self
+            .message
+            .parts
+            .iter()
+            .map(|part| part.text.as_deref().or(part.data.map(RawValue::get)));
         match texts.collect::<Option<Vec<_>>>() {
-            None => Err(Fault::new(Code::ContentTypeNotSupported, "only text and data parts are supported")),
-            Some(texts) if texts.is_empty() => Err(Fault::new(Code::InvalidParams, "message.parts is empty")),
+            None => Err(Fault::new(
+                Code::ContentTypeNotSupported,
+                "only text and data parts are supported",
+            )),
+            Some(texts) if texts.is_empty() => {
+                Err(Fault::new(Code::InvalidParams, "message.parts is empty"))
+            }
             Some(texts) => Ok(texts.join("\n")),
         }
     }
@@ -67,13 +79,16 @@ impl Sending<'_> {
 
     /// The reply is to wait for the task's end.
     pub fn waits(&self) -> bool {
-        self.configuration
-            .as_ref()
-            .is_none_or(|wishes| wishes.return_immediately != Some(true) && wishes.blocking != Some(false))
+        self.configuration.as_ref().is_none_or(|wishes| {
+            wishes.return_immediately != Some(true) && wishes.blocking != Some(false)
+        })
     }
 
     pub fn context(&self) -> Option<&str> {
-        self.message.context_id.as_deref().filter(|id| !id.is_empty())
+        self.message
+            .context_id
+            .as_deref()
+            .filter(|id| !id.is_empty())
     }
 
     /// The task that it means to continue.

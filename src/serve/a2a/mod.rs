@@ -71,11 +71,15 @@ async fn answer(
     };
     let call: Call<'_> = match serde_json::from_slice(without_bom(&body)) {
         Ok(call) => call,
-        Err(error) if error.is_data() => return Fault::new(Code::InvalidRequest, error).reply(&Value::Null),
+        Err(error) if error.is_data() => {
+            return Fault::new(Code::InvalidRequest, error).reply(&Value::Null);
+        }
         Err(error) => return Fault::new(Code::Parse, error).reply(&Value::Null),
     };
     match perform(&jobs, topology.map(|Path(name)| name), &headers, &call).await {
-        Ok(result) => Json(json!({"jsonrpc": "2.0", "id": call.id, "result": result})).into_response(),
+        Ok(result) => {
+            Json(json!({"jsonrpc": "2.0", "id": call.id, "result": result})).into_response()
+        }
         Err(fault) => fault.reply(&call.id),
     }
 }
@@ -87,19 +91,38 @@ async fn perform(
     call: &Call<'_>,
 ) -> Result<Value, Fault> {
     if call.jsonrpc != "2.0" {
-        return Err(Fault::new(Code::InvalidRequest, "`jsonrpc` must be \"2.0\""));
+        return Err(Fault::new(
+            Code::InvalidRequest,
+            "`jsonrpc` must be \"2.0\"",
+        ));
     }
-    let asked = header(headers, HeaderName::from_static("a2a-version")).filter(|asked| !asked.is_empty());
-    let is_spoken = |asked: &str| VERSIONS.iter().any(|known| asked.split('.').take(2).eq(known.split('.')));
+    let asked =
+        header(headers, HeaderName::from_static("a2a-version")).filter(|asked| !asked.is_empty());
+    let is_spoken = |asked: &str| {
+        VERSIONS
+            .iter()
+            .any(|known| asked.split('.').take(2).eq(known.split('.')))
+    };
     if !asked.is_none_or(is_spoken) {
-        return Err(Fault::new(Code::VersionNotSupported, "this server speaks A2A 1.0 and 0.3"));
+        return Err(Fault::new(
+            Code::VersionNotSupported,
+            "this server speaks A2A 1.0 and 0.3",
+        ));
     }
     let method = call.method.as_str();
-    let version = if method.contains('/') { Version::V0_3 } else { Version::V1 };
+    let version = if method.contains('/') {
+        Version::V0_3
+    } else {
+        Version::V1
+    };
     match method {
         "SendMessage" | "message/send" => {
             let task = send(jobs, topology, call.params()?, version).await?;
-            Ok(if version == Version::V1 { json!({"task": task}) } else { task })
+            Ok(if version == Version::V1 {
+                json!({"task": task})
+            } else {
+                task
+            })
         }
         "GetTask" | "tasks/get" | "CancelTask" | "tasks/cancel" => {
             let TaskQuery { id } = call.params()?;
@@ -108,7 +131,11 @@ async fn perform(
                 "GetTask" | "tasks/get" => jobs.get(name.job).await,
                 _ => jobs.stop(name.job).await,
             };
-            Ok(task::describe(&job.map_err(Fault::of_lookup)?, name.context, version))
+            Ok(task::describe(
+                &job.map_err(Fault::of_lookup)?,
+                name.context,
+                version,
+            ))
         }
         "SendStreamingMessage"
         | "message/stream"
@@ -116,11 +143,15 @@ async fn perform(
         | "tasks/resubscribe"
         | "ListTasks"
         | "GetExtendedAgentCard"
-        | "agent/getAuthenticatedExtendedCard" => {
-            Err(Fault::new(Code::UnsupportedOperation, format!("`{method}` is not supported")))
-        }
+        | "agent/getAuthenticatedExtendedCard" => Err(Fault::new(
+            Code::UnsupportedOperation,
+            format!("`{method}` is not supported"),
+        )),
         _ if method.to_lowercase().contains("pushnotificationconfig") => Err(Fault::no_push()),
-        _ => Err(Fault::new(Code::MethodNotFound, format!("there is no method `{method}`"))),
+        _ => Err(Fault::new(
+            Code::MethodNotFound,
+            format!("there is no method `{method}`"),
+        )),
     }
 }
 
@@ -131,7 +162,9 @@ async fn send(
     version: Version,
 ) -> Result<Value, Fault> {
     if let Some(id) = sending.task() {
-        jobs.get(TaskName::parse(id).job).await.map_err(Fault::of_lookup)?;
+        jobs.get(TaskName::parse(id).job)
+            .await
+            .map_err(Fault::of_lookup)?;
         return Err(Fault::new(
             Code::UnsupportedOperation,
             "a task takes one message; send this one without `taskId`",
@@ -143,7 +176,11 @@ async fn send(
         None => only_topology(jobs)?,
     };
     let held = jobs.start(topology, input)?;
-    let job = if sending.waits() { held.ended().await? } else { held.started().await? };
+    let job = if sending.waits() {
+        held.ended().await?
+    } else {
+        held.started().await?
+    };
     Ok(task::describe(&job, sending.context(), version))
 }
 
@@ -151,9 +188,14 @@ fn only_topology(jobs: &Jobs) -> Result<String, Fault> {
     match jobs.session.workspace().topologies.as_slice() {
         [only] => Ok(only.name.clone()),
         all => {
-            let names = all.iter().map(|entry| entry.name.as_str()).collect::<Vec<_>>().join(", ");
-            let message =
-                format!("name a topology, as /a2a/<topology> or in the message's `metadata.skill`: {names}");
+            let names = all
+                .iter()
+                .map(|entry| entry.name.as_str())
+                .collect::<Vec<_>>()
+                .join(", ");
+            let message = format!(
+                "name a topology, as /a2a/<topology> or in the message's `metadata.skill`: {names}"
+            );
             Err(Fault::new(Code::InvalidParams, message))
         }
     }
@@ -161,7 +203,9 @@ fn only_topology(jobs: &Jobs) -> Result<String, Fault> {
 
 impl<'a> Call<'a> {
     fn params<T: Deserialize<'a>>(&self) -> Result<T, Fault> {
-        let mut reader = serde_json::Deserializer::from_str(self.params.map_or("{}", RawValue::get));
-        serde_path_to_error::deserialize(&mut reader).map_err(|error| Fault::new(Code::InvalidParams, error))
+        let mut reader =
+            serde_json::Deserializer::from_str(self.params.map_or("{}", RawValue::get));
+        serde_path_to_error::deserialize(&mut reader)
+            .map_err(|error| Fault::new(Code::InvalidParams, error))
     }
 }

@@ -14,7 +14,9 @@ pub(super) struct TaskName<'a> {
 
 impl<'a> TaskName<'a> {
     pub fn parse(id: &'a str) -> Self {
-        let (job, context) = id.split_once(':').map_or((id, None), |(job, context)| (job, Some(context)));
+        let (job, context) = id
+            .split_once(':')
+            .map_or((id, None), |(job, context)| (job, Some(context)));
         Self { job, context }
     }
 }
@@ -29,7 +31,11 @@ pub(super) fn describe(job: &Job, context: Option<&str>, version: Version) -> Va
         Some(Status::Rejected) => "rejected",
         Some(Status::Cancelled) => "canceled",
         Some(
-            Status::Failed | Status::Flagged | Status::Unverified | Status::Invalid | Status::Interrupted,
+            Status::Failed
+            | Status::Flagged
+            | Status::Unverified
+            | Status::Invalid
+            | Status::Interrupted,
         ) => "failed",
     };
     let parts = |text: &str| [version.tagged("text", json!({"text": text}))];
@@ -39,7 +45,8 @@ pub(super) fn describe(job: &Job, context: Option<&str>, version: Version) -> Va
         "status": {"state": version.constant("TASK_STATE", state), "timestamp": job.listing().changed_at()},
     });
     if let Some(answer) = job.answer() {
-        task["artifacts"] = json!([{"artifactId": "answer", "name": "answer", "parts": parts(answer)}]);
+        task["artifacts"] =
+            json!([{"artifactId": "answer", "name": "answer", "parts": parts(answer)}]);
     }
     if let Some(shortfall) = job.shortfall() {
         let message = json!({

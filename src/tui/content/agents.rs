@@ -20,7 +20,10 @@ pub fn tree(run: &Run) -> Vec<Branch> {
         Some(Node::Task(TaskId::ROOT))
     };
     let mut tree = Vec::new();
-    let mut stack: Vec<_> = root.map(|node| (node, String::new(), "")).into_iter().collect();
+    let mut stack: Vec<_> = root
+        .map(|node| (node, String::new(), ""))
+        .into_iter()
+        .collect();
     while let Some((node, trunk, twig)) = stack.pop() {
         let below = format!(
             "{trunk}{}",
@@ -33,7 +36,10 @@ pub fn tree(run: &Run) -> Vec<Branch> {
         for (index, child) in children(run, node).into_iter().rev().enumerate() {
             stack.push((child, below.clone(), if index == 0 { "└ " } else { "├ " }));
         }
-        tree.push(Branch { node, twigs: trunk + twig });
+        tree.push(Branch {
+            node,
+            twigs: trunk + twig,
+        });
     }
     tree
 }
@@ -43,7 +49,11 @@ fn children(run: &Run, node: Node) -> Vec<Node> {
     let (id, tasks, after) = match node {
         Node::Agent(index) => (&agents[index].id, &[][..], index + 1),
         Node::Task(task) if is_own(run, &run.tasks[task]) => return Vec::new(),
-        Node::Task(task) => (&run.tasks[task].start.agent, run.tasks[task].children.as_slice(), 0),
+        Node::Task(task) => (
+            &run.tasks[task].start.agent,
+            run.tasks[task].children.as_slice(),
+            0,
+        ),
     };
     let is_idle = |id: &str| !tasks.iter().any(|task| run.tasks[*task].start.agent == id);
     let idle = agents
@@ -51,11 +61,17 @@ fn children(run: &Run, node: Node) -> Vec<Node> {
         .enumerate()
         .skip(after)
         .filter(|(_, agent)| agent.parent.as_ref() == Some(id) && is_idle(&agent.id));
-    tasks.iter().map(|task| Node::Task(*task)).chain(idle.map(|(index, _)| Node::Agent(index))).collect()
+    tasks
+        .iter()
+        .map(|task| Node::Task(*task))
+        .chain(idle.map(|(index, _)| Node::Agent(index)))
+        .collect()
 }
 
 fn is_own(run: &Run, task: &Task) -> bool {
-    task.start.parent.is_some_and(|parent| run.tasks[parent].start.agent == task.start.agent)
+    task.start
+        .parent
+        .is_some_and(|parent| run.tasks[parent].start.agent == task.start.agent)
 }
 
 pub fn list(app: &App) -> List<'_> {
@@ -74,13 +90,20 @@ fn row(app: &App, branch: &Branch) -> ListRow {
         Node::Task(task) => {
             let task = &run.tasks[task];
             ListRow {
-                left: twigs.then(&mark(app, task)).with(" ", Tone::Plain).then(&name(task)),
+                left: twigs
+                    .then(&mark(app, task))
+                    .with(" ", Tone::Plain)
+                    .then(&name(task)),
                 right: progress(app, task),
             }
         }
         Node::Agent(index) if app.shown.feed == Feed::Preview => {
             let agent = &run.header.snapshot.agents[index];
-            let model = if agent.model.is_empty() { &agent.provider } else { &agent.model };
+            let model = if agent.model.is_empty() {
+                &agent.provider
+            } else {
+                &agent.model
+            };
             ListRow {
                 left: twigs
                     .with("○ ", Tone::Dim)
@@ -90,7 +113,10 @@ fn row(app: &App, branch: &Branch) -> ListRow {
             }
         }
         Node::Agent(index) => ListRow {
-            left: twigs.with(format!("○ {}", run.header.snapshot.agents[index].id), Tone::Dim),
+            left: twigs.with(
+                format!("○ {}", run.header.snapshot.agents[index].id),
+                Tone::Dim,
+            ),
             right: Styled::new(if app.shown.is_live() { "" } else { "no task" }, Tone::Dim),
         },
     }
@@ -116,16 +142,31 @@ pub fn mark(app: &App, task: &Task) -> Styled {
 
 pub fn status_mark(status: Status, checked: bool) -> Styled {
     let (mark, _) = status.label(checked);
-    Styled::new(mark, if mark == status.mark() { status.into() } else { Tone::Dim })
+    Styled::new(
+        mark,
+        if mark == status.mark() {
+            status.into()
+        } else {
+            Tone::Dim
+        },
+    )
 }
 
 fn progress(app: &App, task: &Task) -> Styled {
     let run = &app.shown.run;
-    let retrying = task.attempts.last().and_then(|attempt| run.latest_call(attempt)?.retrying());
-    let delivered =
-        task.delivered.map(|attempt| &task.attempts[attempt]).filter(|attempt| attempt.shape.is_some());
+    let retrying = task
+        .attempts
+        .last()
+        .and_then(|attempt| run.latest_call(attempt)?.retrying());
+    let delivered = task
+        .delivered
+        .map(|attempt| &task.attempts[attempt])
+        .filter(|attempt| attempt.shape.is_some());
     let note = delivered.and_then(|attempt| {
-        app.shown.memo.notes.get(attempt.answer?, || point_of_note(run.answer(attempt)?))
+        app.shown
+            .memo
+            .notes
+            .get(attempt.answer?, || point_of_note(run.answer(attempt)?))
     });
 
     match (task.state, retrying, note) {
@@ -133,7 +174,13 @@ fn progress(app: &App, task: &Task) -> Styled {
         (TaskState::Skipped, ..) => Styled::new("skipped", Tone::Dim),
         _ if app.shown.breaks_today(task) => Styled::new("✗ now", Tone::Bad),
         (_, Some(retry), _) => Styled::new(
-            format!("retry in {}s", retry.due_us.saturating_sub(app.now_us()).div_ceil(1_000_000)),
+            format!(
+                "retry in {}s",
+                retry
+                    .due_us
+                    .saturating_sub(app.now_us())
+                    .div_ceil(1_000_000)
+            ),
             Tone::Warn,
         ),
         (_, _, Some(note)) => Styled::new(note, Tone::Warn),
@@ -148,9 +195,13 @@ pub fn waiting_for(run: &Run, task: &Task) -> String {
         .iter()
         .flat_map(|parent| &run.tasks[*parent].children)
         .map(|sibling| &run.tasks[*sibling]);
-    let awaited = siblings
-        .filter(|sibling| sibling.span.is_open() && task.start.waits_for.contains(&sibling.start.name));
-    match awaited.map(|sibling| sibling.start.name.as_str()).collect::<Vec<_>>() {
+    let awaited = siblings.filter(|sibling| {
+        sibling.span.is_open() && task.start.waits_for.contains(&sibling.start.name)
+    });
+    match awaited
+        .map(|sibling| sibling.start.name.as_str())
+        .collect::<Vec<_>>()
+    {
         names if names.is_empty() => "queued".to_owned(),
         names => format!("after {}", names.join(", ")),
     }
@@ -166,5 +217,9 @@ fn spent(task: &Task) -> String {
             _ => {}
         }
     }
-    revise.into_iter().chain(shape).collect::<Vec<_>>().join(" ")
+    revise
+        .into_iter()
+        .chain(shape)
+        .collect::<Vec<_>>()
+        .join(" ")
 }

@@ -27,7 +27,9 @@ pub fn doc<'a>(app: &'a App, task: &'a Task, index: usize, raw: bool) -> Doc<'a>
     for check in own.chain(reviews_of(run, task).filter(|_| task.delivered == Some(index))) {
         let is_on_this_text = run.binding_of(check).trigger == Trigger::PostOutput;
         if is_on_this_text || check.outcome() != Some(crate::gate::Outcome::Pass) {
-            leaves(run, check).into_iter().for_each(|leaf| add_verdict_line(&mut doc, app, leaf));
+            leaves(run, check)
+                .into_iter()
+                .for_each(|leaf| add_verdict_line(&mut doc, app, leaf));
         }
     }
     if index + 1 == task.attempts.len() {
@@ -54,7 +56,10 @@ fn add_cause(doc: &mut Doc<'_>, attempt: &Attempt) {
         Cause::First => return,
         Cause::Correction { round, of } => format!("correction {round} of {of}"),
         Cause::Revision { round, of } => format!("revision {round} of {of}"),
-        Cause::SentBack => format!("sent back: {}", brief(attempt.feedback.as_deref().unwrap_or_default())),
+        Cause::SentBack => format!(
+            "sent back: {}",
+            brief(attempt.feedback.as_deref().unwrap_or_default())
+        ),
         Cause::Synthesis => "written by the synthesis model".to_owned(),
     };
     doc.item(0, Styled::new(format!("↳ {cause}"), Tone::Dim));
@@ -74,42 +79,72 @@ fn add_tools(doc: &mut Doc<'_>, app: &App, attempt: &Attempt) {
         );
     }
     for tool in &tools[hidden..] {
-        let error =
-            tool.end.as_ref().and_then(|end| end.error.as_deref()).map(|error| format!(" {}", brief(error)));
-        doc.item(0, exchange::tool_title(app, tool).with(error.unwrap_or_default(), Tone::Bad));
+        let error = tool
+            .end
+            .as_ref()
+            .and_then(|end| end.error.as_deref())
+            .map(|error| format!(" {}", brief(error)));
+        doc.item(
+            0,
+            exchange::tool_title(app, tool).with(error.unwrap_or_default(), Tone::Bad),
+        );
     }
 }
 
-fn add_reply<'a>(doc: &mut Doc<'a>, app: &'a App, (task, index): (&Task, usize), call: &'a Call, raw: bool) {
+fn add_reply<'a>(
+    doc: &mut Doc<'a>,
+    app: &'a App,
+    (task, index): (&Task, usize),
+    call: &'a Call,
+    raw: bool,
+) {
     let text = if raw { &call.reply.text } else { call.text() };
     let start = call.reply.text.len() - text.len();
     if call.start.source == ReplySource::Typed {
         doc.say("↳ this reply was given, not generated", Tone::Dim);
     }
     if text.is_empty() && call.span.is_open() {
-        call.reasoning().for_each(|reasoning| doc.text(reasoning, Tone::Dim));
+        call.reasoning()
+            .for_each(|reasoning| doc.text(reasoning, Tone::Dim));
     } else if call.reasoning().next().is_some() && !raw {
         doc.say(
-            format!("↳ it reasoned first; {} shows how", key_of(Action::Show(View::Reasoning))),
+            format!(
+                "↳ it reasoned first; {} shows how",
+                key_of(Action::Show(View::Reasoning))
+            ),
             Tone::Dim,
         );
     }
     if call.redacted {
-        doc.say("↳ a secret was taken out, so a rerun asks the model again", Tone::Dim);
+        doc.say(
+            "↳ a secret was taken out, so a rerun asks the model again",
+            Tone::Dim,
+        );
     }
     let mut notes = notes(app, task, index);
     for note in &mut notes {
         note.mark.range =
             note.mark.range.start.saturating_sub(start)..note.mark.range.end.saturating_sub(start);
     }
-    let has_schema =
-        app.shown.run.header.snapshot.agent(&task.start.agent).is_some_and(|agent| agent.schema.is_some());
+    let has_schema = app
+        .shown
+        .run
+        .header
+        .snapshot
+        .agent(&task.start.agent)
+        .is_some_and(|agent| agent.schema.is_some());
     let block = if !raw && (has_schema || opens_as_json(text)) {
-        let pretty = app
-            .shown
-            .memo
-            .pretty(JsonText::Reply { call: call.start.call, exchange: call.exchanges.len(), start }, text);
-        notes.iter_mut().for_each(|note| note.mark.range = pretty.place(note.mark.range.clone()));
+        let pretty = app.shown.memo.pretty(
+            JsonText::Reply {
+                call: call.start.call,
+                exchange: call.exchanges.len(),
+                start,
+            },
+            text,
+        );
+        notes
+            .iter_mut()
+            .for_each(|note| note.mark.range = pretty.place(note.mark.range.clone()));
         Block::from(pretty.styled()).hanging(2)
     } else {
         Block::new(text, Tone::Plain)
@@ -125,14 +160,23 @@ fn add_reply<'a>(doc: &mut Doc<'a>, app: &'a App, (task, index): (&Task, usize),
 fn add_shape(doc: &mut Doc<'_>, app: &App, attempt: &Attempt) {
     let said = |shape: &crate::gate::Shape| match shape.errors.len() {
         0 => Styled::new("✓ ", Tone::Good).with("output_schema", Tone::Plain),
-        errors => Styled::new("✗ ", Tone::Bad)
-            .with(format!("output_schema: {}", counted(errors, "error")), Tone::Plain),
+        errors => Styled::new("✗ ", Tone::Bad).with(
+            format!("output_schema: {}", counted(errors, "error")),
+            Tone::Plain,
+        ),
     };
     let today = app.shown.today(attempt);
     if let Some(shape) = &attempt.shape {
-        let removed: Vec<&str> = shape.removed.iter().map(|packaging| packaging.name()).collect();
-        let removed =
-            if removed.is_empty() { String::new() } else { format!(", without {}", removed.join(" and ")) };
+        let removed: Vec<&str> = shape
+            .removed
+            .iter()
+            .map(|packaging| packaging.name())
+            .collect();
+        let removed = if removed.is_empty() {
+            String::new()
+        } else {
+            format!(", without {}", removed.join(" and "))
+        };
         doc.item(
             0,
             said(shape)

@@ -8,7 +8,12 @@ use crate::tui::text::{Block, Doc, Styled, Tone};
 /// The keys of whatever is in front of the panes.
 pub fn hints(app: &App) -> Option<Vec<(&'static str, &'static str)>> {
     if app.pending_approval().is_some() {
-        return Some(vec![("y", "run it"), ("n", "refuse"), ("↑↓", "scroll"), ("Ctrl-C", "cancel the run")]);
+        return Some(vec![
+            ("y", "run it"),
+            ("n", "refuse"),
+            ("↑↓", "scroll"),
+            ("Ctrl-C", "cancel the run"),
+        ]);
     }
     let close = ("Esc", "close");
     Some(match app.overlay.as_ref()? {
@@ -41,7 +46,13 @@ pub fn hints(app: &App) -> Option<Vec<(&'static str, &'static str)>> {
             ],
         },
         Overlay::Evals => {
-            vec![("Enter", "open the run"), ("←↑↓→", "case"), ("PgDn", "report"), ("E", "run a set"), close]
+            vec![
+                ("Enter", "open the run"),
+                ("←↑↓→", "case"),
+                ("PgDn", "report"),
+                ("E", "run a set"),
+                close,
+            ]
         }
         Overlay::Prompt(_) => return None,
     })
@@ -49,36 +60,67 @@ pub fn hints(app: &App) -> Option<Vec<(&'static str, &'static str)>> {
 
 pub fn choices(picker: &Picker) -> List<'_> {
     let matching = picker.matching();
-    let column = picker.choices.iter().map(|choice| choice.name.chars().count()).max().unwrap_or(0).min(32);
+    let column = picker
+        .choices
+        .iter()
+        .map(|choice| choice.name.chars().count())
+        .max()
+        .unwrap_or(0)
+        .min(32);
     let length = matching.len();
     let row = move |index: usize| {
         let choice = matching[index].1;
         ListRow {
-            left: Styled::new(format!("{:column$}  ", choice.name), Tone::Plain).then(&choice.detail),
+            left: Styled::new(format!("{:column$}  ", choice.name), Tone::Plain)
+                .then(&choice.detail),
             ..ListRow::default()
         }
     };
-    List { length, row: Box::new(row), empty: "Nothing matches." }
+    List {
+        length,
+        row: Box::new(row),
+        empty: "Nothing matches.",
+    }
 }
 
 /// Its title and its caption.
 pub fn editor_title(app: &App, editor: &Editor) -> (String, Styled) {
     match &editor.purpose {
-        EditorUse::Input { topology, offers, offered } => {
+        EditorUse::Input {
+            topology,
+            offers,
+            offered,
+        } => {
             let offer = offers.get(*offered).filter(|_| editor.is_as_offered());
-            let source = offer.map(|(source, _)| format!("{source} · {} of {}", offered + 1, offers.len()));
-            (format!("Run ‹ {topology} ›"), Styled::new(source.unwrap_or_default(), Tone::Dim))
+            let source =
+                offer.map(|(source, _)| format!("{source} · {} of {}", offered + 1, offers.len()));
+            (
+                format!("Run ‹ {topology} ›"),
+                Styled::new(source.unwrap_or_default(), Tone::Dim),
+            )
         }
         EditorUse::Reply { task, attempt } => {
-            let agent = app.shown.run.tasks.get(task.index()).map(agents::name).unwrap_or_default();
-            (format!("Reply for {}, attempt {}", agent.text(), attempt + 1), Styled::default())
+            let agent = app
+                .shown
+                .run
+                .tasks
+                .get(task.index())
+                .map(agents::name)
+                .unwrap_or_default();
+            (
+                format!("Reply for {}, attempt {}", agent.text(), attempt + 1),
+                Styled::default(),
+            )
         }
     }
 }
 
 pub fn remarks(editor: &Editor) -> Doc<'_> {
     let mut doc = Doc::default();
-    editor.remarks.iter().for_each(|remark| doc.item(0, remark.clone()));
+    editor
+        .remarks
+        .iter()
+        .for_each(|remark| doc.item(0, remark.clone()));
     doc
 }
 
@@ -91,17 +133,48 @@ pub fn approval<'a>(app: &App, request: &'a ApprovalRequest) -> Doc<'a> {
             .with(" with:", Tone::Plain),
     );
     doc.gap();
-    doc.push(json_or_text(app, JsonText::Whole(request.arguments.clone()), &request.arguments));
+    doc.push(json_or_text(
+        app,
+        JsonText::Whole(request.arguments.clone()),
+        &request.arguments,
+    ));
     doc
 }
 
 pub fn eval_score(grid: &EvalGrid) -> Styled {
-    let count = |passed| grid.results.iter().flatten().filter(|result| result.passed == passed).count();
-    Styled::new(if grid.is_outdated { "edited since · " } else { "" }, Tone::Warn)
-        .with(format!("{} passed", count(true)), if grid.is_outdated { Tone::Dim } else { Tone::Good })
-        .with(", ", Tone::Dim)
-        .with(format!("{} failed", count(false)), if count(false) > 0 { Tone::Bad } else { Tone::Dim })
-        .with(format!(" of {}", grid.results.len()), Tone::Dim)
+    let count = |passed| {
+        grid.results
+            .iter()
+            .flatten()
+            .filter(|result| result.passed == passed)
+            .count()
+    };
+    Styled::new(
+        if grid.is_outdated {
+            "edited since · "
+        } else {
+            ""
+        },
+        Tone::Warn,
+    )
+    .with(
+        format!("{} passed", count(true)),
+        if grid.is_outdated {
+            Tone::Dim
+        } else {
+            Tone::Good
+        },
+    )
+    .with(", ", Tone::Dim)
+    .with(
+        format!("{} failed", count(false)),
+        if count(false) > 0 {
+            Tone::Bad
+        } else {
+            Tone::Dim
+        },
+    )
+    .with(format!(" of {}", grid.results.len()), Tone::Dim)
 }
 
 pub fn eval_cell(app: &App, grid: &EvalGrid, case: usize) -> Styled {
@@ -122,7 +195,9 @@ pub fn eval_details(grid: &EvalGrid) -> Doc<'_> {
         doc.field(
             "status",
             result.as_ref().map_or("not finished", |result| {
-                result.status.map_or("input refused", |status| status.name())
+                result
+                    .status
+                    .map_or("input refused", |status| status.name())
             }),
         );
         result

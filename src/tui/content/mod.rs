@@ -49,9 +49,11 @@ pub fn of(app: &App, pane: Pane, width: usize) -> Content<'_> {
         Pane::Gates => Content::List(gates::list(app)),
         Pane::Runs => Content::List(runs::list(app)),
         Pane::Timeline => Content::List(timeline::list(app, width)),
-        Pane::Output => {
-            Content::Doc(output::doc(app, app.shown.node(), app.shown.attempt().map(|(_, attempt)| attempt)))
-        }
+        Pane::Output => Content::Doc(output::doc(
+            app,
+            app.shown.node(),
+            app.shown.attempt().map(|(_, attempt)| attempt),
+        )),
         Pane::Final => Content::Doc(outcome::doc(app)),
         Pane::Problems => Content::Doc(problems::doc(app)),
     }

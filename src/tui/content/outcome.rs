@@ -15,7 +15,8 @@ pub fn doc(app: &App) -> Doc<'_> {
         None => {
             doc.push(
                 Block::from(
-                    Styled::new("input  ", Tone::Dim).with(super::brief(&run.header.input), Tone::Plain),
+                    Styled::new("input  ", Tone::Dim)
+                        .with(super::brief(&run.header.input), Tone::Plain),
                 )
                 .hanging(7),
             );
@@ -37,7 +38,10 @@ fn add_welcome(doc: &mut Doc<'_>, app: &App) {
         return doc.text(advice, Tone::Dim);
     };
     if !topology.description.is_empty() {
-        doc.say(project.session.redactor().text(topology.description.trim()), Tone::Plain);
+        doc.say(
+            project.session.redactor().text(topology.description.trim()),
+            Tone::Plain,
+        );
     }
     doc.say(
         format!(
@@ -102,13 +106,19 @@ fn add_summary<'a>(doc: &mut Doc<'a>, app: &'a App, summary: &'a Summary) {
     }
     add_warnings(doc, &summary.warnings);
     if summary.output.is_some() && status != Status::Rejected && !summary.never_fired.is_empty() {
-        doc.say(format!("never fired: {}", summary.never_fired.join(", ")), Tone::Dim);
+        doc.say(
+            format!("never fired: {}", summary.never_fired.join(", ")),
+            Tone::Dim,
+        );
     }
 }
 
 fn add_warnings(doc: &mut Doc<'_>, warnings: &[String]) {
     for warning in warnings {
-        doc.item(0, Styled::new("warning: ", Tone::Warn).with(warning, Tone::Plain));
+        doc.item(
+            0,
+            Styled::new("warning: ", Tone::Warn).with(warning, Tone::Plain),
+        );
         if matches!(doc.home, Home::Top) {
             doc.home = Home::Block(doc.blocks.len() - 1);
         }

@@ -28,8 +28,16 @@ pub fn doc(app: &App, node: Node, attempt: Option<usize>) -> Doc<'_> {
     };
     match (app.screen.view, attempt) {
         (View::Scope, _) => {
-            doc.heading(if task.start.parent.is_some() { "Task" } else { "Input" });
-            doc.push(json_or_text(app, JsonText::Instruction(task.start.task), &task.start.instruction));
+            doc.heading(if task.start.parent.is_some() {
+                "Task"
+            } else {
+                "Input"
+            });
+            doc.push(json_or_text(
+                app,
+                JsonText::Instruction(task.start.task),
+                &task.start.instruction,
+            ));
             add_scope(&mut doc, app);
             doc.heading("Agent");
             if let Some(agent) = run.header.snapshot.agent(&task.start.agent) {
@@ -53,12 +61,21 @@ pub fn doc(app: &App, node: Node, attempt: Option<usize>) -> Doc<'_> {
 
 fn add_unstarted<'a>(doc: &mut Doc<'a>, app: &'a App, task: &'a Task) {
     if task.state == TaskState::Waiting {
-        doc.say(format!("○ {}", agents::waiting_for(&app.shown.run, task)), Tone::Dim);
+        doc.say(
+            format!("○ {}", agents::waiting_for(&app.shown.run, task)),
+            Tone::Dim,
+        );
     }
-    doc.heading(if task.start.parent.is_some() { "Task" } else { "Input" });
+    doc.heading(if task.start.parent.is_some() {
+        "Task"
+    } else {
+        "Input"
+    });
     doc.text(&task.start.instruction, Tone::Plain);
     doc.gap();
-    task.checks.iter().for_each(|check| add_verdict_line(doc, app, &app.shown.run.checks[*check]));
+    task.checks
+        .iter()
+        .for_each(|check| add_verdict_line(doc, app, &app.shown.run.checks[*check]));
     if task.state != TaskState::Ended(Status::Rejected) {
         answer::add_ending(doc, task);
     }
@@ -66,7 +83,10 @@ fn add_unstarted<'a>(doc: &mut Doc<'a>, app: &'a App, task: &'a Task) {
 
 /// An attempt goes on from those before it, so their calls are its too.
 fn add_tools<'a>(doc: &mut Doc<'a>, app: &'a App, attempts: &'a [Attempt]) {
-    for tool in attempts.iter().flat_map(|attempt| app.shown.run.tools_in(&attempt.steps)) {
+    for tool in attempts
+        .iter()
+        .flat_map(|attempt| app.shown.run.tools_in(&attempt.steps))
+    {
         add_tool(doc, app, tool);
     }
     if doc.blocks.is_empty() {
@@ -80,7 +100,11 @@ fn add_reasoning<'a>(doc: &mut Doc<'a>, app: &'a App, attempt: &'a Attempt) {
         for reasoning in call.reasoning() {
             doc.gap();
             doc.text(reasoning, Tone::Plain);
-            doc.home = if call.span.is_open() { Home::Tail } else { Home::Top };
+            doc.home = if call.span.is_open() {
+                Home::Tail
+            } else {
+                Home::Top
+            };
         }
     }
     if doc.blocks.is_empty() {
@@ -89,7 +113,9 @@ fn add_reasoning<'a>(doc: &mut Doc<'a>, app: &'a App, attempt: &'a Attempt) {
 }
 
 fn add_diff(doc: &mut Doc<'_>, app: &App, task: &Task, index: usize) {
-    let earlier = task.attempts[..index].iter().rposition(|attempt| attempt.answer.is_some());
+    let earlier = task.attempts[..index]
+        .iter()
+        .rposition(|attempt| attempt.answer.is_some());
     let (Some(earlier), Some(new)) = (earlier, task.attempts[index].answer) else {
         return doc.say(
             if index == 0 {
@@ -101,8 +127,16 @@ fn add_diff(doc: &mut Doc<'_>, app: &App, task: &Task, index: usize) {
         );
     };
     let old = task.attempts[earlier].answer.unwrap_or(new);
-    let legend = Styled::new(format!("attempt {} → {}  ", earlier + 1, index + 1), Tone::Dim);
-    doc.push(legend.with("[-removed-]", Tone::Removed).with(" ", Tone::Plain).with("{+added+}", Tone::Added));
+    let legend = Styled::new(
+        format!("attempt {} → {}  ", earlier + 1, index + 1),
+        Tone::Dim,
+    );
+    doc.push(
+        legend
+            .with("[-removed-]", Tone::Removed)
+            .with(" ", Tone::Plain)
+            .with("{+added+}", Tone::Added),
+    );
     let diff = app.shown.memo.diffs.get((old, new), || {
         let (old, new) = (laid_out(app, old), laid_out(app, new));
         let mut diff = Styled::default();
@@ -121,7 +155,11 @@ fn add_diff(doc: &mut Doc<'_>, app: &App, task: &Task, index: usize) {
 fn laid_out(app: &App, call: CallId) -> Block<'_> {
     let call = &app.shown.run.calls[call];
     let (text, start) = (call.text(), call.reply.text.len() - call.text().len());
-    let name = JsonText::Reply { call: call.start.call, exchange: call.exchanges.len(), start };
+    let name = JsonText::Reply {
+        call: call.start.call,
+        exchange: call.exchanges.len(),
+        start,
+    };
     match text.contains('{') || opens_as_json(text) {
         true => app.shown.memo.pretty(name, text).styled().into(),
         false => Block::new(text, Tone::Plain),
@@ -136,7 +174,11 @@ pub fn title(app: &App, node: Node, selected: Option<usize>) -> super::titles::T
         Node::Agent(index) => {
             return vec![(
                 Styled::new(
-                    run.header.snapshot.agents.get(index).map_or("Output", |agent| &agent.id),
+                    run.header
+                        .snapshot
+                        .agents
+                        .get(index)
+                        .map_or("Output", |agent| &agent.id),
                     Tone::Strong,
                 ),
                 None,
@@ -148,10 +190,18 @@ pub fn title(app: &App, node: Node, selected: Option<usize>) -> super::titles::T
         .saturating_sub(MOST_TABS / 2)
         .min(task.attempts.len().saturating_sub(MOST_TABS));
     let tabs = (first..task.attempts.len()).take(MOST_TABS).map(|index| {
-        let (open, close) = if Some(index) == selected { ("[", "]") } else { (" ", " ") };
+        let (open, close) = if Some(index) == selected {
+            ("[", "]")
+        } else {
+            (" ", " ")
+        };
         let number = Styled::new(
             (index + 1).to_string(),
-            if Some(index) == selected { Tone::Strong } else { Tone::Dim },
+            if Some(index) == selected {
+                Tone::Strong
+            } else {
+                Tone::Dim
+            },
         );
         (
             Styled::new(open, Tone::Strong)
@@ -171,13 +221,21 @@ fn attempt_mark(app: &App, task: &Task, index: usize) -> Styled {
     let recorded = match (run.attempt_status(task, index), task.state) {
         (Some(status), _) => agents::status_mark(status, run.checked(task)),
         (None, _) if index + 1 < task.attempts.len() => Styled::new("↩", Tone::Dim),
-        (None, TaskState::Ended(status)) if task.delivered.is_none() => Styled::new(status.mark(), status),
+        (None, TaskState::Ended(status)) if task.delivered.is_none() => {
+            Styled::new(status.mark(), status)
+        }
         (None, TaskState::Ended(_)) => Styled::new("!", Tone::Bad),
         (None, _) => Styled::new(app.spinner(), Tone::Accent),
     };
     let was_valid = attempt.shape.as_ref().is_none_or(|shape| shape.is_valid());
-    match app.shown.today(attempt).filter(|today| today.is_valid() != was_valid) {
-        Some(today) => recorded.with("→", Tone::Dim).then(&gates::shape_mark(today)),
+    match app
+        .shown
+        .today(attempt)
+        .filter(|today| today.is_valid() != was_valid)
+    {
+        Some(today) => recorded
+            .with("→", Tone::Dim)
+            .then(&gates::shape_mark(today)),
         None => recorded,
     }
 }
@@ -186,11 +244,18 @@ fn attempt_mark(app: &App, task: &Task, index: usize) -> Styled {
 pub fn tiles(shown: &Shown) -> Vec<&Task> {
     let run = &shown.run;
     let active: Vec<&Task> = shown.active_tasks().collect();
-    let family = shown.task().map(|task| task.start.parent.map_or(task, |parent| &run.tasks[parent]));
+    let family = shown
+        .task()
+        .map(|task| task.start.parent.map_or(task, |parent| &run.tasks[parent]));
     match family.filter(|_| {
-        active.len() < 2 && !(shown.is_live() && shown.task().is_some_and(|task| task.start.parent.is_none()))
+        active.len() < 2
+            && !(shown.is_live() && shown.task().is_some_and(|task| task.start.parent.is_none()))
     }) {
-        Some(family) => family.children.iter().map(|child| &run.tasks[*child]).collect(),
+        Some(family) => family
+            .children
+            .iter()
+            .map(|child| &run.tasks[*child])
+            .collect(),
         None => active,
     }
 }

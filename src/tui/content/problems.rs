@@ -10,7 +10,9 @@ const MOST_SHOWN: usize = 40;
 const CONTEXT: usize = 60;
 
 pub fn all(app: &App) -> &[Diagnostic] {
-    app.project.as_ref().map_or(&[], |project| &project.workspace.diagnostics)
+    app.project
+        .as_ref()
+        .map_or(&[], |project| &project.workspace.diagnostics)
 }
 
 pub fn selected(app: &App) -> Option<&Diagnostic> {
@@ -19,9 +21,16 @@ pub fn selected(app: &App) -> Option<&Diagnostic> {
 
 pub fn doc(app: &App) -> Doc<'_> {
     let mut doc = Doc::default();
-    let from_selected = all(app).iter().skip(app.screen.cursor(Pane::Problems).selected).take(MOST_SHOWN);
+    let from_selected = all(app)
+        .iter()
+        .skip(app.screen.cursor(Pane::Problems).selected)
+        .take(MOST_SHOWN);
     for (index, problem) in from_selected.enumerate() {
-        add_problem(&mut doc, problem, index == 0 && app.screen.focus == Pane::Problems);
+        add_problem(
+            &mut doc,
+            problem,
+            index == 0 && app.screen.focus == Pane::Problems,
+        );
     }
     if doc.blocks.is_empty() {
         doc.text(
@@ -54,20 +63,31 @@ pub fn add_problem(doc: &mut Doc<'_>, problem: &Diagnostic, is_selected: bool) {
     doc.item(0, title.with(message, Tone::Strong));
     doc.item(
         2,
-        Styled::new(format!("{at}:{}", at.column), Tone::Key).with(format!("  {}", problem.code), Tone::Dim),
+        Styled::new(format!("{at}:{}", at.column), Tone::Key)
+            .with(format!("  {}", problem.code), Tone::Dim),
     );
     if !problem.source_line.trim().is_empty() {
         let column = at.column.saturating_sub(1);
-        let part =
-            |skip: usize, take: usize| problem.source_line.chars().skip(skip).take(take).collect::<String>();
-        let (before, width) =
-            (part(column.saturating_sub(CONTEXT), column.min(CONTEXT)), problem.width.clamp(1, 2 * CONTEXT));
-        let line = Styled::new(format!("{} │ ", at.line), Tone::Dim).with(before.trim_start(), Tone::Plain);
+        let part = |skip: usize, take: usize| {
+            problem
+                .source_line
+                .chars()
+                .skip(skip)
+                .take(take)
+                .collect::<String>()
+        };
+        let (before, width) = (
+            part(column.saturating_sub(CONTEXT), column.min(CONTEXT)),
+            problem.width.clamp(1, 2 * CONTEXT),
+        );
+        let line = Styled::new(format!("{} │ ", at.line), Tone::Dim)
+            .with(before.trim_start(), Tone::Plain);
         let start = line.text().len();
         let line = line.with(part(column, width), Tone::Plain);
         let range = start..line.text().len();
-        let mut block =
-            Block::from(line.with(part(column + width, CONTEXT), Tone::Plain)).indented(2).hanging(4);
+        let mut block = Block::from(line.with(part(column + width, CONTEXT), Tone::Plain))
+            .indented(2)
+            .hanging(4);
         block.marks.push(Mark { range, tone });
         doc.push(block);
     }

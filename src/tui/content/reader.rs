@@ -15,7 +15,13 @@ pub fn title(app: &App, topic: &Topic) -> String {
         Topic::Checks { all, at } => {
             let check = &run.checks[all[*at]];
             let agent = agents::name(&run.tasks[check.start.owner.task]);
-            format!("{} on {} · {} of {}", run.binding_of(check).trigger, agent.text(), at + 1, all.len())
+            format!(
+                "{} on {} · {} of {}",
+                run.binding_of(check).trigger,
+                agent.text(),
+                at + 1,
+                all.len()
+            )
         }
         Topic::Binding(_) => "Binding".to_owned(),
         Topic::Problem(_) => "Problem".to_owned(),
@@ -66,20 +72,44 @@ fn add_help(doc: &mut Doc<'_>) {
     let status = |status: Status| Styled::new(status.mark(), status);
     let marks = [
         (status(Status::Passed), "Passed"),
-        (status(Status::Invalid), "A reply does not meet its schema, or a check objects"),
-        (status(Status::Flagged), "Flagged: a required check fails on this answer"),
+        (
+            status(Status::Invalid),
+            "A reply does not meet its schema, or a check objects",
+        ),
+        (
+            status(Status::Flagged),
+            "Flagged: a required check fails on this answer",
+        ),
         (
             Styled::new(Outcome::Unrecognised.mark(), Outcome::Unrecognised),
             "Unverified: no usable verdict, which is not a pass",
         ),
         (status(Status::Failed), "An error: it could not run"),
         (status(Status::Rejected), "The input was refused"),
-        (agents::status_mark(Status::Passed, false), "An answer that no gate looked at"),
-        (Styled::new("↩ ■ –", Tone::Dim), "Sent back, cut short, skipped"),
-        (Styled::new("✓→✗", Tone::Dim), "As it ran, and with the schema as it is now"),
-        (Styled::new("shape 1/2", Tone::Dim), "Corrections spent on meeting the schema, of those allowed"),
-        (Styled::new("revise 1/4", Tone::Dim), "Revisions spent on a check's objection, of those allowed"),
-        (Styled::new("◆", Tone::Literal), "Proven: the check caught its canaries when they were last tried"),
+        (
+            agents::status_mark(Status::Passed, false),
+            "An answer that no gate looked at",
+        ),
+        (
+            Styled::new("↩ ■ –", Tone::Dim),
+            "Sent back, cut short, skipped",
+        ),
+        (
+            Styled::new("✓→✗", Tone::Dim),
+            "As it ran, and with the schema as it is now",
+        ),
+        (
+            Styled::new("shape 1/2", Tone::Dim),
+            "Corrections spent on meeting the schema, of those allowed",
+        ),
+        (
+            Styled::new("revise 1/4", Tone::Dim),
+            "Revisions spent on a check's objection, of those allowed",
+        ),
+        (
+            Styled::new("◆", Tone::Literal),
+            "Proven: the check caught its canaries when they were last tried",
+        ),
     ];
     for (index, (mark, meaning)) in marks.into_iter().enumerate() {
         entry((index == 0).then_some("Marks"), mark, meaning);

@@ -11,9 +11,17 @@ const FIGURES: usize = 18;
 
 /// Calls and tool calls, in the order in which they began.
 pub fn steps(run: &Run) -> Vec<Step> {
-    let calls = run.calls.iter().map(|call| (call.span.start_us, Step::Call(call.start.call)));
-    let mut steps: Vec<_> =
-        calls.chain(run.tools.iter().map(|tool| (tool.span.start_us, Step::Tool(tool.start.tool)))).collect();
+    let calls = run
+        .calls
+        .iter()
+        .map(|call| (call.span.start_us, Step::Call(call.start.call)));
+    let mut steps: Vec<_> = calls
+        .chain(
+            run.tools
+                .iter()
+                .map(|tool| (tool.span.start_us, Step::Tool(tool.start.tool))),
+        )
+        .collect();
     steps.sort_by_key(|(start, _)| *start);
     steps.into_iter().map(|(_, step)| step).collect()
 }
@@ -36,7 +44,9 @@ pub fn owner(run: &Run, step: Step) -> Owner {
 }
 
 fn is_retry(run: &Run, owner: Owner) -> bool {
-    let attempt = owner.attempt.map(|attempt| &run.tasks[owner.task].attempts[attempt]);
+    let attempt = owner
+        .attempt
+        .map(|attempt| &run.tasks[owner.task].attempts[attempt]);
     attempt.is_some_and(|attempt| attempt.cause.is_retry())
 }
 
@@ -49,8 +59,12 @@ fn row(app: &App, step: Step, width: usize) -> ListRow {
             let tokens = match call.start.source {
                 ReplySource::Live if call.reply.usage.input_tokens == 0 => String::new(),
                 ReplySource::Live => {
-                    compact(call.reply.usage.input_tokens.saturating_add(call.reply.usage.output_tokens))
-                        + " tok"
+                    compact(
+                        call.reply
+                            .usage
+                            .input_tokens
+                            .saturating_add(call.reply.usage.output_tokens),
+                    ) + " tok"
                 }
                 ReplySource::Replayed => "replayed".to_owned(),
                 ReplySource::Typed => "given".to_owned(),
@@ -59,7 +73,11 @@ fn row(app: &App, step: Step, width: usize) -> ListRow {
         }
         Step::Tool(tool) => {
             let tool = &run.tools[tool];
-            let replayed = if tool.end.as_ref().is_some_and(|end| end.replayed) { "replayed" } else { "" };
+            let replayed = if tool.end.as_ref().is_some_and(|end| end.replayed) {
+                "replayed"
+            } else {
+                ""
+            };
             (
                 &tool.start.name,
                 tool.span,
@@ -78,8 +96,20 @@ fn row(app: &App, step: Step, width: usize) -> ListRow {
     left.push(if is_retry(run, owner) { " ↻" } else { "" }, Tone::Warn);
     left.push(if failed { " !" } else { "" }, Tone::Bad);
     let columns = width.saturating_sub(FIGURES + (width / 3).clamp(21, 32));
-    let right = bar(app, span, columns, if is_retry(run, owner) { Tone::Warn } else { tone });
-    ListRow { left, right: right.with(format!("{:>8}{tokens:>10}", took(app, span)), Tone::Dim) }
+    let right = bar(
+        app,
+        span,
+        columns,
+        if is_retry(run, owner) {
+            Tone::Warn
+        } else {
+            tone
+        },
+    );
+    ListRow {
+        left,
+        right: right.with(format!("{:>8}{tokens:>10}", took(app, span)), Tone::Dim),
+    }
 }
 
 fn bar(app: &App, span: TimeSpan, columns: usize, tone: Tone) -> Styled {
@@ -96,7 +126,11 @@ fn bar(app: &App, span: TimeSpan, columns: usize, tone: Tone) -> Styled {
 pub fn retry_share(app: &App) -> String {
     let run = &app.shown.run;
     let (mut all, mut retries) = ((0.0, 0.0), (0.0, 0.0));
-    for call in run.calls.iter().filter(|call| call.start.source == ReplySource::Live) {
+    for call in run
+        .calls
+        .iter()
+        .filter(|call| call.start.source == ReplySource::Live)
+    {
         let (time, usage) = (call.span.until(app.now_us()), call.reply.usage);
         let add = |sum: (f64, f64)| {
             (
@@ -105,7 +139,11 @@ pub fn retry_share(app: &App) -> String {
             )
         };
         all = add(all);
-        retries = if is_retry(run, call.start.owner) { add(retries) } else { retries };
+        retries = if is_retry(run, call.start.owner) {
+            add(retries)
+        } else {
+            retries
+        };
     }
     let percent = |part: f64, whole: f64| 100.0 * part / whole.max(1.0);
     format!(

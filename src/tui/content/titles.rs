@@ -8,7 +8,9 @@ use crate::tui::text::{Styled, Tone};
 pub type Title = Vec<(Styled, Option<usize>)>;
 
 pub fn joined(title: Title) -> Styled {
-    title.iter().fold(Styled::default(), |joined, (piece, _)| joined.then(piece))
+    title
+        .iter()
+        .fold(Styled::default(), |joined, (piece, _)| joined.then(piece))
 }
 
 pub fn title(app: &App, pane: Pane) -> Title {
@@ -17,7 +19,11 @@ pub fn title(app: &App, pane: Pane) -> Title {
         Pane::Agents => plain("Agents"),
         Pane::Gates => plain("Gates"),
         Pane::Runs => plain("Runs"),
-        Pane::Output => output::title(app, app.shown.node(), app.shown.attempt().map(|(_, attempt)| attempt)),
+        Pane::Output => output::title(
+            app,
+            app.shown.node(),
+            app.shown.attempt().map(|(_, attempt)| attempt),
+        ),
         Pane::Final | Pane::Problems | Pane::Timeline => tabs(app, pane),
     }
 }
@@ -25,15 +31,23 @@ pub fn title(app: &App, pane: Pane) -> Title {
 fn tabs(app: &App, front: Pane) -> Title {
     let found = problems::all(app);
     let tab = |(index, pane): (usize, Pane)| {
-        let (open, close, tone) =
-            if pane == front { ("[", "]", Tone::Strong) } else { (" ", " ", Tone::Dim) };
+        let (open, close, tone) = if pane == front {
+            ("[", "]", Tone::Strong)
+        } else {
+            (" ", " ", Tone::Dim)
+        };
         let name = match pane {
             Pane::Final => Styled::new("Final", tone),
             Pane::Timeline => Styled::new("Timeline", tone),
-            _ => Styled::new("Problems ", tone)
-                .with(format!("({})", found.len()), found.first().map_or(tone, problems::tone)),
+            _ => Styled::new("Problems ", tone).with(
+                format!("({})", found.len()),
+                found.first().map_or(tone, problems::tone),
+            ),
         };
-        (Styled::new(open, tone).then(&name).with(close, tone), Some(index))
+        (
+            Styled::new(open, tone).then(&name).with(close, tone),
+            Some(index),
+        )
     };
     Pane::TABS.into_iter().enumerate().map(tab).collect()
 }
@@ -43,7 +57,11 @@ pub fn caption(app: &App, pane: Pane) -> Styled {
     let text = match (pane, &app.project) {
         (Pane::Output, _) if app.shown.feed == Feed::Preview => "as resolved".to_owned(),
         (Pane::Output, _) => {
-            let following = if app.shown.is_live() && app.shown.is_following() { " following" } else { "" };
+            let following = if app.shown.is_live() && app.shown.is_following() {
+                " following"
+            } else {
+                ""
+            };
             return Styled::new(
                 format!("{}{following}", output::view_name(app.screen.view)).trim(),
                 Tone::Accent,

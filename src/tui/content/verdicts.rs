@@ -19,7 +19,9 @@ pub fn check_mark(app: &App, check: &Check) -> Styled {
 
 fn outcome_words(check: &Check) -> Styled {
     match check.outcome() {
-        Some(Outcome::Unrecognised) => Styled::new("unrecognised: the check is not running", Tone::Doubt),
+        Some(Outcome::Unrecognised) => {
+            Styled::new("unrecognised: the check is not running", Tone::Doubt)
+        }
         Some(Outcome::Error) => Styled::new("the check could not run", Tone::Doubt),
         Some(outcome) => Styled::new(outcome.name(), outcome),
         None if check.gave_data => Styled::new("gave data to the next part", Tone::Dim),
@@ -35,14 +37,25 @@ pub fn add_verdict_line<'a>(doc: &mut Doc<'a>, app: &'a App, check: &'a Check) {
     if binding.trigger != Trigger::PostOutput {
         line.push(format!(" at {}", binding.trigger), Tone::Dim);
     }
-    line.push(if binding.mode == BindingMode::Advisory { " (advisory)" } else { "" }, Tone::Dim);
+    line.push(
+        if binding.mode == BindingMode::Advisory {
+            " (advisory)"
+        } else {
+            ""
+        },
+        Tone::Dim,
+    );
     if !check.outcome().is_some_and(Outcome::is_usable) {
         line = line.with(" · ", Tone::Dim).then(&outcome_words(check));
     }
     match &check.verdict {
-        Some(verdict) if verdict.outcome != Outcome::Pass => {
-            doc.item(0, line.with(format!(": {}", shorten(&verdict.reasoning, 2000)), verdict.outcome))
-        }
+        Some(verdict) if verdict.outcome != Outcome::Pass => doc.item(
+            0,
+            line.with(
+                format!(": {}", shorten(&verdict.reasoning, 2000)),
+                verdict.outcome,
+            ),
+        ),
         _ => doc.item(0, line),
     }
     if let Some(Step::Call(call)) = check.steps.last().filter(|_| check.span.is_open()) {
@@ -85,19 +98,30 @@ fn add_verdict<'a>(doc: &mut Doc<'a>, app: &'a App, check: &'a Check, indent: us
     let title = check_mark(app, check)
         .with(format!(" {} ", check.start.skill), Tone::Strong)
         .then(&outcome_words(check));
-    doc.item(indent, title.with(confidence.unwrap_or_default(), Tone::Dim));
+    doc.item(
+        indent,
+        title.with(confidence.unwrap_or_default(), Tone::Dim),
+    );
     let parts: Vec<_> = app.shown.run.checks_in(&check.steps).collect();
     if let Some(verdict) = check.verdict.as_ref().filter(|_| parts.is_empty()) {
         doc.push(Block::new(&verdict.reasoning, Tone::Plain).indented(indent + 2));
         for item in verdict.items.iter().take(200) {
-            let issue = item.issue.as_ref().map(|issue| format!(": {issue}")).unwrap_or_default();
+            let issue = item
+                .issue
+                .as_ref()
+                .map(|issue| format!(": {issue}"))
+                .unwrap_or_default();
             doc.item(
                 indent + 2,
-                Styled::new("- ", Tone::Dim).with(&item.text, Tone::Warn).with(issue, Tone::Plain),
+                Styled::new("- ", Tone::Dim)
+                    .with(&item.text, Tone::Warn)
+                    .with(issue, Tone::Plain),
             );
         }
     }
-    parts.into_iter().for_each(|part| add_verdict(doc, app, part, indent + 2));
+    parts
+        .into_iter()
+        .for_each(|part| add_verdict(doc, app, part, indent + 2));
 }
 
 fn feedback<'a>(app: &'a App, check: &'a Check) -> Option<Block<'a>> {
@@ -115,10 +139,16 @@ fn feedback<'a>(app: &'a App, check: &'a Check) -> Option<Block<'a>> {
             .filter(|other| other.start.check < check.start.check);
         let spent = earlier
             .filter(|other| {
-                other.start.binding == check.start.binding && other.outcome().is_some_and(Outcome::is_failure)
+                other.start.binding == check.start.binding
+                    && other.outcome().is_some_and(Outcome::is_failure)
             })
             .count();
-        let told = || wording::feedback(binding.trigger, [(binding.skill.as_str(), verdict)].into_iter());
+        let told = || {
+            wording::feedback(
+                binding.trigger,
+                [(binding.skill.as_str(), verdict)].into_iter(),
+            )
+        };
         return (spent < binding.max_retries as usize && check.start.owner.for_check.is_none())
             .then(|| Styled::new(told(), Tone::Plain).into());
     }

@@ -28,7 +28,10 @@ impl Approvals {
 
     /// Answers the first request with `key`, unless the user cannot have meant that.
     pub fn answer(&mut self, key: KeyCode, approved: bool) {
-        if self.tapped.is_some_and(|(tapped, at)| tapped == key && at.elapsed() < TAPPING) {
+        if self
+            .tapped
+            .is_some_and(|(tapped, at)| tapped == key && at.elapsed() < TAPPING)
+        {
             return self.note_key(key);
         }
         if let Some(request) = self.waiting.pop_front_if(|_| self.is_seen) {

@@ -46,7 +46,11 @@ pub struct Memo {
 
 impl Memo {
     pub fn pretty(&self, name: JsonText, source: &str) -> Ref<'_, Pretty> {
-        self.pretty.borrow_mut().entry(name.clone()).or_default().feed(source);
+        self.pretty
+            .borrow_mut()
+            .entry(name.clone())
+            .or_default()
+            .feed(source);
         Ref::map(self.pretty.borrow(), |all| &all[&name])
     }
 }
@@ -61,6 +65,10 @@ impl<K, V> Default for Table<K, V> {
 
 impl<K: Eq + Hash, V: Clone> Table<K, V> {
     pub fn get(&self, key: K, compute: impl FnOnce() -> V) -> V {
-        self.0.borrow_mut().entry(key).or_insert_with(compute).clone()
+        self.0
+            .borrow_mut()
+            .entry(key)
+            .or_insert_with(compute)
+            .clone()
     }
 }

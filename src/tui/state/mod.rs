@@ -78,7 +78,11 @@ impl App {
         let by_the_clock = u64::try_from(self.now_ms.saturating_sub(run.header.started_ms))
             .unwrap_or(0)
             .saturating_mul(1000);
-        if self.shown.is_live() { run.elapsed_us.max(by_the_clock) } else { run.elapsed_us }
+        if self.shown.is_live() {
+            run.elapsed_us.max(by_the_clock)
+        } else {
+            run.elapsed_us
+        }
     }
 
     pub fn spinner(&self) -> &'static str {
@@ -92,7 +96,10 @@ impl App {
     }
 
     pub fn is_typing(&self) -> bool {
-        matches!(self.overlay, Some(Overlay::Picker(_) | Overlay::Editor(_) | Overlay::Prompt(_)))
+        matches!(
+            self.overlay,
+            Some(Overlay::Picker(_) | Overlay::Editor(_) | Overlay::Prompt(_))
+        )
     }
 
     /// Opens a result that took a while, unless that would take away what the user is typing.
@@ -103,7 +110,11 @@ impl App {
     }
 
     pub fn reader_mut(&mut self) -> Option<&mut Reader> {
-        if let Some(Overlay::Reader(reader)) = &mut self.overlay { Some(reader) } else { None }
+        if let Some(Overlay::Reader(reader)) = &mut self.overlay {
+            Some(reader)
+        } else {
+            None
+        }
     }
 
     /// The project, or what to tell a user who needs one.
@@ -124,6 +135,9 @@ impl App {
     }
 
     pub fn selected_run(&self) -> Option<&RunRow> {
-        self.project.as_ref()?.runs().get(self.screen.cursor(Pane::Runs).selected)
+        self.project
+            .as_ref()?
+            .runs()
+            .get(self.screen.cursor(Pane::Runs).selected)
     }
 }

@@ -33,7 +33,10 @@ pub struct Reader {
 
 impl From<Topic> for Overlay {
     fn from(topic: Topic) -> Self {
-        Self::Reader(Reader { topic, scroll: Scroll::Home })
+        Self::Reader(Reader {
+            topic,
+            scroll: Scroll::Home,
+        })
     }
 }
 

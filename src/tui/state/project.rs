@@ -65,13 +65,25 @@ impl Project {
     pub fn reload(&mut self, workspace: Arc<Workspace>) -> bool {
         let schemas = |topology: &Topology| -> Vec<(String, Option<String>)> {
             let hashed = |agent: &crate::workspace::Agent| {
-                (agent.id.clone(), agent.output_schema.as_ref().map(|schema| schema.hash().to_owned()))
+                (
+                    agent.id.clone(),
+                    agent
+                        .output_schema
+                        .as_ref()
+                        .map(|schema| schema.hash().to_owned()),
+                )
             };
             topology.root.walk().into_iter().map(hashed).collect()
         };
         let mut differs = false;
-        for topology in workspace.topologies.iter().filter_map(|entry| entry.resolved.as_ref().ok()) {
-            let earlier = self.last_good.insert(topology.name.clone(), topology.clone());
+        for topology in workspace
+            .topologies
+            .iter()
+            .filter_map(|entry| entry.resolved.as_ref().ok())
+        {
+            let earlier = self
+                .last_good
+                .insert(topology.name.clone(), topology.clone());
             differs = differs
                 || earlier.is_none_or(|earlier| {
                     !Arc::ptr_eq(&earlier, topology) && schemas(&earlier) != schemas(topology)
@@ -87,17 +99,26 @@ impl Project {
 
     pub fn first_topology(&self) -> &str {
         let all = &self.workspace.topologies;
-        all.iter().find(|entry| entry.resolved.is_ok()).or(all.first()).map_or("", |entry| &entry.name)
+        all.iter()
+            .find(|entry| entry.resolved.is_ok())
+            .or(all.first())
+            .map_or("", |entry| &entry.name)
     }
 
     /// Its files no longer resolve.
     pub fn is_stale(&self, name: &str) -> bool {
         self.last_good.contains_key(name)
-            && !self.workspace.topologies.iter().any(|entry| entry.name == name && entry.resolved.is_ok())
+            && !self
+                .workspace
+                .topologies
+                .iter()
+                .any(|entry| entry.name == name && entry.resolved.is_ok())
     }
 
     pub fn error_count(&self) -> usize {
-        self.workspace.diagnostics.partition_point(|problem| problem.is_error())
+        self.workspace
+            .diagnostics
+            .partition_point(|problem| problem.is_error())
     }
 
     pub fn overrides(&self) -> Overrides {
@@ -129,7 +150,11 @@ pub struct EvalGrid {
 impl EvalGrid {
     pub fn new(set: Arc<EvalSet>, redactor: &Redactor, cancel: CancellationToken) -> Self {
         Self {
-            inputs: set.cases.iter().map(|case| redactor.text(&case.input).into_owned()).collect(),
+            inputs: set
+                .cases
+                .iter()
+                .map(|case| redactor.text(&case.input).into_owned())
+                .collect(),
             results: vec![None; set.cases.len()],
             set,
             selected: 0,
@@ -146,7 +171,12 @@ impl EvalGrid {
     }
 
     pub fn record(&mut self, result: CaseResult) {
-        if let Some(case) = self.set.cases.iter().position(|case| case.id == result.case) {
+        if let Some(case) = self
+            .set
+            .cases
+            .iter()
+            .position(|case| case.id == result.case)
+        {
             self.results[case] = Some(result);
         }
     }

@@ -50,7 +50,10 @@ impl Cursor {
     pub fn settle(&mut self, length: usize, height: usize) {
         self.selected = self.selected.min(length.saturating_sub(1));
         let highest = (self.selected + 1).saturating_sub(height.max(1));
-        self.top = self.top.clamp(highest, self.selected).min(length.saturating_sub(height));
+        self.top = self
+            .top
+            .clamp(highest, self.selected)
+            .min(length.saturating_sub(height));
     }
 }
 
@@ -120,7 +123,8 @@ impl Screen {
 
     /// Forgets the places in a run that is no longer shown.
     pub fn rewind(&mut self) {
-        (self.output_scroll, self.final_scroll, self.gates_held) = (Scroll::Home, Scroll::Home, false);
+        (self.output_scroll, self.final_scroll, self.gates_held) =
+            (Scroll::Home, Scroll::Home, false);
         for pane in [Pane::Agents, Pane::Gates, Pane::Timeline] {
             *self.cursor_mut(pane) = Cursor::default();
         }

@@ -46,7 +46,11 @@ pub enum Node {
 
 impl Shown {
     pub fn new(run: Run, feed: Feed) -> Self {
-        let mut shown = Self { run, feed, ..Self::default() };
+        let mut shown = Self {
+            run,
+            feed,
+            ..Self::default()
+        };
         shown.follow_the_run();
         shown
     }
@@ -88,14 +92,20 @@ impl Shown {
     }
 
     pub fn task(&self) -> Option<&Task> {
-        if let Node::Task(task) = self.node() { self.run.tasks.get(task.index()) } else { None }
+        if let Node::Task(task) = self.node() {
+            self.run.tasks.get(task.index())
+        } else {
+            None
+        }
     }
 
     /// The selected task with the index of its selected attempt.
     pub fn attempt(&self) -> Option<(&Task, usize)> {
         let task = self.task()?;
-        let picked =
-            self.picked.and_then(|(_, attempt)| attempt).filter(|attempt| *attempt < task.attempts.len());
+        let picked = self
+            .picked
+            .and_then(|(_, attempt)| attempt)
+            .filter(|attempt| *attempt < task.attempts.len());
         Some((task, picked.or_else(|| Self::usual_attempt(task))?))
     }
 
@@ -115,9 +125,16 @@ impl Shown {
     /// The tasks that are at work themselves, not waiting for others.
     pub fn active_tasks(&self) -> impl Iterator<Item = &Task> {
         let is_running = |task: &&Task| task.state == TaskState::Running;
-        let children =
-            move |task: &Task| task.children.iter().any(|child| is_running(&&self.run.tasks[*child]));
-        self.run.tasks.iter().filter(is_running).filter(move |task| !children(task))
+        let children = move |task: &Task| {
+            task.children
+                .iter()
+                .any(|child| is_running(&&self.run.tasks[*child]))
+        };
+        self.run
+            .tasks
+            .iter()
+            .filter(is_running)
+            .filter(move |task| !children(task))
     }
 
     /// What today's schema makes of an attempt, if that is another schema than the run's.
@@ -144,12 +161,17 @@ impl Shown {
     /// Judges the replies again with `topology`'s schemas. What the run recorded stays as it is.
     pub fn judge_by(&mut self, topology: Option<&Arc<Topology>>) {
         let mut earlier = std::mem::take(&mut self.today);
-        let agents = topology.map(|topology| topology.root.walk()).unwrap_or_default();
+        let agents = topology
+            .map(|topology| topology.root.walk())
+            .unwrap_or_default();
         for task in &self.run.tasks {
             let agent = agents.iter().find(|agent| agent.id == task.start.agent);
-            let Some(schema) = agent.and_then(|agent| agent.output_schema.as_ref()) else { continue };
+            let Some(schema) = agent.and_then(|agent| agent.output_schema.as_ref()) else {
+                continue;
+            };
             for (index, attempt) in task.attempts.iter().enumerate() {
-                let was_an_answer = attempt.shape.is_some() || self.run.attempt_status(task, index).is_some();
+                let was_an_answer =
+                    attempt.shape.is_some() || self.run.attempt_status(task, index).is_some();
                 let is_current = |shape: &Shape| shape.schema_hash == schema.hash();
                 let Some(call) = attempt
                     .answer
@@ -170,7 +192,10 @@ impl Shown {
     }
 
     fn follow_the_run(&mut self) {
-        if !self.active_tasks().any(|task| task.start.task == self.followed) {
+        if !self
+            .active_tasks()
+            .any(|task| task.start.task == self.followed)
+        {
             let next = self.active_tasks().next().map(|task| task.start.task);
             self.followed = next.unwrap_or(TaskId::ROOT);
         }

@@ -46,7 +46,12 @@ pub struct Mark {
 impl From<Rc<Styled>> for Block<'_> {
     fn from(styled: Rc<Styled>) -> Self {
         let whole = 0..styled.text().trim_end_matches('\n').len();
-        Self { source: Source::Shared(styled, whole), indent: 0, hang: 0, marks: Vec::new() }
+        Self {
+            source: Source::Shared(styled, whole),
+            indent: 0,
+            hang: 0,
+            marks: Vec::new(),
+        }
     }
 }
 
@@ -85,24 +90,33 @@ impl<'a> Block<'a> {
     pub fn slice(&self, part: Range<usize>) -> Self {
         let source = match &self.source {
             Source::Borrowed(text, tone) => Source::Borrowed(&text[part.clone()], *tone),
-            Source::Shared(styled, range) => {
-                Source::Shared(styled.clone(), range.start + part.start..range.start + part.end)
-            }
+            Source::Shared(styled, range) => Source::Shared(
+                styled.clone(),
+                range.start + part.start..range.start + part.end,
+            ),
         };
-        let within =
-            self.marks.iter().filter(|mark| mark.range.start < part.end && mark.range.end > part.start);
+        let within = self
+            .marks
+            .iter()
+            .filter(|mark| mark.range.start < part.end && mark.range.end > part.start);
         let shift = |offset: usize| offset.clamp(part.start, part.end) - part.start;
-        let marks = within
-            .map(|mark| Mark { range: shift(mark.range.start)..shift(mark.range.end), tone: mark.tone });
-        Self { source, marks: marks.collect(), ..*self }
+        let marks = within.map(|mark| Mark {
+            range: shift(mark.range.start)..shift(mark.range.end),
+            tone: mark.tone,
+        });
+        Self {
+            source,
+            marks: marks.collect(),
+            ..*self
+        }
     }
 
     pub(super) fn pieces(&self, part: Range<usize>) -> Vec<(&str, Tone)> {
         match &self.source {
             Source::Borrowed(text, tone) => vec![(&text[part], *tone)],
-            Source::Shared(styled, range) => {
-                styled.pieces(range.start + part.start..range.start + part.end).collect()
-            }
+            Source::Shared(styled, range) => styled
+                .pieces(range.start + part.start..range.start + part.end)
+                .collect(),
         }
     }
 }
@@ -136,7 +150,11 @@ impl<'a> Doc<'a> {
 
     /// One empty line, unless there is one already or nothing is above.
     pub fn gap(&mut self) {
-        if self.blocks.last().is_some_and(|last| !last.text().is_empty()) {
+        if self
+            .blocks
+            .last()
+            .is_some_and(|last| !last.text().is_empty())
+        {
             self.text("", Tone::Plain);
         }
     }
@@ -147,6 +165,10 @@ impl<'a> Doc<'a> {
     }
 
     pub fn plain_text(&self) -> String {
-        self.blocks.iter().map(Block::text).collect::<Vec<_>>().join("\n")
+        self.blocks
+            .iter()
+            .map(Block::text)
+            .collect::<Vec<_>>()
+            .join("\n")
     }
 }

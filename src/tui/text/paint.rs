@@ -18,11 +18,26 @@ const MOST_CELL_BYTES: usize = 24;
 pub fn paint_line(buffer: &mut Buffer, area: Rect, line: &Styled) {
     let (text, columns) = (line.text(), usize::from(area.width));
     let is_cut = fitting(text, columns) < text.len();
-    let shown = if is_cut { fitting(text, columns.saturating_sub(1)) } else { text.len() };
-    paint_pieces(buffer, area, line.pieces(0..shown).chain(is_cut.then_some(("…", Tone::Dim))));
+    let shown = if is_cut {
+        fitting(text, columns.saturating_sub(1))
+    } else {
+        text.len()
+    };
+    paint_pieces(
+        buffer,
+        area,
+        line.pieces(0..shown)
+            .chain(is_cut.then_some(("…", Tone::Dim))),
+    );
 }
 
-pub fn paint_rows(buffer: &mut Buffer, area: Rect, doc: &Doc<'_>, rows: &[Row], search: Option<&Regex>) {
+pub fn paint_rows(
+    buffer: &mut Buffer,
+    area: Rect,
+    doc: &Doc<'_>,
+    rows: &[Row],
+    search: Option<&Regex>,
+) {
     let mut lines = area.rows();
     for row in rows {
         let Some(line) = lines.next() else { return };
@@ -33,11 +48,16 @@ pub fn paint_rows(buffer: &mut Buffer, area: Rect, doc: &Doc<'_>, rows: &[Row], 
             columns(line, start..start + width(&text[bytes]))
         };
         let part_of = |range: &Range<usize>| {
-            let within = |offset: usize| text.floor_char_boundary(offset.saturating_sub(row.range.start));
+            let within =
+                |offset: usize| text.floor_char_boundary(offset.saturating_sub(row.range.start));
             let (start, end) = (within(range.start), within(range.end));
             end - text[start..end].trim_start().len()..end
         };
-        paint_pieces(buffer, columns(line, row.indent..usize::MAX), block.pieces(row.range.clone()));
+        paint_pieces(
+            buffer,
+            columns(line, row.indent..usize::MAX),
+            block.pieces(row.range.clone()),
+        );
         for mark in &block.marks {
             buffer.set_style(
                 cells_of(line, part_of(&mark.range)),
@@ -45,24 +65,41 @@ pub fn paint_rows(buffer: &mut Buffer, area: Rect, doc: &Doc<'_>, rows: &[Row], 
             );
         }
         for hit in search.iter().flat_map(|pattern| pattern.find_iter(text)) {
-            buffer.set_style(cells_of(line, hit.range()), Style::new().add_modifier(Modifier::REVERSED));
+            buffer.set_style(
+                cells_of(line, hit.range()),
+                Style::new().add_modifier(Modifier::REVERSED),
+            );
         }
-        let Some(below) = (!row.ruled.is_empty()).then(|| lines.next()).flatten() else { continue };
+        let Some(below) = (!row.ruled.is_empty()).then(|| lines.next()).flatten() else {
+            continue;
+        };
         for mark in &row.ruled {
             let rule = cells_of(below, part_of(&mark.range));
-            paint_pieces(buffer, rule, [("━".repeat(rule.width.into()).as_str(), mark.tone)]);
+            paint_pieces(
+                buffer,
+                rule,
+                [("━".repeat(rule.width.into()).as_str(), mark.tone)],
+            );
         }
     }
 }
 
 fn columns(line: Rect, range: Range<usize>) -> Rect {
     let clamp = |column: usize| u16::try_from(column).unwrap_or(u16::MAX).min(line.width);
-    Rect { x: line.x + clamp(range.start), width: clamp(range.end) - clamp(range.start), ..line }
+    Rect {
+        x: line.x + clamp(range.start),
+        width: clamp(range.end) - clamp(range.start),
+        ..line
+    }
 }
 
 /// Each character that has a width gets its own cell, even within one grapheme. A terminal gives it
 /// one too, and would otherwise leave it behind when the first is overwritten.
-fn paint_pieces<'t>(buffer: &mut Buffer, area: Rect, pieces: impl IntoIterator<Item = (&'t str, Tone)>) {
+fn paint_pieces<'t>(
+    buffer: &mut Buffer,
+    area: Rect,
+    pieces: impl IntoIterator<Item = (&'t str, Tone)>,
+) {
     let area = area.intersection(buffer.area);
     let (mut x, mut last) = (area.x, None);
     for (text, tone) in pieces.into_iter().filter(|_| !area.is_empty()) {

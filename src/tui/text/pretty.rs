@@ -39,7 +39,10 @@ impl Pretty {
             match self.string {
                 Some(tone) => self.take_string(rest, tone),
                 None if self.open.is_empty() && !rest.starts_with(['{', '[']) => {
-                    self.write(&rest[..rest.find(['{', '[']).unwrap_or(rest.len())], Tone::Plain);
+                    self.write(
+                        &rest[..rest.find(['{', '[']).unwrap_or(rest.len())],
+                        Tone::Plain,
+                    );
                     self.last = 0;
                 }
                 None => self.take_token(rest),
@@ -51,11 +54,16 @@ impl Pretty {
     pub fn place(&self, source: Range<usize>) -> Range<usize> {
         let text = self.styled.text();
         let shown = |offset: usize| {
-            let before = self.shifts[..self.shifts.partition_point(|(from, _)| *from <= offset)].last();
+            let before =
+                self.shifts[..self.shifts.partition_point(|(from, _)| *from <= offset)].last();
             before.map_or(offset, |(from, to)| to + offset - from)
         };
         let start = text.floor_char_boundary(shown(source.start));
-        let end = if source.is_empty() { start } else { text.ceil_char_boundary(shown(source.end - 1) + 1) };
+        let end = if source.is_empty() {
+            start
+        } else {
+            text.ceil_char_boundary(shown(source.end - 1) + 1)
+        };
         start..end.max(start)
     }
 
@@ -113,11 +121,15 @@ impl Pretty {
                 self.write("\"", tone);
             }
             _ if is_bare(byte) => self.write(
-                &rest[..rest.bytes().position(|byte| !is_bare(byte)).unwrap_or(rest.len())],
+                &rest[..rest
+                    .bytes()
+                    .position(|byte| !is_bare(byte))
+                    .unwrap_or(rest.len())],
                 Tone::Literal,
             ),
             _ => {
-                self.open.extend(matches!(byte, b'{' | b'[').then_some(byte));
+                self.open
+                    .extend(matches!(byte, b'{' | b'[').then_some(byte));
                 self.write(&rest[..1], Tone::Dim);
             }
         }
@@ -135,7 +147,12 @@ impl Pretty {
     /// Copies the next bytes of the source.
     fn write(&mut self, text: &str, tone: Tone) {
         let at = self.styled.text().len();
-        if self.shifts.last().map_or(self.fed, |(from, to)| to + self.fed - from) != at {
+        if self
+            .shifts
+            .last()
+            .map_or(self.fed, |(from, to)| to + self.fed - from)
+            != at
+        {
             self.shifts.push((self.fed, at));
         }
         Rc::make_mut(&mut self.styled).push(text, tone);

@@ -118,7 +118,9 @@ impl Styled {
     }
 
     pub fn append(&mut self, other: &Self) {
-        other.pieces(0..other.text.len()).for_each(|(text, tone)| self.push(text, tone));
+        other
+            .pieces(0..other.text.len())
+            .for_each(|(text, tone)| self.push(text, tone));
     }
 
     pub fn then(mut self, other: &Self) -> Self {
@@ -136,12 +138,25 @@ impl Styled {
 
     /// The parts of `range`, each in one tone.
     pub(super) fn pieces(&self, range: Range<usize>) -> impl Iterator<Item = (&str, Tone)> {
-        let first = self.runs.partition_point(|(start, _)| *start <= range.start).saturating_sub(1);
-        let runs =
-            self.runs.iter().enumerate().skip(first).take_while(move |(_, (start, _))| *start < range.end);
+        let first = self
+            .runs
+            .partition_point(|(start, _)| *start <= range.start)
+            .saturating_sub(1);
+        let runs = self
+            .runs
+            .iter()
+            .enumerate()
+            .skip(first)
+            .take_while(move |(_, (start, _))| *start < range.end);
         runs.map(move |(index, (start, tone))| {
-            let end = self.runs.get(index + 1).map_or(self.text.len(), |(next, _)| *next);
-            (&self.text[range.start.max(*start)..range.end.min(end)], *tone)
+            let end = self
+                .runs
+                .get(index + 1)
+                .map_or(self.text.len(), |(next, _)| *next);
+            (
+                &self.text[range.start.max(*start)..range.end.min(end)],
+                *tone,
+            )
         })
     }
 }

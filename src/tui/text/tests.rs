@@ -15,7 +15,17 @@ fn seeded() -> ProptestConfig {
 
 /// Short lines, and lines long enough to be wrapped in pieces.
 fn awkward_text() -> impl Strategy<Value = String> {
-    let piece = prop::sample::select(vec!["word ", "é", "漢字", "👩‍🔬", "\n", "\r\n", "\t", "\x1b[2J", "    "]);
+    let piece = prop::sample::select(vec![
+        "word ",
+        "é",
+        "漢字",
+        "👩‍🔬",
+        "\n",
+        "\r\n",
+        "\t",
+        "\x1b[2J",
+        "    ",
+    ]);
     let run = (piece, prop_oneof![8 => 1..4_usize, 1 => 700..1500_usize])
         .prop_map(|(piece, times)| piece.repeat(if piece.ends_with('\n') { 1 } else { times }));
     prop::collection::vec(run, 0..20).prop_map(|runs| runs.concat())
@@ -25,7 +35,10 @@ fn awkward_text() -> impl Strategy<Value = String> {
 fn brackets_in_prose_stay_as_written() {
     let mut pretty = Pretty::default();
     pretty.feed(r#"See [note 1], or { maybe } [2]: {"a":1}"#);
-    assert_eq!(pretty.styled().text(), "See [note 1], or { maybe } [2]: {\n  \"a\": 1\n}");
+    assert_eq!(
+        pretty.styled().text(),
+        "See [note 1], or { maybe } [2]: {\n  \"a\": 1\n}"
+    );
 }
 
 proptest! {

@@ -29,7 +29,10 @@ pub enum Scroll {
 }
 
 impl Scroll {
-    pub const TOP: Self = Self::At(Anchor { block: 0, offset: 0 });
+    pub const TOP: Self = Self::At(Anchor {
+        block: 0,
+        offset: 0,
+    });
 }
 
 pub struct Row {
@@ -42,7 +45,10 @@ pub struct Row {
 
 impl Row {
     fn anchor(&self) -> Anchor {
-        Anchor { block: self.block, offset: self.range.start }
+        Anchor {
+            block: self.block,
+            offset: self.range.start,
+        }
     }
 
     fn height(&self) -> usize {
@@ -58,7 +64,11 @@ pub struct Viewport<'d, 'a> {
 
 impl<'d, 'a> Viewport<'d, 'a> {
     pub fn new(doc: &'d Doc<'a>, area: ratatui::layout::Rect) -> Self {
-        Self { doc, width: area.width.into(), height: area.height.into() }
+        Self {
+            doc,
+            width: area.width.into(),
+            height: area.height.into(),
+        }
     }
 
     /// The rows on screen, and how far down the document they are, from 0 to 1, if it does not all fit.
@@ -88,45 +98,68 @@ impl<'d, 'a> Viewport<'d, 'a> {
 
     /// The next match after the one that `from` shows, or the one before it; without one, the first or last.
     pub fn find(&self, pattern: &Regex, from: Scroll, forward: bool) -> Option<Scroll> {
-        let current = if let Scroll::Match(anchor) = from { Some(anchor) } else { None };
+        let current = if let Scroll::Match(anchor) = from {
+            Some(anchor)
+        } else {
+            None
+        };
         let blocks = self.doc.blocks.iter().enumerate();
         let mut matches = blocks.flat_map(|(block, content)| {
-            pattern.find_iter(content.text()).map(move |hit| Anchor { block, offset: hit.start() })
+            pattern.find_iter(content.text()).map(move |hit| Anchor {
+                block,
+                offset: hit.start(),
+            })
         });
         match forward {
             true => matches.find(|anchor| Some(*anchor) > current),
-            false => matches.take_while(|anchor| current.is_none_or(|current| *anchor < current)).last(),
+            false => matches
+                .take_while(|anchor| current.is_none_or(|current| *anchor < current))
+                .last(),
         }
         .map(Scroll::Match)
     }
 
     /// The top row for `scroll`, and the lowest top row that still fills the window.
     fn tops(&self, scroll: Scroll) -> (Anchor, Anchor) {
-        let end_of = |block| Anchor { block, offset: usize::MAX };
+        let end_of = |block| Anchor {
+            block,
+            offset: usize::MAX,
+        };
         let last_top = self.top_that_shows(end_of(usize::MAX), self.height);
         let top = match (scroll, self.doc.home) {
             (Scroll::At(anchor), _) => anchor,
             (Scroll::Match(anchor), _) => self.top_that_shows(anchor, self.height / 3 + 1),
             (Scroll::Tail, _) | (Scroll::Home, Home::Tail) => last_top,
             (Scroll::Home, Home::Top) => Anchor::default(),
-            (Scroll::Home, Home::Block(block)) => {
-                self.top_that_shows(end_of(block), self.height).min(Anchor { block, offset: 0 })
-            }
+            (Scroll::Home, Home::Block(block)) => self
+                .top_that_shows(end_of(block), self.height)
+                .min(Anchor { block, offset: 0 }),
         };
         (top.min(last_top), last_top)
     }
 
     fn top_that_shows(&self, anchor: Anchor, within: usize) -> Anchor {
         let mut used = 0;
-        let above = self.rows_through(anchor).enumerate().take_while(|(index, row)| {
-            used += row.height();
-            *index == 0 || used <= within
-        });
-        above.last().map(|(_, row)| row.anchor()).unwrap_or_default()
+        let above = self
+            .rows_through(anchor)
+            .enumerate()
+            .take_while(|(index, row)| {
+                used += row.height();
+                *index == 0 || used <= within
+            });
+        above
+            .last()
+            .map(|(_, row)| row.anchor())
+            .unwrap_or_default()
     }
 
     fn bytes_before(&self, anchor: Anchor) -> usize {
-        self.doc.blocks.iter().take(anchor.block).map(|block| block.text().len() + 1).sum::<usize>()
+        self.doc
+            .blocks
+            .iter()
+            .take(anchor.block)
+            .map(|block| block.text().len() + 1)
+            .sum::<usize>()
             + anchor.offset
     }
 
@@ -135,29 +168,41 @@ impl<'d, 'a> Viewport<'d, 'a> {
         let text = |block: usize| self.doc.blocks.get(block).map(|block| block.text());
         let first = text(anchor.block).map(|text| (anchor.block, segment_at(text, anchor.offset)));
         let segments =
-            std::iter::successors(first, move |(block, segment): &(usize, Segment)| match segment.next {
-                Some(next) => Some((*block, segment_from(text(*block)?, next))),
-                None => Some((block + 1, segment_from(text(block + 1)?, 0))),
-            });
+            std::iter::successors(
+                first,
+                move |(block, segment): &(usize, Segment)| match segment.next {
+                    Some(next) => Some((*block, segment_from(text(*block)?, next))),
+                    None => Some((block + 1, segment_from(text(block + 1)?, 0))),
+                },
+            );
         segments.flat_map(move |(block, segment)| {
             let rows = self.wrap(block, &segment);
-            let above = rows.iter().rposition(|row| row.anchor() <= anchor).unwrap_or(0);
+            let above = rows
+                .iter()
+                .rposition(|row| row.anchor() <= anchor)
+                .unwrap_or(0);
             rows.into_iter().skip(above)
         })
     }
 
     /// From the row that holds `anchor`, upwards.
     fn rows_through(&self, anchor: Anchor) -> impl Iterator<Item = Row> {
-        let at = |block: usize, offset| Some((block, segment_at(self.doc.blocks.get(block)?.text(), offset)));
-        let last =
-            at(anchor.block, anchor.offset).or_else(|| at(self.doc.blocks.len().checked_sub(1)?, usize::MAX));
-        let segments = std::iter::successors(last, move |(block, segment): &(usize, Segment)| match segment
-            .range
-            .start
-        {
-            0 => at(block.checked_sub(1)?, usize::MAX),
-            start => at(*block, start - 1),
-        });
+        let at = |block: usize, offset| {
+            Some((
+                block,
+                segment_at(self.doc.blocks.get(block)?.text(), offset),
+            ))
+        };
+        let last = at(anchor.block, anchor.offset)
+            .or_else(|| at(self.doc.blocks.len().checked_sub(1)?, usize::MAX));
+        let segments =
+            std::iter::successors(
+                last,
+                move |(block, segment): &(usize, Segment)| match segment.range.start {
+                    0 => at(block.checked_sub(1)?, usize::MAX),
+                    start => at(*block, start - 1),
+                },
+            );
         segments
             .flat_map(|(block, segment)| self.wrap(block, &segment).into_iter().rev())
             .skip_while(move |row| row.anchor() > anchor)
@@ -178,9 +223,14 @@ impl<'d, 'a> Viewport<'d, 'a> {
                 indent: indent + hang,
             }
         };
-        rows(block.text(), segment.range.clone(), self.width - indent, block.hang)
-            .into_iter()
-            .map(row)
-            .collect()
+        rows(
+            block.text(),
+            segment.range.clone(),
+            self.width - indent,
+            block.hang,
+        )
+        .into_iter()
+        .map(row)
+        .collect()
     }
 }

@@ -19,7 +19,10 @@ pub(super) fn drawn(character: char) -> impl Iterator<Item = char> {
     match character {
         '\t' => repeat_n(' ', 4),
         '\n' => repeat_n(' ', 1),
-        _ => repeat_n(stand_in(character).unwrap_or(character), usize::from(!reshapes_an_emoji(character))),
+        _ => repeat_n(
+            stand_in(character).unwrap_or(character),
+            usize::from(!reshapes_an_emoji(character)),
+        ),
     }
 }
 
@@ -31,7 +34,11 @@ fn reshapes_an_emoji(character: char) -> bool {
 
 /// Counted by character, as terminals do, and not by grapheme.
 pub(super) fn width(text: &str) -> usize {
-    if is_plain(text.as_bytes()) { text.len() } else { text.chars().map(columns_of).sum() }
+    if is_plain(text.as_bytes()) {
+        text.len()
+    } else {
+        text.chars().map(columns_of).sum()
+    }
 }
 
 pub(super) fn columns_of(character: char) -> usize {
@@ -68,15 +75,21 @@ pub(super) fn segment_from(text: &str, start: usize) -> Segment {
                 next: Some(start + length + 1),
             }
         }
-        None => Segment { range: start..limit, next: (limit < text.len()).then_some(limit) },
+        None => Segment {
+            range: start..limit,
+            next: (limit < text.len()).then_some(limit),
+        },
     }
 }
 
 pub(super) fn segment_at(text: &str, offset: usize) -> Segment {
     let offset = text.floor_char_boundary(offset);
     let piece = text.floor_char_boundary(offset.saturating_sub(1) / PIECE * PIECE);
-    let window = text.floor_char_boundary((offset.saturating_sub(1) / PIECE).saturating_sub(1) * PIECE);
-    let start = text[window..offset].rfind('\n').map_or(piece, |newline| window + newline + 1);
+    let window =
+        text.floor_char_boundary((offset.saturating_sub(1) / PIECE).saturating_sub(1) * PIECE);
+    let start = text[window..offset]
+        .rfind('\n')
+        .map_or(piece, |newline| window + newline + 1);
     let mut segment = segment_from(text, start);
     while let Some(next) = segment.next.filter(|next| *next <= offset) {
         segment = segment_from(text, next);
@@ -107,7 +120,9 @@ pub(super) fn rows(
             let space = rest[..fits]
                 .rfind(' ')
                 .filter(|space| *space > fits / 3 && !rest[..*space].trim().is_empty());
-            space.map_or((fits.max(rest.ceil_char_boundary(1)), 0), |space| (space, 1))
+            space.map_or((fits.max(rest.ceil_char_boundary(1)), 0), |space| {
+                (space, 1)
+            })
         };
         rows.push((start..start + length, indent));
         (start, indent) = (start + length + gap, (lead + hang).min(columns / 2));

@@ -10,7 +10,9 @@ use crate::tui::content::{dialogs, reader};
 use crate::tui::jobs::Jobs;
 use crate::tui::keys::{Action, Motion, action_of};
 use crate::tui::layout::{self, CASE_WIDTH};
-use crate::tui::state::{App, Choice, Cursor, Overlay, Picker, PickerUse, Prompt, PromptUse, Topic};
+use crate::tui::state::{
+    App, Choice, Cursor, Overlay, Picker, PickerUse, Prompt, PromptUse, Topic,
+};
 use crate::tui::text::{Scroll, Tone};
 
 pub fn text_area(text: &str) -> TextArea<'static> {
@@ -52,7 +54,9 @@ pub fn take_key(app: &mut App, jobs: &mut Jobs, key: KeyEvent) -> Attempted {
         (Some(Overlay::Prompt(_)), Some(Action::Back)) => return close_prompt(app, jobs, false),
         (Some(Overlay::Picker(_)), Some(Action::Open)) => return choose(app, jobs),
         (Some(Overlay::Picker(_)), Some(Action::Back)) => app.overlay = None,
-        (Some(Overlay::Picker(_)), Some(Action::Move(motion))) if !is_a_letter => move_in(app, motion),
+        (Some(Overlay::Picker(_)), Some(Action::Move(motion))) if !is_a_letter => {
+            move_in(app, motion)
+        }
         (Some(Overlay::Picker(_) | Overlay::Prompt(_)), _) => {
             type_line(app, jobs, |line| _ = line.input(key))
         }
@@ -68,11 +72,16 @@ fn act_in_front(app: &mut App, jobs: &mut Jobs, action: Action) -> Attempted {
         (_, Action::Move(motion)) => move_in(app, motion),
         (Some(open), Action::Sideways(by) | Action::Attempt(by)) => {
             if let Topic::Checks { all, at } = &mut open.topic {
-                (*at, open.scroll) = (at.saturating_add_signed(by).min(all.len() - 1), Scroll::Home);
+                (*at, open.scroll) = (
+                    at.saturating_add_signed(by).min(all.len() - 1),
+                    Scroll::Home,
+                );
             }
         }
         (Some(_), Action::Search) => {
-            let Some(Overlay::Reader(under)) = app.overlay.take() else { return Ok(()) };
+            let Some(Overlay::Reader(under)) = app.overlay.take() else {
+                return Ok(());
+            };
             search::open_prompt(app, Some(under));
         }
         (Some(_), Action::Next(by)) => search::next_match(app, by > 0)?,
@@ -110,9 +119,13 @@ pub fn move_in(app: &mut App, motion: Motion) {
             }
         }
         Some(Overlay::Picker(picker)) => {
-            let (length, height) =
-                (picker.matching().len(), layout::choices(layout::picker(app, picker.choices.len())).height);
-            let Some(Overlay::Picker(picker)) = &mut app.overlay else { return };
+            let (length, height) = (
+                picker.matching().len(),
+                layout::choices(layout::picker(app, picker.choices.len())).height,
+            );
+            let Some(Overlay::Picker(picker)) = &mut app.overlay else {
+                return;
+            };
             picker.cursor.selected = motion.select(picker.cursor.selected, length, height);
             picker.cursor.settle(length, height.into());
         }
@@ -126,7 +139,9 @@ pub fn paste(app: &mut App, jobs: &mut Jobs, text: &str) -> Attempted {
     let text = text.replace("\r\n", "\n").replace('\r', "\n");
     match app.overlay {
         Some(Overlay::Editor(_)) => editing::edit(app, |area| _ = area.insert_str(&text)),
-        _ => type_line(app, jobs, |line| _ = line.insert_str(text.trim().replace('\n', " "))),
+        _ => type_line(app, jobs, |line| {
+            _ = line.insert_str(text.trim().replace('\n', " "))
+        }),
     }
     Ok(())
 }
@@ -135,15 +150,21 @@ pub fn click(app: &mut App, jobs: &mut Jobs, at: Position) -> Attempted {
     match &app.overlay {
         _ if app.pending_approval().is_some() => {}
         Some(Overlay::Picker(picker)) => {
-            let rows = layout::choices(layout::picker(app, picker.choices.len())).outer(Margin::new(1, 0));
+            let rows =
+                layout::choices(layout::picker(app, picker.choices.len())).outer(Margin::new(1, 0));
             let row = picker.cursor.top + usize::from(at.y.saturating_sub(rows.y));
             if rows.contains(at) && row < picker.matching().len() {
-                move_in(app, Motion::Lines(row as isize - picker.cursor.selected as isize));
+                move_in(
+                    app,
+                    Motion::Lines(row as isize - picker.cursor.selected as isize),
+                );
                 return choose(app, jobs);
             }
         }
         Some(Overlay::Evals) => {
-            let Some(grid) = app.eval() else { return Ok(()) };
+            let Some(grid) = app.eval() else {
+                return Ok(());
+            };
             let [cells, _] = layout::eval_parts(app, grid.results.len());
             if cells.contains(at) {
                 let case = (grid.top_row + usize::from(at.y - cells.y)) * layout::case_columns(app)
@@ -176,8 +197,12 @@ fn type_line(app: &mut App, jobs: &mut Jobs, change: impl FnOnce(&mut TextArea<'
 }
 
 fn choose(app: &mut App, jobs: &mut Jobs) -> Attempted {
-    let Some(Overlay::Picker(picker)) = &app.overlay else { return Ok(()) };
-    let Some((index, choice)) = picker.matching().get(picker.cursor.selected).copied() else { return Ok(()) };
+    let Some(Overlay::Picker(picker)) = &app.overlay else {
+        return Ok(());
+    };
+    let Some((index, choice)) = picker.matching().get(picker.cursor.selected).copied() else {
+        return Ok(());
+    };
     let (purpose, name) = (picker.purpose.clone(), choice.name.clone());
     app.overlay = None;
     match purpose {
@@ -190,8 +215,14 @@ fn choose(app: &mut App, jobs: &mut Jobs) -> Attempted {
 }
 
 fn close_prompt(app: &mut App, jobs: &mut Jobs, accepted: bool) -> Attempted {
-    let Some(Overlay::Prompt(prompt)) = app.overlay.take() else { return Ok(()) };
-    let Prompt { purpose, area, under } = *prompt;
+    let Some(Overlay::Prompt(prompt)) = app.overlay.take() else {
+        return Ok(());
+    };
+    let Prompt {
+        purpose,
+        area,
+        under,
+    } = *prompt;
     let text = area.lines().concat();
     app.overlay = under.map(Overlay::Reader);
     match purpose {

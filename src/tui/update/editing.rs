@@ -19,7 +19,11 @@ pub fn open(app: &mut App, purpose: EditorUse, text: &str, selected: bool) {
     if selected && !text.is_empty() {
         area.select_all();
     }
-    app.overlay = Some(Overlay::Editor(Box::new(Editor { purpose, area, remarks: Vec::new() })));
+    app.overlay = Some(Overlay::Editor(Box::new(Editor {
+        purpose,
+        area,
+        remarks: Vec::new(),
+    })));
     remark(app);
 }
 
@@ -27,12 +31,20 @@ pub fn open_reply(app: &mut App) -> Attempted {
     let (task, attempt) = running::forkable(app)?;
     let (agent, text) = reply_of(&app.shown.run, task, attempt).unwrap_or_default();
     open(app, EditorUse::Reply { task, attempt }, &text, false);
-    if let Some((_, draft)) = app.drafts.reply.clone().filter(|(speaker, _)| *speaker == agent) {
+    if let Some((_, draft)) = app
+        .drafts
+        .reply
+        .clone()
+        .filter(|(speaker, _)| *speaker == agent)
+    {
         edit(app, |area| {
             area.select_all();
             area.insert_str(draft);
         });
-        app.notify("This is your draft. Ctrl-Z twice brings back the agent's reply.", Tone::Dim);
+        app.notify(
+            "This is your draft. Ctrl-Z twice brings back the agent's reply.",
+            Tone::Dim,
+        );
     }
     Ok(())
 }
@@ -40,13 +52,18 @@ pub fn open_reply(app: &mut App) -> Attempted {
 /// An attempt's agent, and what it said.
 fn reply_of(run: &Run, task: TaskId, attempt: usize) -> Option<(String, String)> {
     let task = run.tasks.get(task.index())?;
-    let text = run.latest_call(task.attempts.get(attempt)?).map_or("", |call| call.text());
+    let text = run
+        .latest_call(task.attempts.get(attempt)?)
+        .map_or("", |call| call.text());
     Some((task.start.agent.clone(), text.to_owned()))
 }
 
 /// Closes the editor, and says whether that left a draft.
 pub fn close(app: &mut App) -> bool {
-    let Some(Overlay::Editor(editor)) = app.overlay.take_if(|open| matches!(open, Overlay::Editor(_))) else {
+    let Some(Overlay::Editor(editor)) = app
+        .overlay
+        .take_if(|open| matches!(open, Overlay::Editor(_)))
+    else {
         return false;
     };
     let text = Some(editor.text()).filter(|text| !text.is_empty());
@@ -65,7 +82,9 @@ pub fn close(app: &mut App) -> bool {
 }
 
 pub fn take_key(app: &mut App, jobs: &mut Jobs, key: KeyEvent) -> Attempted {
-    let Some(Overlay::Editor(editor)) = &app.overlay else { return Ok(()) };
+    let Some(Overlay::Editor(editor)) = &app.overlay else {
+        return Ok(());
+    };
     let is_input = matches!(editor.purpose, EditorUse::Input { .. });
     let leaves_text = editor.area.is_empty() || editor.is_as_offered();
     match (key.code, key.modifiers) {
@@ -75,7 +94,9 @@ pub fn take_key(app: &mut App, jobs: &mut Jobs, key: KeyEvent) -> Attempted {
             edit(app, TextArea::insert_newline)
         }
         (KeyCode::Char('a'), KeyModifiers::CONTROL) => edit(app, TextArea::select_all),
-        (KeyCode::Char('u'), KeyModifiers::CONTROL) => edit(app, |area| _ = area.delete_line_by_head()),
+        (KeyCode::Char('u'), KeyModifiers::CONTROL) => {
+            edit(app, |area| _ = area.delete_line_by_head())
+        }
         (KeyCode::Char('z'), KeyModifiers::CONTROL) => edit(app, |area| _ = area.undo()),
         (KeyCode::Tab, _) if is_input => launch::step_topology(app, 1)?,
         (KeyCode::BackTab, _) if is_input => launch::step_topology(app, -1)?,
@@ -96,7 +117,9 @@ pub fn edit(app: &mut App, change: impl FnOnce(&mut TextArea<'static>)) {
 
 /// Words anew what is said below the editor's text.
 pub fn remark(app: &mut App) {
-    let (Some(Overlay::Editor(editor)), Some(project)) = (&app.overlay, &app.project) else { return };
+    let (Some(Overlay::Editor(editor)), Some(project)) = (&app.overlay, &app.project) else {
+        return;
+    };
     let text = editor.text();
     let mut remarks = match &editor.purpose {
         EditorUse::Input { topology, .. } => launch::remarks(project, topology, &text),
@@ -118,8 +141,10 @@ pub fn remark(app: &mut App) {
         }
     };
     if text.contains(|character| stand_in(character).is_some()) {
-        remarks
-            .push(Styled::new("! The text holds control characters, which are not drawn here.", Tone::Warn));
+        remarks.push(Styled::new(
+            "! The text holds control characters, which are not drawn here.",
+            Tone::Warn,
+        ));
     }
     let redactor = project.session.redactor();
     let hidden = |remark: Styled| {
@@ -137,13 +162,18 @@ pub fn remark(app: &mut App) {
 pub fn verdict_lines(schema: &str, errors: &[ShapeError]) -> Vec<Styled> {
     match errors {
         [] => vec![Styled::new(format!("✓ meets {schema}"), Tone::Good)],
-        _ => errors.iter().map(|error| Styled::new(format!("✗ {error}"), Tone::Bad)).collect(),
+        _ => errors
+            .iter()
+            .map(|error| Styled::new(format!("✗ {error}"), Tone::Bad))
+            .collect(),
     }
 }
 
 /// The editor stays open, with its text, if the run is refused.
 fn submit(app: &mut App, jobs: &mut Jobs) -> Attempted {
-    let Some(Overlay::Editor(editor)) = &app.overlay else { return Ok(()) };
+    let Some(Overlay::Editor(editor)) = &app.overlay else {
+        return Ok(());
+    };
     let text = editor.text();
     match &editor.purpose {
         EditorUse::Input { topology, .. } => {

@@ -109,7 +109,10 @@ fn act(app: &mut App, jobs: &mut Jobs, action: Action) -> Attempted {
 
 /// Undoes one thing, the latest first.
 fn back(app: &mut App, jobs: &mut Jobs) {
-    let is_filtered = app.project.as_ref().is_some_and(|project| !project.filter.is_empty());
+    let is_filtered = app
+        .project
+        .as_ref()
+        .is_some_and(|project| !project.filter.is_empty());
     if app.search.is_some() {
         app.search = None;
     } else if is_filtered && app.screen.focus == Pane::Runs {

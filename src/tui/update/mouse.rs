@@ -13,7 +13,9 @@ use crate::tui::state::{App, Node, Overlay, Pane};
 pub fn matters(mouse: MouseEvent) -> bool {
     matches!(
         mouse.kind,
-        MouseEventKind::Down(MouseButton::Left) | MouseEventKind::ScrollUp | MouseEventKind::ScrollDown
+        MouseEventKind::Down(MouseButton::Left)
+            | MouseEventKind::ScrollUp
+            | MouseEventKind::ScrollDown
     )
 }
 
@@ -25,15 +27,28 @@ pub fn take(app: &mut App, jobs: &mut Jobs, mouse: MouseEvent) -> Attempted {
         _ => None,
     };
     if app.overlay.is_some() || app.pending_approval().is_some() {
-        let Some(by) = wheel else { return dialogs::click(app, jobs, at) };
-        dialogs::move_in(app, turn(by, matches!(app.overlay, Some(Overlay::Reader(_)))));
+        let Some(by) = wheel else {
+            return dialogs::click(app, jobs, at);
+        };
+        dialogs::move_in(
+            app,
+            turn(by, matches!(app.overlay, Some(Overlay::Reader(_)))),
+        );
         return Ok(());
     }
-    let Some((pane, area)) = Areas::of(app).panes.into_iter().find(|(_, area)| area.contains(at)) else {
+    let Some((pane, area)) = Areas::of(app)
+        .panes
+        .into_iter()
+        .find(|(_, area)| area.contains(at))
+    else {
         return Ok(());
     };
     match wheel {
-        Some(by) => navigate::move_in(app, pane, turn(by, matches!(pane, Pane::Output | Pane::Final))),
+        Some(by) => navigate::move_in(
+            app,
+            pane,
+            turn(by, matches!(pane, Pane::Output | Pane::Final)),
+        ),
         None => return click(app, jobs, pane, area, at),
     }
     Ok(())
@@ -42,18 +57,31 @@ pub fn take(app: &mut App, jobs: &mut Jobs, mouse: MouseEvent) -> Attempted {
 fn click(app: &mut App, jobs: &mut Jobs, pane: Pane, area: Rect, at: Position) -> Attempted {
     let had_focus = app.screen.focus == pane;
     app.screen.focus_on(pane);
-    let tiled: Vec<_> = output::tiles(&app.shown).iter().map(|task| Node::Task(task.start.task)).collect();
+    let tiled: Vec<_> = output::tiles(&app.shown)
+        .iter()
+        .map(|task| Node::Task(task.start.task))
+        .collect();
     if pane == Pane::Output && app.screen.tiled && tiled.len() > 1 {
         let tiles = layout::tiles(area, tiled.len());
-        let first =
-            tiled.iter().position(|node| *node == app.shown.node()).unwrap_or(0) / tiles.len() * tiles.len();
-        let clicked = tiles.iter().zip(&tiled[first..]).find(|(tile, _)| tile.contains(at));
+        let first = tiled
+            .iter()
+            .position(|node| *node == app.shown.node())
+            .unwrap_or(0)
+            / tiles.len()
+            * tiles.len();
+        let clicked = tiles
+            .iter()
+            .zip(&tiled[first..])
+            .find(|(tile, _)| tile.contains(at));
         if let Some((_, node)) = clicked {
             navigate::show(app, *node, None);
         }
     } else if at.y == area.y {
         click_title(app, pane, usize::from(at.x - area.x));
-    } else if matches!(pane, Pane::Agents | Pane::Gates | Pane::Runs | Pane::Timeline) {
+    } else if matches!(
+        pane,
+        Pane::Agents | Pane::Gates | Pane::Runs | Pane::Timeline
+    ) {
         let (cursor, length) = (app.screen.cursor(pane), navigate::length(app, pane));
         let row = cursor.top + usize::from(at.y - area.y - 1);
         if row < length && at.y + 1 < area.bottom() {

@@ -12,19 +12,31 @@ use crate::tui::text::{Doc, Scroll, Tone, Viewport};
 
 /// Brings every cursor in line with the state. It runs once before each frame.
 pub fn settle(app: &mut App) {
-    app.approvals.waiting.retain(|request| !request.answer.is_closed());
+    app.approvals
+        .waiting
+        .retain(|request| !request.answer.is_closed());
     app.approvals.is_seen = app.pending_approval().is_some();
     let node = app.shown.node();
-    let row = agents::tree(&app.shown.run).iter().position(|branch| branch.node == node);
+    let row = agents::tree(&app.shown.run)
+        .iter()
+        .position(|branch| branch.node == node);
     app.screen.cursor_mut(Pane::Agents).selected = row.unwrap_or(0);
     let areas = Areas::of(app);
     if !app.screen.gates_held {
         follow_verdicts(app, areas.content(Pane::Gates).height.into());
     }
-    for pane in [Pane::Agents, Pane::Gates, Pane::Runs, Pane::Timeline, Pane::Problems] {
+    for pane in [
+        Pane::Agents,
+        Pane::Gates,
+        Pane::Runs,
+        Pane::Timeline,
+        Pane::Problems,
+    ] {
         if areas.panes.iter().any(|(shown, _)| *shown == pane) {
             let length = length(app, pane);
-            app.screen.cursor_mut(pane).settle(length, areas.content(pane).height.into());
+            app.screen
+                .cursor_mut(pane)
+                .settle(length, areas.content(pane).height.into());
         }
     }
 }
@@ -34,9 +46,15 @@ fn follow_verdicts(app: &mut App, height: usize) {
     let gates = gates::gates(app);
     let latest = app.shown.run.checks.last().map(|check| check.start.binding);
     let is_of_latest = |gate: &Gate<'_>| latest.is_some() && gate.binding() == latest;
-    let (first, last) = (gates.iter().position(is_of_latest), gates.iter().rposition(is_of_latest));
+    let (first, last) = (
+        gates.iter().position(is_of_latest),
+        gates.iter().rposition(is_of_latest),
+    );
     let top = last.map_or(0, |last| (last + 1).saturating_sub(height));
-    *app.screen.cursor_mut(Pane::Gates) = Cursor { selected: first.unwrap_or(0), top };
+    *app.screen.cursor_mut(Pane::Gates) = Cursor {
+        selected: first.unwrap_or(0),
+        top,
+    };
 }
 
 pub fn length(app: &App, pane: Pane) -> usize {
@@ -73,16 +91,26 @@ impl Motion {
 pub fn move_in(app: &mut App, pane: Pane, motion: Motion) {
     let area = Areas::of(app).content(pane);
     if !matches!(pane, Pane::Output | Pane::Final) {
-        let row = motion.select(app.screen.cursor(pane).selected, length(app, pane), area.height);
+        let row = motion.select(
+            app.screen.cursor(pane).selected,
+            length(app, pane),
+            area.height,
+        );
         return select(app, pane, row);
     }
-    let tiles = if pane == Pane::Output && app.screen.tiled { output::tiles(&app.shown).len() } else { 0 };
+    let tiles = if pane == Pane::Output && app.screen.tiled {
+        output::tiles(&app.shown).len()
+    } else {
+        0
+    };
     let area = if tiles > 1 {
         layout::inside(layout::tiles(area.outer(ratatui::layout::Margin::new(2, 1)), tiles)[0])
     } else {
         area
     };
-    let Content::Doc(doc) = content::of(app, pane, area.width.into()) else { return };
+    let Content::Doc(doc) = content::of(app, pane, area.width.into()) else {
+        return;
+    };
     let scroll = motion.scroll(app.screen.scroll(pane), &doc, area);
     drop(doc);
     if pane == Pane::Final {
@@ -91,7 +119,10 @@ pub fn move_in(app: &mut App, pane: Pane, motion: Motion) {
     }
     // Whoever scrolls up is reading, and would lose their place if the view moved on.
     if scroll != Scroll::Tail && app.shown.is_live() {
-        app.shown.pick(app.shown.node(), app.shown.attempt().map(|(_, attempt)| attempt));
+        app.shown.pick(
+            app.shown.node(),
+            app.shown.attempt().map(|(_, attempt)| attempt),
+        );
     }
     app.screen.output_scroll = scroll;
 }
@@ -104,9 +135,16 @@ pub fn select(app: &mut App, pane: Pane, row: usize) {
     let subject = match pane {
         Pane::Agents => agents::tree(run).get(row).map(|branch| (branch.node, None)),
         Pane::Gates => gates::gates(app).get(row).and_then(|gate| match gate {
-            Gate::Shape { task: Some(task), .. } => Some((Node::Task(task.start.task), None)),
-            Gate::Shape { agent, .. } if app.shown.feed == Feed::Preview => Some((Node::Agent(*agent), None)),
-            _ => Some((Node::Task(run.checks[*gate.checks().last()?].start.owner.task), None)),
+            Gate::Shape {
+                task: Some(task), ..
+            } => Some((Node::Task(task.start.task), None)),
+            Gate::Shape { agent, .. } if app.shown.feed == Feed::Preview => {
+                Some((Node::Agent(*agent), None))
+            }
+            _ => Some((
+                Node::Task(run.checks[*gate.checks().last()?].start.owner.task),
+                None,
+            )),
         }),
         Pane::Timeline => timeline::steps(run)
             .get(row)
@@ -114,9 +152,9 @@ pub fn select(app: &mut App, pane: Pane, row: usize) {
             .map(|owner| (Node::Task(owner.task), owner.attempt)),
         _ => None,
     };
-    if let Some((node, attempt)) = subject
-        .filter(|(node, attempt)| *node != app.shown.node() || attempt.is_some() || pane == Pane::Agents)
-    {
+    if let Some((node, attempt)) = subject.filter(|(node, attempt)| {
+        *node != app.shown.node() || attempt.is_some() || pane == Pane::Agents
+    }) {
         show(app, node, attempt);
     }
 }
@@ -128,7 +166,9 @@ pub fn show(app: &mut App, node: Node, attempt: Option<usize>) {
 
 pub fn step_attempt(app: &mut App, by: isize) {
     if let Some((task, attempt)) = app.shown.attempt() {
-        let attempt = attempt.saturating_add_signed(by).min(task.attempts.len() - 1);
+        let attempt = attempt
+            .saturating_add_signed(by)
+            .min(task.attempts.len() - 1);
         let is_usual = Shown::usual_attempt(task) == Some(attempt);
         show(app, app.shown.node(), (!is_usual).then_some(attempt));
     }
@@ -140,21 +180,41 @@ fn stepped(panes: &[Pane], from: Pane, by: isize) -> Pane {
 }
 
 pub fn step_tab(app: &mut App, by: isize) {
-    app.screen.focus_on(stepped(&Pane::TABS, app.screen.tab, by));
+    app.screen
+        .focus_on(stepped(&Pane::TABS, app.screen.tab, by));
 }
 
 pub fn cycle_pane(app: &mut App, by: isize) {
-    let panes = [Pane::Agents, Pane::Output, Pane::Gates, Pane::Runs, app.screen.tab];
+    let panes = [
+        Pane::Agents,
+        Pane::Output,
+        Pane::Gates,
+        Pane::Runs,
+        app.screen.tab,
+    ];
     app.screen.focus_on(stepped(&panes, app.screen.focus, by));
 }
 
 pub fn toggle_view(app: &mut App, view: View) -> Attempted {
-    app.shown.task().ok_or("This agent has had no task, so there is no attempt to look at.")?;
+    app.shown
+        .task()
+        .ok_or("This agent has had no task, so there is no attempt to look at.")?;
     let screen = &mut app.screen;
-    (screen.view, screen.output_scroll) =
-        (if screen.view == view { View::Answer } else { view }, Scroll::Home);
+    (screen.view, screen.output_scroll) = (
+        if screen.view == view {
+            View::Answer
+        } else {
+            view
+        },
+        Scroll::Home,
+    );
     // These views are long, and the arrows should scroll them.
-    if screen.zoomed || matches!(screen.view, View::Request | View::Tools | View::Reasoning | View::Scope) {
+    if screen.zoomed
+        || matches!(
+            screen.view,
+            View::Request | View::Tools | View::Reasoning | View::Scope
+        )
+    {
         screen.focus = Pane::Output;
     }
     Ok(())
@@ -163,7 +223,10 @@ pub fn toggle_view(app: &mut App, view: View) -> Attempted {
 pub fn toggle_tiles(app: &mut App) {
     app.screen.tiled ^= true;
     if app.screen.tiled && output::tiles(&app.shown).len() < 2 {
-        app.notify("Agents will be tiled when several work in parallel.", Tone::Dim);
+        app.notify(
+            "Agents will be tiled when several work in parallel.",
+            Tone::Dim,
+        );
     }
 }
 
@@ -171,14 +234,26 @@ pub fn toggle_tiles(app: &mut App) {
 pub fn open(app: &mut App) {
     let (run, focus) = (&app.shown.run, app.screen.focus);
     let row = app.screen.cursor(focus).selected;
-    let latest = |all: Vec<_>| Some(Topic::Checks { at: all.len().checked_sub(1)?, all });
+    let latest = |all: Vec<_>| {
+        Some(Topic::Checks {
+            at: all.len().checked_sub(1)?,
+            all,
+        })
+    };
     let topic = match focus {
         Pane::Gates => gates::gates(app).get(row).and_then(|gate| {
-            latest(gate.checks().to_vec())
-                .or_else(|| Some(Topic::Binding(run.header.snapshot.bindings[gate.binding()?].clone())))
+            latest(gate.checks().to_vec()).or_else(|| {
+                Some(Topic::Binding(
+                    run.header.snapshot.bindings[gate.binding()?].clone(),
+                ))
+            })
         }),
         Pane::Output => app.shown.attempt().and_then(|(task, attempt)| {
-            latest(run.verdicts_on(&task.attempts[attempt]).map(|check| check.start.check).collect())
+            latest(
+                run.verdicts_on(&task.attempts[attempt])
+                    .map(|check| check.start.check)
+                    .collect(),
+            )
         }),
         Pane::Timeline => timeline::steps(run).get(row).map(|step| Topic::Step(*step)),
         Pane::Problems => problems::selected(app).cloned().map(Topic::Problem),

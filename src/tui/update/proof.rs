@@ -30,13 +30,19 @@ pub fn pick_set(app: &mut App) -> Attempted {
             key_of(Action::SaveCase)
         ));
     }
-    let detail =
-        |cases, target: &str| Styled::new(format!("{} on {target}", counted(cases, "case")), Tone::Dim);
+    let detail = |cases, target: &str| {
+        Styled::new(format!("{} on {target}", counted(cases, "case")), Tone::Dim)
+    };
     let choices = sets
         .iter()
-        .map(|set| Choice { name: set.id.clone(), detail: detail(set.cases.len(), &set.target) })
+        .map(|set| Choice {
+            name: set.id.clone(),
+            detail: detail(set.cases.len(), &set.target),
+        })
         .collect();
-    let selected = sets.iter().position(|set| set.target == app.shown.run.header.topology);
+    let selected = sets
+        .iter()
+        .position(|set| set.target == app.shown.run.header.topology);
     dialogs::open_picker(app, PickerUse::EvalSet, choices, selected.unwrap_or(0));
     Ok(())
 }
@@ -51,8 +57,16 @@ pub fn run_set(app: &mut App, jobs: &mut Jobs, name: &str) -> Attempted {
     };
     // Ctrl-C cancels only the child, so that the cases which had ended are still reported.
     let current = jobs.take_lane(Lane::Eval);
-    let (cancel, session, mailer) = (current.child_token(), project.session.clone(), jobs.mailer.clone());
-    project.eval = Some(EvalGrid::new(set.clone(), &session.redactor(), cancel.clone()));
+    let (cancel, session, mailer) = (
+        current.child_token(),
+        project.session.clone(),
+        jobs.mailer.clone(),
+    );
+    project.eval = Some(EvalGrid::new(
+        set.clone(),
+        &session.redactor(),
+        cancel.clone(),
+    ));
     app.overlay = Some(Overlay::Evals);
     jobs.spawn(async move {
         let on_case = |result: &CaseResult| {
@@ -77,13 +91,23 @@ pub fn run_set(app: &mut App, jobs: &mut Jobs, name: &str) -> Attempted {
 }
 
 pub fn move_in_grid(app: &mut App, by: isize) {
-    let Some(cases) = app.eval().map(|grid| grid.results.len()) else { return };
-    let (columns, rows) =
-        (layout::case_columns(app), usize::from(layout::eval_parts(app, cases)[0].height).max(1));
+    let Some(cases) = app.eval().map(|grid| grid.results.len()) else {
+        return;
+    };
+    let (columns, rows) = (
+        layout::case_columns(app),
+        usize::from(layout::eval_parts(app, cases)[0].height).max(1),
+    );
     if let Some(grid) = app.eval_mut() {
-        grid.selected = grid.selected.saturating_add_signed(by).min(cases.saturating_sub(1));
+        grid.selected = grid
+            .selected
+            .saturating_add_signed(by)
+            .min(cases.saturating_sub(1));
         let row = grid.selected / columns;
-        (grid.top_row, grid.scroll) = (grid.top_row.clamp((row + 1).saturating_sub(rows), row), Scroll::Home);
+        (grid.top_row, grid.scroll) = (
+            grid.top_row.clamp((row + 1).saturating_sub(rows), row),
+            Scroll::Home,
+        );
     }
 }
 
@@ -93,8 +117,11 @@ pub fn scroll_grid(app: &mut App, motion: Motion) {
     if let Motion::Lines(by) = motion {
         return move_in_grid(app, by * layout::case_columns(app) as isize);
     }
-    let scroll =
-        motion.scroll(grid.scroll, &eval_details(grid), layout::eval_parts(app, grid.results.len())[1]);
+    let scroll = motion.scroll(
+        grid.scroll,
+        &eval_details(grid),
+        layout::eval_parts(app, grid.results.len())[1],
+    );
     if let Some(grid) = app.eval_mut() {
         grid.scroll = scroll;
     }
@@ -105,10 +132,16 @@ pub fn open_case(app: &mut App, jobs: &mut Jobs) -> Attempted {
         .eval()
         .and_then(|grid| grid.results.get(grid.selected)?.as_ref())
         .ok_or("This case has not ended.")?;
-    let run_id = result.run_id.clone().ok_or("This case's input was refused, so it has no run.")?;
+    let run_id = result
+        .run_id
+        .clone()
+        .ok_or("This case's input was refused, so it has no run.")?;
     history::open(app, jobs, run_id, Feed::Stored, None);
     app.overlay = None;
-    app.notify(format!("{} goes back to the grid.", key_of(Action::Eval)), Tone::Dim);
+    app.notify(
+        format!("{} goes back to the grid.", key_of(Action::Eval)),
+        Tone::Dim,
+    );
     Ok(())
 }
 
@@ -118,15 +151,25 @@ pub fn prove(app: &mut App, jobs: &mut Jobs) -> Attempted {
         return Err("The canaries are being tried already.".to_owned());
     }
     let cancel = project.proving.insert(jobs.token()).clone();
-    let (session, overrides, approvals, mailer) =
-        (project.session.clone(), project.overrides(), running::approvals(jobs), jobs.mailer.clone());
+    let (session, overrides, approvals, mailer) = (
+        project.session.clone(),
+        project.overrides(),
+        running::approvals(jobs),
+        jobs.mailer.clone(),
+    );
     jobs.spawn(async move {
-        let text: Styled = crate::eval::prove(&session, overrides, approvals, &cancel).await.report().into();
+        let text: Styled = crate::eval::prove(&session, overrides, approvals, &cancel)
+            .await
+            .report()
+            .into();
         mailer.then(|app, jobs| {
             if let Some(project) = &mut app.project {
                 project.proving = None;
             }
-            app.present(Topic::Report { title: "Canaries".to_owned(), text: Rc::new(text) });
+            app.present(Topic::Report {
+                title: "Canaries".to_owned(),
+                text: Rc::new(text),
+            });
             look_up_proven(app, jobs);
         });
     });
@@ -136,13 +179,26 @@ pub fn prove(app: &mut App, jobs: &mut Jobs) -> Attempted {
 /// Finds out which of the shown topology's bindings are proven.
 pub fn look_up_proven(app: &App, jobs: &mut Jobs) {
     let Some(project) = &app.project else { return };
-    let Some(topology) = project.topology(&app.shown.run.header.topology).cloned() else { return };
+    let Some(topology) = project.topology(&app.shown.run.header.topology).cloned() else {
+        return;
+    };
     let (history, workspace) = (project.session.history(), project.workspace.clone());
     let look_up = move |_: &_| {
-        let proven = crate::eval::proven_bindings(&history, &workspace, &topology).unwrap_or_default();
-        let bindings = topology.bindings.iter().zip(proven).filter(|(_, is_proven)| *is_proven);
+        let proven =
+            crate::eval::proven_bindings(&history, &workspace, &topology).unwrap_or_default();
+        let bindings = topology
+            .bindings
+            .iter()
+            .zip(proven)
+            .filter(|(_, is_proven)| *is_proven);
         bindings
-            .map(|(binding, _)| (topology.name.clone(), binding.skill.id.clone(), binding.trigger))
+            .map(|(binding, _)| {
+                (
+                    topology.name.clone(),
+                    binding.skill.id.clone(),
+                    binding.trigger,
+                )
+            })
             .collect()
     };
     jobs.compute(Lane::Proven, look_up, |app, _, proven| {
@@ -171,11 +227,17 @@ pub fn save_canary(app: &mut App) -> Attempted {
         .filter(|(_, binding)| binding.mode.is_evaluated() && binding.covers(&task.start.agent));
     let options = bindings.flat_map(|(index, binding)| {
         [false, true].map(|must_pass| {
-            let detail =
-                format!("must {} it, at {}", if must_pass { "pass" } else { "fail" }, binding.trigger);
+            let detail = format!(
+                "must {} it, at {}",
+                if must_pass { "pass" } else { "fail" },
+                binding.trigger
+            );
             (
                 (index, must_pass),
-                Choice { name: binding.skill.clone(), detail: Styled::new(detail, Tone::Dim) },
+                Choice {
+                    name: binding.skill.clone(),
+                    detail: Styled::new(detail, Tone::Dim),
+                },
             )
         })
     });
@@ -207,7 +269,13 @@ pub fn save_case(app: &mut App) -> Attempted {
 }
 
 fn announce(app: &mut App, path: PathBuf, tried_by: Action) -> Attempted {
-    let shown = path.strip_prefix(&app.project()?.workspace.root).unwrap_or(&path).display();
-    app.notify(format!("✓ Saved in {shown}; {} tries it.", key_of(tried_by)), Tone::Good);
+    let shown = path
+        .strip_prefix(&app.project()?.workspace.root)
+        .unwrap_or(&path)
+        .display();
+    app.notify(
+        format!("✓ Saved in {shown}; {} tries it.", key_of(tried_by)),
+        Tone::Good,
+    );
     Ok(())
 }

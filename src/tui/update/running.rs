@@ -13,7 +13,15 @@ use crate::tui::state::{App, Effect, Feed, OwnRun, Pane, Shown};
 use crate::tui::text::Scroll;
 
 pub fn run_now(app: &mut App, jobs: &mut Jobs, topology: String, input: String) -> Attempted {
-    start(app, jobs, RunRequest { topology, input, ..RunRequest::default() })
+    start(
+        app,
+        jobs,
+        RunRequest {
+            topology,
+            input,
+            ..RunRequest::default()
+        },
+    )
 }
 
 pub fn rerun(app: &mut App, jobs: &mut Jobs) -> Attempted {
@@ -27,9 +35,13 @@ pub fn rerun(app: &mut App, jobs: &mut Jobs) -> Attempted {
 fn rerun_stored(app: &App, jobs: &mut Jobs, run_id: String) -> Attempted {
     let history = app.project()?.session.history();
     let prepare = move |_: &_| {
-        let mut run = history.load_without_bodies(&run_id).map_err(|error| error.to_string())?;
+        let mut run = history
+            .load_without_bodies(&run_id)
+            .map_err(|error| error.to_string())?;
         while let Origin::Rejudge { of } = &run.header.origin {
-            run = history.load_without_bodies(of).map_err(|error| error.to_string())?;
+            run = history
+                .load_without_bodies(of)
+                .map_err(|error| error.to_string())?;
         }
         rerun_request(&run)
     };
@@ -50,25 +62,39 @@ pub fn fork_from(
     (task, attempt): (TaskId, usize),
     typed: Option<String>,
 ) -> Attempted {
-    start(app, jobs, fork_request(&app.shown.run, task, attempt, typed)?)
+    start(
+        app,
+        jobs,
+        fork_request(&app.shown.run, task, attempt, typed)?,
+    )
 }
 
 pub fn rejudge(app: &mut App, jobs: &mut Jobs) -> Attempted {
     let (task, attempt) = forkable(app)?;
-    start(app, jobs, rejudge_request(&app.project()?.workspace, &app.shown.run, task, attempt)?)
+    start(
+        app,
+        jobs,
+        rejudge_request(&app.project()?.workspace, &app.shown.run, task, attempt)?,
+    )
 }
 
 /// The selected attempt of a run that has ended.
 pub fn forkable(app: &App) -> Result<(TaskId, usize), String> {
     finished(app)?;
-    let (task, attempt) = app.shown.attempt().ok_or("This agent has made no attempt.")?;
+    let (task, attempt) = app
+        .shown
+        .attempt()
+        .ok_or("This agent has made no attempt.")?;
     Ok((task.start.task, attempt))
 }
 
 pub fn finished(app: &App) -> Attempted {
     app.project()?;
     match app.shown.feed {
-        Feed::Preview => Err(format!("There is no run on screen; {} starts one.", key_of(Action::Run))),
+        Feed::Preview => Err(format!(
+            "There is no run on screen; {} starts one.",
+            key_of(Action::Run)
+        )),
         _ if app.shown.is_live() => Err("This run has not ended yet.".to_owned()),
         _ => Ok(()),
     }
@@ -77,16 +103,28 @@ pub fn finished(app: &App) -> Attempted {
 /// Approvals that are asked for on screen.
 pub fn approvals(jobs: &Jobs) -> Approvals {
     let mailer = jobs.mailer.clone();
-    let ask = move |request: ApprovalRequest| mailer.then(|app, _| app.approvals.waiting.push_back(request));
-    Approvals { allowed: Vec::new(), ask: Some(Arc::new(ask)) }
+    let ask = move |request: ApprovalRequest| {
+        mailer.then(|app, _| app.approvals.waiting.push_back(request))
+    };
+    Approvals {
+        allowed: Vec::new(),
+        ask: Some(Arc::new(ask)),
+    }
 }
 
 fn start(app: &mut App, jobs: &mut Jobs, request: RunRequest) -> Attempted {
     if app.own.is_some() {
-        return Err(format!("A run is under way; {} cancels it.", key_of(Action::Interrupt)));
+        return Err(format!(
+            "A run is under way; {} cancels it.",
+            key_of(Action::Interrupt)
+        ));
     }
     let project = app.project()?;
-    let request = RunRequest { overrides: project.overrides(), approvals: approvals(jobs), ..request };
+    let request = RunRequest {
+        overrides: project.overrides(),
+        approvals: approvals(jobs),
+        ..request
+    };
     let prepared = match project.session.prepare(request) {
         Ok(prepared) => prepared,
         Err(Refusal::Broken(_)) => {
@@ -96,9 +134,15 @@ fn start(app: &mut App, jobs: &mut Jobs, request: RunRequest) -> Attempted {
         Err(refusal) => return Err(crate::text::one_line(&refusal.to_string())),
     };
     let mut run = watching::outlined(project, &prepared.topology().name);
-    (run.header.run_id, run.header.started_ms) =
-        (prepared.id().to_owned(), jiff::Timestamp::now().as_millisecond());
-    let own = OwnRun { id: prepared.id().to_owned(), cancel: prepared.canceller(), parked: None };
+    (run.header.run_id, run.header.started_ms) = (
+        prepared.id().to_owned(),
+        jiff::Timestamp::now().as_millisecond(),
+    );
+    let own = OwnRun {
+        id: prepared.id().to_owned(),
+        cancel: prepared.canceller(),
+        parked: None,
+    };
     watching::display(app, jobs, Shown::new(run, Feed::Own));
     app.own = Some(own);
     app.screen.cursor_mut(Pane::Runs).selected = 0;
@@ -106,9 +150,11 @@ fn start(app: &mut App, jobs: &mut Jobs, request: RunRequest) -> Attempted {
         app.screen.raise(Pane::Final);
     }
     let mailer = jobs.mailer.clone();
-    jobs.spawn(
-        async move { _ = prepared.run(Box::new(move |event| mailer.send(Message::Event(event)))).await },
-    );
+    jobs.spawn(async move {
+        _ = prepared
+            .run(Box::new(move |event| mailer.send(Message::Event(event))))
+            .await
+    });
     Ok(())
 }
 
@@ -149,10 +195,17 @@ pub fn follow(app: &mut App, jobs: &mut Jobs) {
 /// Cancels whatever is under way, or else puts a draft away, or else quits.
 pub fn interrupt(app: &mut App) {
     let background = app.project.iter().flat_map(|project| {
-        project.proving.iter().chain(project.eval.as_ref().and_then(|grid| grid.cancel.as_ref()))
+        project
+            .proving
+            .iter()
+            .chain(project.eval.as_ref().and_then(|grid| grid.cancel.as_ref()))
     });
-    let under_way =
-        app.own.iter().map(|own| &own.cancel).chain(background).find(|cancel| !cancel.is_cancelled());
+    let under_way = app
+        .own
+        .iter()
+        .map(|own| &own.cancel)
+        .chain(background)
+        .find(|cancel| !cancel.is_cancelled());
     if let Some(cancel) = under_way {
         cancel.cancel();
     } else if !editing::close(app) {

@@ -26,11 +26,16 @@ pub fn start_watching(project: &Project, jobs: &Jobs, loader: Loader) -> Watcher
         session.apply(&change);
         mailer.then(|app, jobs| take_change(app, jobs, change));
     });
-    (files, history::start_listing(project.session.history(), jobs))
+    (
+        files,
+        history::start_listing(project.session.history(), jobs),
+    )
 }
 
 fn take_change(app: &mut App, jobs: &mut Jobs, change: Change) {
-    let Some(project) = &mut app.project else { return };
+    let Some(project) = &mut app.project else {
+        return;
+    };
     if let Some(grid) = &mut project.eval {
         grid.is_outdated |= !matches!(change, Change::Notice(_));
     }
@@ -56,10 +61,9 @@ fn take_change(app: &mut App, jobs: &mut Jobs, change: Change) {
         }
     }
     let is_idle = app.own.is_none() && app.own_ended.is_none_or(|ended| ended.elapsed() > SETTLING);
-    let is_wanted = app
-        .project
-        .as_ref()
-        .is_some_and(|project| project.rerun_on_save && !project.is_stale(&app.shown.run.header.topology));
+    let is_wanted = app.project.as_ref().is_some_and(|project| {
+        project.rerun_on_save && !project.is_stale(&app.shown.run.header.topology)
+    });
     if is_wanted && is_idle && !app.is_typing() && running::finished(app).is_ok() {
         let outcome = running::rerun(app, jobs);
         report(app, outcome);
@@ -71,9 +75,14 @@ fn refresh(app: &mut App, jobs: &mut Jobs) {
     if app.shown.feed == Feed::Preview {
         let (name, node) = (&app.shown.run.header.topology, app.shown.node());
         let is_gone = project.error_count() == 0 && project.workspace.topology(name).is_err();
-        let name = if is_gone || name.is_empty() { project.first_topology() } else { name };
+        let name = if is_gone || name.is_empty() {
+            project.first_topology()
+        } else {
+            name
+        };
         app.shown = Shown::new(outlined(project, name), Feed::Preview);
-        if matches!(node, Node::Agent(index) if index < app.shown.run.header.snapshot.agents.len()) {
+        if matches!(node, Node::Agent(index) if index < app.shown.run.header.snapshot.agents.len())
+        {
             app.shown.pick(node, None);
         }
     }
@@ -87,9 +96,15 @@ fn hold_to_today(app: &mut App, jobs: &mut Jobs) {
     proof::look_up_proven(app, jobs);
     let Some(project) = &app.project else { return };
     let (session, run_id) = (project.session.clone(), app.shown.run.header.run_id.clone());
-    let topology = project.topology(&app.shown.run.header.topology).filter(|_| !run_id.is_empty()).cloned();
-    let compare = move |_: &_| topology.and_then(|topology| edited_since(&session, &run_id, &topology).ok());
-    jobs.compute(Lane::Edits, compare, |app, _, edited| app.shown.edited_files = edited.unwrap_or_default());
+    let topology = project
+        .topology(&app.shown.run.header.topology)
+        .filter(|_| !run_id.is_empty())
+        .cloned();
+    let compare =
+        move |_: &_| topology.and_then(|topology| edited_since(&session, &run_id, &topology).ok());
+    jobs.compute(Lane::Edits, compare, |app, _, edited| {
+        app.shown.edited_files = edited.unwrap_or_default()
+    });
 }
 
 fn start_recheck(project: &Project, jobs: &mut Jobs) {
@@ -98,7 +113,9 @@ fn start_recheck(project: &Project, jobs: &mut Jobs) {
         Lane::Recheck,
         move |cancel| recheck(&session, cancel),
         |app, _, outcome| {
-            let Some(project) = &mut app.project else { return };
+            let Some(project) = &mut app.project else {
+                return;
+            };
             match outcome {
                 Ok(found) if found.newly_failing.is_empty() && found.newly_passing.is_empty() => {
                     project.recheck = None;
@@ -113,25 +130,34 @@ fn start_recheck(project: &Project, jobs: &mut Jobs) {
                     }
                 }
                 Ok(found) => project.recheck = Some((found, 0)),
-                Err(error) => {
-                    app.notify(format!("The stored outputs could not be checked: {error}"), Tone::Warn)
-                }
+                Err(error) => app.notify(
+                    format!("The stored outputs could not be checked: {error}"),
+                    Tone::Warn,
+                ),
             }
         },
     );
 }
 
 pub fn judge_again(app: &mut App) {
-    let topology = app.project.as_ref().and_then(|project| project.topology(&app.shown.run.header.topology));
+    let topology = app
+        .project
+        .as_ref()
+        .and_then(|project| project.topology(&app.shown.run.header.topology));
     app.shown.judge_by(topology);
 }
 
 /// A run that has not started: the topology as it last resolved, redacted as a run's would be.
 pub fn outlined(project: &Project, name: &str) -> Run {
-    let snapshot =
-        project.topology(name).map(|topology| snapshot(topology, &project.overrides())).unwrap_or_default();
-    let mut kind =
-        EventKind::RunStarted(Box::new(Header { topology: name.to_owned(), snapshot, ..Header::default() }));
+    let snapshot = project
+        .topology(name)
+        .map(|topology| snapshot(topology, &project.overrides()))
+        .unwrap_or_default();
+    let mut kind = EventKind::RunStarted(Box::new(Header {
+        topology: name.to_owned(),
+        snapshot,
+        ..Header::default()
+    }));
     kind.redact(&project.session.redactor());
     Run::from_iter([Event { kind, at_us: 0 }])
 }
@@ -140,7 +166,11 @@ pub fn preview(app: &mut App, jobs: &mut Jobs, name: &str) {
     if let Some(project) = &app.project {
         let (run, has_errors) = (outlined(project, name), project.error_count() > 0);
         display(app, jobs, Shown::new(run, Feed::Preview));
-        app.screen.raise(if has_errors { Pane::Problems } else { Pane::Final });
+        app.screen.raise(if has_errors {
+            Pane::Problems
+        } else {
+            Pane::Final
+        });
     }
 }
 
@@ -153,7 +183,11 @@ pub fn display(app: &mut App, jobs: &mut Jobs, shown: Shown) {
 /// An own run that is under way is kept, out of sight.
 pub fn replace_shown(app: &mut App, jobs: &mut Jobs, shown: Shown) {
     let replaced = std::mem::replace(&mut app.shown, shown);
-    if let Some(own) = app.own.as_mut().filter(|own| own.id == replaced.run.header.run_id) {
+    if let Some(own) = app
+        .own
+        .as_mut()
+        .filter(|own| own.id == replaced.run.header.run_id)
+    {
         own.parked = Some(replaced);
     }
     // These name parts of the run that is gone.

@@ -15,7 +15,11 @@ use super::text::{Tone, paint_line};
 
 pub fn draw(app: &App, buffer: &mut Buffer, colour: bool) {
     let areas = Areas::of(app);
-    frame::paint_row(buffer, areas.header, &chrome::header(app, areas.header.width.into()));
+    frame::paint_row(
+        buffer,
+        areas.header,
+        &chrome::header(app, areas.header.width.into()),
+    );
     for (line, banner) in areas.banners.rows().zip(chrome::banners(app)) {
         paint_line(buffer, line, &banner);
     }
@@ -32,6 +36,9 @@ pub fn draw(app: &App, buffer: &mut Buffer, colour: bool) {
     }
     overlays::draw(app, buffer, areas.footer);
     if !colour {
-        buffer.content.iter_mut().for_each(|cell| cell.fg = Color::Reset);
+        buffer
+            .content
+            .iter_mut()
+            .for_each(|cell| cell.fg = Color::Reset);
     }
 }

@@ -25,7 +25,13 @@ pub fn draw(app: &App, buffer: &mut Buffer, pane: Pane, area: Rect) {
     match content::of(app, pane, inside(area).width.into()) {
         Content::List(list) => {
             // The agent that Output shows stays marked wherever the focus is.
-            paint_list(buffer, inside(area), &list, screen.cursor(pane), is_focused || pane == Pane::Agents);
+            paint_list(
+                buffer,
+                inside(area),
+                &list,
+                screen.cursor(pane),
+                is_focused || pane == Pane::Agents,
+            );
         }
         Content::Doc(doc) => paint_doc(app, buffer, area, &doc, screen.scroll(pane)),
     }
@@ -38,7 +44,9 @@ fn draw_tiles(app: &App, buffer: &mut Buffer, area: Rect) -> bool {
         return false;
     }
     let tiles = layout::tiles(area, tasks.len());
-    let selected = tasks.iter().position(|task| Node::Task(task.start.task) == app.shown.node());
+    let selected = tasks
+        .iter()
+        .position(|task| Node::Task(task.start.task) == app.shown.node());
     let first = selected.unwrap_or(0) / tiles.len() * tiles.len();
     for (index, (tile, task)) in tiles.iter().zip(&tasks[first..]).enumerate() {
         let (node, is_selected) = (Node::Task(task.start.task), selected == Some(first + index));
@@ -60,7 +68,11 @@ fn draw_tiles(app: &App, buffer: &mut Buffer, area: Rect) -> bool {
             &titles::joined(output::title(app, node, attempt)),
             &Styled::new(caption, Tone::Dim),
         );
-        let scroll = if is_selected { app.screen.output_scroll } else { Scroll::Home };
+        let scroll = if is_selected {
+            app.screen.output_scroll
+        } else {
+            Scroll::Home
+        };
         paint_doc(app, buffer, *tile, &output::doc(app, node, attempt), scroll);
     }
     true

@@ -18,20 +18,37 @@ const AGENT_GUARDS: [&str; 4] = ["output_schema", "children", "requires", "funne
 const MOST_ERRORS: usize = 200;
 
 pub fn check(kind: Kind, document: &mut Document, findings: &mut Findings) {
-    let mut checker = Checker { findings, retyped: Vec::new(), refused: IndexSet::new() };
+    let mut checker = Checker {
+        findings,
+        retyped: Vec::new(),
+        refused: IndexSet::new(),
+    };
     let root = document.root();
     checker.value(root, shapes::of(kind), "the file");
-    if root.text("category") == Some("decision") && root.get("outputs/properties/reasoning").is_none() {
+    if root.text("category") == Some("decision")
+        && root.get("outputs/properties/reasoning").is_none()
+    {
         checker.refused.insert("no `reasoning` in `outputs`".into());
     }
-    let Checker { retyped, refused, .. } = checker;
+    let Checker {
+        retyped, refused, ..
+    } = checker;
     if !refused.is_empty() && !findings.has_errors() {
-        let message =
-            format!("SwarmKit would refuse this file: it has {}", joined(Vec::from_iter(refused), "and"));
-        findings.push(root.warning("workspace.short-form", message).help("gatewatch reads it as it is"));
+        let message = format!(
+            "SwarmKit would refuse this file: it has {}",
+            joined(Vec::from_iter(refused), "and")
+        );
+        findings.push(
+            root.warning("workspace.short-form", message)
+                .help("gatewatch reads it as it is"),
+        );
     }
     for (pointer, typed) in retyped {
-        if let Some(value) = document.value.pointer_mut(&pointer).filter(|value| !value.is_array()) {
+        if let Some(value) = document
+            .value
+            .pointer_mut(&pointer)
+            .filter(|value| !value.is_array())
+        {
             *value = typed;
         }
     }
@@ -46,7 +63,8 @@ struct Checker<'a> {
 
 impl Checker<'_> {
     fn is_exhausted(&self) -> bool {
-        self.findings.reported.len() >= MOST_ERRORS && self.findings.errors().nth(MOST_ERRORS - 1).is_some()
+        self.findings.reported.len() >= MOST_ERRORS
+            && self.findings.errors().nth(MOST_ERRORS - 1).is_some()
     }
 
     fn value(&mut self, node: Node<'_>, shape: Shape, name: &str) {
@@ -57,9 +75,13 @@ impl Checker<'_> {
         let value = retyped.as_ref().unwrap_or(node.value);
         match shape {
             _ if !fits(value, shape) => return self.findings.push(mismatch(node, shape, name)),
-            Shape::List(item) => node.elements().for_each(|element| self.value(element, *item, name)),
+            Shape::List(item) => node
+                .elements()
+                .for_each(|element| self.value(element, *item, name)),
             Shape::Map(Shape::Any) => {}
-            Shape::Map(item) => node.members().for_each(|(key, member)| self.value(member, *item, key)),
+            Shape::Map(item) => node
+                .members()
+                .for_each(|(key, member)| self.value(member, *item, key)),
             Shape::Closed(fields) => self.fields(node, fields, name, true),
             Shape::Open(fields) => self.fields(node, fields, name, false),
             Shape::Either(options) => {
@@ -71,22 +93,37 @@ impl Checker<'_> {
                 self.refused.insert(what.to_owned());
                 self.value(node, *inner, name);
             }
-            _ => self.refused.extend(value.as_str().and_then(|text| refused_text(text, shape))),
+            _ => self
+                .refused
+                .extend(value.as_str().and_then(|text| refused_text(text, shape))),
         }
-        self.retyped.extend(retyped.map(|typed| (node.pointer(), typed)));
+        self.retyped
+            .extend(retyped.map(|typed| (node.pointer(), typed)));
     }
 
-    fn tagged(&mut self, node: Node<'_>, tag: &str, variants: &[(&'static str, Shape)], name: &str) {
+    fn tagged(
+        &mut self,
+        node: Node<'_>,
+        tag: &str,
+        variants: &[(&'static str, Shape)],
+        name: &str,
+    ) {
         let names = || variants.iter().map(|(variant, _)| *variant);
         let Some((written, at)) = node.named(tag) else {
             let error = node.error("schema.required-field", format!("`{name}` has no `{tag}`"));
-            return self.findings.push(error.help(format!("add one of {}", listed(names(), "or"))));
+            return self
+                .findings
+                .push(error.help(format!("add one of {}", listed(names(), "or"))));
         };
         match variants.iter().find(|(variant, _)| *variant == written) {
             Some((_, shape)) => self.value(node, *shape, name),
             None => {
-                let error = at.error("schema.enum-mismatch", format!("unknown {name} {tag} `{written}`"));
-                self.findings.push(error.help(did_you_mean(written, names(), "")));
+                let error = at.error(
+                    "schema.enum-mismatch",
+                    format!("unknown {name} {tag} `{written}`"),
+                );
+                self.findings
+                    .push(error.help(did_you_mean(written, names(), "")));
             }
         }
     }
@@ -105,25 +142,39 @@ impl Checker<'_> {
                 None if self.is_exhausted() => return,
                 None if closed => {
                     misspelt.extend(nearest(key, names()));
-                    let error = member.key().error("schema.unknown-field", format!("unknown key `{key}`"));
-                    self.findings.push(error.help(where_it_belongs(key, fields)));
+                    let error = member
+                        .key()
+                        .error("schema.unknown-field", format!("unknown key `{key}`"));
+                    self.findings
+                        .push(error.help(where_it_belongs(key, fields)));
                 }
                 None if matches!(name, "model" | "prompt") && AGENT_GUARDS.contains(&key) => {
-                    let warning =
-                        member.key().warning("schema.unknown-field", format!("`{key}` has no effect here"));
-                    self.findings.push(warning.help(format!("indent it as far as `{name}`")));
+                    let warning = member.key().warning(
+                        "schema.unknown-field",
+                        format!("`{key}` has no effect here"),
+                    );
+                    self.findings
+                        .push(warning.help(format!("indent it as far as `{name}`")));
                 }
                 None => {
-                    if let Some(meant) = names().find(|known| key.len() > 4 && is_near_miss(key, known)) {
-                        let warning =
-                            member.key().warning("schema.unknown-field", format!("`{key}` has no effect"));
-                        self.findings.push(warning.help(format!("did you mean `{meant}`?")));
+                    if let Some(meant) =
+                        names().find(|known| key.len() > 4 && is_near_miss(key, known))
+                    {
+                        let warning = member
+                            .key()
+                            .warning("schema.unknown-field", format!("`{key}` has no effect"));
+                        self.findings
+                            .push(warning.help(format!("did you mean `{meant}`?")));
                     }
                 }
             }
         }
         let is_absent = |field: &&Field| node.value.get(field.name).is_none_or(Value::is_null);
-        for field in fields.iter().filter(|field| field.need != Need::Optional).filter(is_absent) {
+        for field in fields
+            .iter()
+            .filter(|field| field.need != Need::Optional)
+            .filter(is_absent)
+        {
             if field.need == Need::Customary {
                 self.refused.insert(format!("no `{}`", field.name));
             } else if !misspelt.contains(&field.name) {
@@ -131,7 +182,11 @@ impl Checker<'_> {
                     "schema.required-field",
                     format!("{} has no `{}`", subject(node, name), field.name),
                 );
-                self.findings.push(error.help(format!("add `{}`: {}", field.name, wanted(field.shape))));
+                self.findings.push(error.help(format!(
+                    "add `{}`: {}",
+                    field.name,
+                    wanted(field.shape)
+                )));
             }
         }
     }
@@ -153,13 +208,18 @@ fn where_it_belongs(key: &str, fields: &[Field]) -> String {
     };
     match (fields.iter().find(holds_key), key.split_once(':')) {
         (Some(parent), _) => format!("it belongs under `{}`", parent.name),
-        (_, Some((before, _))) if names().any(|name| name == before) => "put a space after the colon".into(),
+        (_, Some((before, _))) if names().any(|name| name == before) => {
+            "put a space after the colon".into()
+        }
         _ => {
             let all: Vec<&str> = names().collect();
             did_you_mean(
                 key,
                 names(),
-                &format!("check its indentation; the keys here are {}", all.join(", ")),
+                &format!(
+                    "check its indentation; the keys here are {}",
+                    all.join(", ")
+                ),
             )
         }
     }
@@ -174,7 +234,14 @@ fn retyped(node: Node<'_>, shape: Shape) -> Option<Value> {
         ) => {
             // An element of a list that `${…}` brought in has the list's marks.
             let is_its_own = !node.spelling().starts_with('[');
-            Some(if is_its_own { node.spelling().to_owned() } else { node.value.to_string() }.into())
+            Some(
+                if is_its_own {
+                    node.spelling().to_owned()
+                } else {
+                    node.value.to_string()
+                }
+                .into(),
+            )
         }
         (Shape::Flag, Value::String(text)) if node.marks.untyped => {
             match text.to_ascii_lowercase().as_str() {
@@ -199,8 +266,12 @@ fn fits(value: &Value, shape: Shape) -> bool {
         Shape::Any | Shape::Either(_) => true,
         Shape::Text | Shape::Id | Shape::Version | Shape::Description => value.is_string(),
         Shape::Flag => value.is_boolean(),
-        Shape::Whole(least) => value.as_u64().is_some_and(|whole| (least..=u32::MAX.into()).contains(&whole)),
-        Shape::Number(least, most) => value.as_f64().is_some_and(|number| (least..=most).contains(&number)),
+        Shape::Whole(least) => value
+            .as_u64()
+            .is_some_and(|whole| (least..=u32::MAX.into()).contains(&whole)),
+        Shape::Number(least, most) => value
+            .as_f64()
+            .is_some_and(|number| (least..=most).contains(&number)),
         Shape::OneOf(words) => value.as_str().is_some_and(|word| words.contains(&word)),
         Shape::List(_) => value.is_array(),
         Shape::Map(_) | Shape::Closed(_) | Shape::Open(_) | Shape::Tagged(..) => value.is_object(),
@@ -214,7 +285,9 @@ fn wanted(shape: Shape) -> String {
         Shape::Text | Shape::Id | Shape::Version | Shape::Description => "text".into(),
         Shape::Flag => "`true` or `false`".into(),
         Shape::Whole(least) => format!("a whole number from {least}"),
-        Shape::Number(least, most) if most.is_finite() => format!("a number from {least} to {most}"),
+        Shape::Number(least, most) if most.is_finite() => {
+            format!("a number from {least} to {most}")
+        }
         Shape::Number(least, _) => format!("a number from {least}"),
         Shape::OneOf(words) => listed(words.iter().copied(), "or"),
         Shape::List(_) => "a list".into(),
@@ -233,8 +306,19 @@ fn mismatch(node: Node<'_>, shape: Shape, name: &str) -> Diagnostic {
         Value::String(text) if node.marks.untyped => format!("`{text}`"),
         other => format!("`{}`", shorten(&other.to_string(), 220)),
     };
-    let code = if matches!(shape, Shape::OneOf(_)) { "schema.enum-mismatch" } else { "schema.type-mismatch" };
-    let error = node.error(code, format!("{} must be {}, not {found}", subject(node, name), wanted(shape)));
+    let code = if matches!(shape, Shape::OneOf(_)) {
+        "schema.enum-mismatch"
+    } else {
+        "schema.type-mismatch"
+    };
+    let error = node.error(
+        code,
+        format!(
+            "{} must be {}, not {found}",
+            subject(node, name),
+            wanted(shape)
+        ),
+    );
     let help = match (shape, node.value) {
         _ if let Some(name) = &node.marks.unresolved => {
             format!("set `{name}`, or write `${{{name}:-default}}`")
@@ -244,14 +328,21 @@ fn mismatch(node: Node<'_>, shape: Shape, name: &str) -> Diagnostic {
         {
             format!("did you mean `{meant}`?")
         }
-        (Shape::Flag | Shape::Whole(_) | Shape::Number(..), Value::String(_)) if !node.marks.untyped => {
+        (Shape::Flag | Shape::Whole(_) | Shape::Number(..), Value::String(_))
+            if !node.marks.untyped =>
+        {
             "write it without quotes".into()
         }
         (Shape::List(_), _) => "start each entry with `- `, or write `[a, b]`".into(),
         (Shape::Text, Value::Null) => "quote text that starts with `#`, or remove the key".into(),
-        (Shape::Text, Value::Object(_)) => "quote text that contains `: ` or starts with `{`".into(),
+        (Shape::Text, Value::Object(_)) => {
+            "quote text that contains `: ` or starts with `{`".into()
+        }
         (Shape::Closed(fields) | Shape::Open(fields), _) => {
-            format!("its keys are {}", listed(fields.iter().map(|field| field.name), "and"))
+            format!(
+                "its keys are {}",
+                listed(fields.iter().map(|field| field.name), "and")
+            )
         }
         _ => format!("write {}", wanted(shape)),
     };
@@ -262,7 +353,9 @@ fn refused_text(text: &str, shape: Shape) -> Option<String> {
     let is_digits = |part: &str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_digit());
     let is_kebab = || {
         text.starts_with(|c: char| c.is_ascii_lowercase())
-            && text.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'))
+            && text
+                .bytes()
+                .all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'))
     };
     match shape {
         Shape::Id if !is_kebab() => Some(format!("an id that is not kebab-case (`{text}`)")),

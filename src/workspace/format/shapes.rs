@@ -1,8 +1,8 @@
 //! The keys and types of every artifact, as tables.
 
 use self::Shape::{
-    Any, Closed, Description, Either, Flag, Id, List, Map, NotSwarmKit, Number, OneOf, Open, Tagged, Text,
-    Version, Whole,
+    Any, Closed, Description, Either, Flag, Id, List, Map, NotSwarmKit, Number, OneOf, Open,
+    Tagged, Text, Version, Whole,
 };
 use super::Kind;
 
@@ -49,15 +49,27 @@ pub struct Field {
 }
 
 const fn may(name: &'static str, shape: Shape) -> Field {
-    Field { name, shape, need: Need::Optional }
+    Field {
+        name,
+        shape,
+        need: Need::Optional,
+    }
 }
 
 const fn must(name: &'static str, shape: Shape) -> Field {
-    Field { name, shape, need: Need::Required }
+    Field {
+        name,
+        shape,
+        need: Need::Required,
+    }
 }
 
 const fn should(name: &'static str, shape: Shape) -> Field {
-    Field { name, shape, need: Need::Customary }
+    Field {
+        name,
+        shape,
+        need: Need::Customary,
+    }
 }
 
 pub fn of(kind: Kind) -> Shape {
@@ -77,22 +89,48 @@ const BLOCK: Shape = Map(&Any);
 const TEXTS: Shape = List(&Text);
 const API_VERSION: Field = should("apiVersion", OneOf(&["swarmkit/v1"]));
 const KIND: Field = should("kind", Any);
-const PROVENANCE: Field =
-    should("provenance", Open(&[should("authored_by", Any), should("version", Version)]));
-const METADATA: Field =
-    should("metadata", Closed(&[should("id", Id), should("name", Text), should("description", Description)]));
+const PROVENANCE: Field = should(
+    "provenance",
+    Open(&[should("authored_by", Any), should("version", Version)]),
+);
+const METADATA: Field = should(
+    "metadata",
+    Closed(&[
+        should("id", Id),
+        should("name", Text),
+        should("description", Description),
+    ]),
+);
 const ROLE: Field = should("role", OneOf(&["root", "leader", "worker"]));
-const CATEGORY: Field = must("category", OneOf(&["capability", "decision", "coordination", "persistence"]));
+const CATEGORY: Field = must(
+    "category",
+    OneOf(&["capability", "decision", "coordination", "persistence"]),
+);
 const TRIGGER: Shape = OneOf(&["pre_input", "post_output", "checkpoint", "pre_synthesis"]);
 const PERMISSION: Shape = OneOf(&["open", "cautious", "strict", "readonly"]);
 const EFFECT: Shape = OneOf(&["read", "write"]);
 const OUTPUT_SCHEMA: Field = may("output_schema", Any);
 const PROMPT: Field = may("prompt", Open(&[may("system", Text), may("persona", Text)]));
-const IAM: Field = may("iam", Closed(&[may("base_scope", TEXTS), may("elevated_scopes", TEXTS)]));
-const SYNTHESIS: Field =
-    may("synthesis", Closed(&[may("provider", Text), may("model", Text), may("prompt", Text)]));
-const ABSTRACT: Shape = Closed(&[must("abstract", Closed(&[CATEGORY, may("capability", Text)]))]);
-const AGENT_SKILLS: Shape = List(&Either(&[Text, NotSwarmKit(&ABSTRACT, "`abstract` outside an archetype")]));
+const IAM: Field = may(
+    "iam",
+    Closed(&[may("base_scope", TEXTS), may("elevated_scopes", TEXTS)]),
+);
+const SYNTHESIS: Field = may(
+    "synthesis",
+    Closed(&[
+        may("provider", Text),
+        may("model", Text),
+        may("prompt", Text),
+    ]),
+);
+const ABSTRACT: Shape = Closed(&[must(
+    "abstract",
+    Closed(&[CATEGORY, may("capability", Text)]),
+)]);
+const AGENT_SKILLS: Shape = List(&Either(&[
+    Text,
+    NotSwarmKit(&ABSTRACT, "`abstract` outside an archetype"),
+]));
 
 const MODEL: Field = may(
     "model",
@@ -122,7 +160,10 @@ const BINDINGS: Field = may(
     List(&Closed(&[
         must("id", Text),
         must("trigger", TRIGGER),
-        may("scope", Either(&[Text, NotSwarmKit(&TEXTS, "a list as `scope`")])),
+        may(
+            "scope",
+            Either(&[Text, NotSwarmKit(&TEXTS, "a list as `scope`")]),
+        ),
         may("required", Flag),
         may("enabled", Flag),
         may("config", Open(&[may("max_retries", Whole(0))])),
@@ -150,14 +191,20 @@ const COMMAND: Shape = Closed(&[
     may("description", Text),
     must("argv", TEXTS),
     may("effects", EFFECT),
-    may("output", Closed(&[may("parse", OneOf(&["text", "json", "lines"]))])),
+    may(
+        "output",
+        Closed(&[may("parse", OneOf(&["text", "json", "lines"]))]),
+    ),
 ]);
 
 const PACK: Shape = Closed(&[
     must("id", Id),
     may("description", Text),
     must("commands", List(&COMMAND)),
-    may("requires", List(&Closed(&[must("binary", Text), may("version", Text)]))),
+    may(
+        "requires",
+        List(&Closed(&[must("binary", Text), may("version", Text)])),
+    ),
     may("permission", PERMISSION),
     may("permission_overrides", Map(&PERMISSION)),
     may("timeout_seconds", Whole(1)),
@@ -243,10 +290,20 @@ static AGENT: Shape = Closed(&[
 static TOPOLOGY: Shape = Closed(&[
     API_VERSION,
     KIND,
-    should("metadata", Closed(&[should("name", Id), should("version", Version), may("description", Text)])),
+    should(
+        "metadata",
+        Closed(&[
+            should("name", Id),
+            should("version", Version),
+            may("description", Text),
+        ]),
+    ),
     may("agents", Closed(&[must("root", AGENT)])),
     may("root", NotSwarmKit(&AGENT, "`root` outside `agents`")),
-    may("input_schema", Either(&[BLOCK, NotSwarmKit(&Any, "a path as `input_schema`")])),
+    may(
+        "input_schema",
+        Either(&[BLOCK, NotSwarmKit(&Any, "a path as `input_schema`")]),
+    ),
     may("governance", Closed(&[BINDINGS])),
     may(
         "runtime",
@@ -270,7 +327,13 @@ const ARCHETYPE: Shape = Closed(&[
     ROLE,
     should(
         "defaults",
-        Closed(&[MODEL, PROMPT, may("skills", List(&Either(&[Text, ABSTRACT]))), IAM, OUTPUT_SCHEMA]),
+        Closed(&[
+            MODEL,
+            PROMPT,
+            may("skills", List(&Either(&[Text, ABSTRACT]))),
+            IAM,
+            OUTPUT_SCHEMA,
+        ]),
     ),
     may("executor", Open(&[must("kind", Text), may("ref", Text)])),
     PROVENANCE,
@@ -282,14 +345,28 @@ const IMPLEMENTATION: Shape = Tagged(
     "type",
     &[
         ("llm_prompt", Closed(&[TYPE, must("prompt", Text), MODEL])),
-        ("mcp_tool", Closed(&[TYPE, must("server", Text), must("tool", Text), may("arguments", BLOCK)])),
-        ("command", Closed(&[TYPE, must("pack", Text), must("command", Text)])),
+        (
+            "mcp_tool",
+            Closed(&[
+                TYPE,
+                must("server", Text),
+                must("tool", Text),
+                may("arguments", BLOCK),
+            ]),
+        ),
+        (
+            "command",
+            Closed(&[TYPE, must("pack", Text), must("command", Text)]),
+        ),
         (
             "composed",
             Closed(&[
                 TYPE,
                 must("composes", TEXTS),
-                may("strategy", OneOf(&["parallel-consensus", "sequential", "custom"])),
+                may(
+                    "strategy",
+                    OneOf(&["parallel-consensus", "sequential", "custom"]),
+                ),
             ]),
         ),
         ("agent", BLOCK),
@@ -326,10 +403,26 @@ const PROVIDER_SPEC: Shape = Open(&[
     may("models", Open(&[may("accept_any", Flag)])),
 ]);
 
-const PROVIDER: Shape = Closed(&[API_VERSION, KIND, METADATA, must("spec", PROVIDER_SPEC), PROVENANCE]);
+const PROVIDER: Shape = Closed(&[
+    API_VERSION,
+    KIND,
+    METADATA,
+    must("spec", PROVIDER_SPEC),
+    PROVENANCE,
+]);
 
 const EXPECTATION: Shape = Closed(&[
-    may("status", OneOf(&["passed", "failed", "rejected", "flagged", "unverified", "invalid"])),
+    may(
+        "status",
+        OneOf(&[
+            "passed",
+            "failed",
+            "rejected",
+            "flagged",
+            "unverified",
+            "invalid",
+        ]),
+    ),
     may("contains", TEXTS),
     may("not_contains", TEXTS),
     may("regex", Text),
@@ -347,7 +440,14 @@ const SAMPLE: Shape = Either(&[Text, Any]);
 const EVAL_SET: Shape = Open(&[
     may("metadata", Open(&[may("id", Text)])),
     must("target", Text),
-    must("cases", List(&Closed(&[must("id", Text), must("input", SAMPLE), may("expect", EXPECTATION)]))),
+    must(
+        "cases",
+        List(&Closed(&[
+            must("id", Text),
+            must("input", SAMPLE),
+            may("expect", EXPECTATION),
+        ])),
+    ),
 ]);
 
 const CANARY: Shape = Closed(&[

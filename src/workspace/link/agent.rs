@@ -27,29 +27,47 @@ impl<'a> Linker<'a> {
         }
         let linked = Found::by(|findings| {
             self.catalog.admit(artifact, findings);
-            let Some(root) = artifact.value.root() else { return };
+            let Some(root) = artifact.value.root() else {
+                return;
+            };
             self.executor(&artifact.value.id, root, findings);
             self.schema(root.get("defaults/output_schema"), findings);
             // An agent may replace these, so only the faults of this file are kept.
             let mut replaceable = Findings::default();
             self.model(&Vec::from_iter(root.get("defaults")), &mut replaceable);
-            for (id, entry) in root.names("defaults/skills").filter(|(id, _)| !id.contains(':')) {
+            for (id, entry) in root
+                .names("defaults/skills")
+                .filter(|(id, _)| !id.contains(':'))
+            {
                 if let Err(help) = self.find_skill(id, &mut replaceable) {
                     self.unknown_grant(id, entry, help, &mut replaceable);
                 }
             }
             findings.reported.append(&mut replaceable.reported);
         });
-        self.links.archetypes.insert(artifact.value.file.path.clone(), linked.clone());
+        self.links
+            .archetypes
+            .insert(artifact.value.file.path.clone(), linked.clone());
         linked
     }
 
     fn executor(&self, id: &str, archetype: Node<'_>, findings: &mut Findings) {
-        let Some((kind, at)) = archetype.named("executor/kind").filter(|(kind, _)| *kind != "model") else {
+        let Some((kind, at)) = archetype
+            .named("executor/kind")
+            .filter(|(kind, _)| *kind != "model")
+        else {
             return;
         };
-        let adapters = self.catalog.all(Kind::Adapter).iter().map(|adapter| adapter.value.id.as_str());
-        let known: Vec<_> = ["model", "harness"].into_iter().chain(HARNESSES).chain(adapters).collect();
+        let adapters = self
+            .catalog
+            .all(Kind::Adapter)
+            .iter()
+            .map(|adapter| adapter.value.id.as_str());
+        let known: Vec<_> = ["model", "harness"]
+            .into_iter()
+            .chain(HARNESSES)
+            .chain(adapters)
+            .collect();
         if known.contains(&kind) || self.catalog.is_hidden(Kind::Adapter, kind, findings) {
             let warning = at.warning(
                 "archetype.harness",
@@ -57,7 +75,10 @@ impl<'a> Linker<'a> {
             );
             findings.block(warning.help("remove `executor` to run it as a model"));
         } else {
-            let error = at.error("archetype.executor-invalid", format!("unknown executor kind `{kind}`"));
+            let error = at.error(
+                "archetype.executor-invalid",
+                format!("unknown executor kind `{kind}`"),
+            );
             findings.push(error.help(did_you_mean(kind, known, "use `model` or `harness`")));
         }
     }
@@ -71,7 +92,10 @@ impl<'a> Linker<'a> {
             }
             Lookup::Hidden => {}
             Lookup::Unknown => {
-                let error = at.error("agent.unknown-archetype", format!("unknown archetype `{id}`"));
+                let error = at.error(
+                    "agent.unknown-archetype",
+                    format!("unknown archetype `{id}`"),
+                );
                 findings.push(error.help(self.catalog.suggestion(Kind::Archetype, id)));
             }
         }
@@ -92,14 +116,22 @@ impl<'a> Linker<'a> {
         let layers: Vec<_> = std::iter::once(node).chain(defaults).collect();
         let mut model = self.model(&layers, findings);
         model.name = model.name.or_else(|| archetype?.string("executor/ref"));
-        let prompts: Vec<_> =
-            ["system", "persona"].iter().filter_map(|key| layered(&layers, "prompt", key)).collect();
-        let texts: Vec<_> = prompts.iter().filter_map(|prompt| prompt.as_str()).map(str::trim_end).collect();
+        let prompts: Vec<_> = ["system", "persona"]
+            .iter()
+            .filter_map(|key| layered(&layers, "prompt", key))
+            .collect();
+        let texts: Vec<_> = prompts
+            .iter()
+            .filter_map(|prompt| prompt.as_str())
+            .map(str::trim_end)
+            .collect();
 
         let mut granted = Granted::new();
         let own_or_inherited = layers.iter().find_map(|layer| layer.get("skills"));
-        for entry in
-            own_or_inherited.into_iter().flat_map(Node::elements).chain(node.items("skills_additional"))
+        for entry in own_or_inherited
+            .into_iter()
+            .flat_map(Node::elements)
+            .chain(node.items("skills_additional"))
         {
             self.grant(entry, &mut granted, findings);
         }
@@ -110,9 +142,13 @@ impl<'a> Linker<'a> {
         note_if_used("intent monitoring", node.get("intent_monitoring"), findings);
         ordering::check_dependencies(node, is_root, findings);
 
-        let scopes = layered(&layers, "iam", "base_scope").into_iter().flat_map(Node::elements);
+        let scopes = layered(&layers, "iam", "base_scope")
+            .into_iter()
+            .flat_map(Node::elements);
         let schema = layers.iter().find_map(|layer| layer.child("output_schema"));
-        let children = node.items("children").filter(|child| child.value.is_object());
+        let children = node
+            .items("children")
+            .filter(|child| child.value.is_object());
         Agent {
             id: id.to_owned(),
             role: role(node, is_root, findings).to_owned(),
@@ -130,19 +166,27 @@ impl<'a> Linker<'a> {
             scopes: scopes.filter_map(Node::as_str).map(str::to_owned).collect(),
             output_schema: self.schema(schema, findings),
             depends_on: node.strings("depends_on"),
-            children: children.map(|child| self.agent(child, seen, findings)).collect(),
+            children: children
+                .map(|child| self.agent(child, seen, findings))
+                .collect(),
         }
     }
 
     fn funnel(&self, id: &str, agent: Node<'_>, findings: &mut Findings) {
-        let Some((funnel, at)) = agent.named("funnel") else { return };
+        let Some((funnel, at)) = agent.named("funnel") else {
+            return;
+        };
         if let Lookup::Unknown = self.catalog.find(Kind::Funnel, funnel, findings) {
             let error = at.error("agent.unknown-funnel", format!("unknown funnel `{funnel}`"));
             return findings.push(error.help(self.catalog.suggestion(Kind::Funnel, funnel)));
         }
-        let warning =
-            at.warning("agent.funnel", format!("`{id}` is guarded by a funnel, which gatewatch cannot run"));
-        findings.block(warning.help("to run it here, replace the funnel with `output_schema` and bindings"));
+        let warning = at.warning(
+            "agent.funnel",
+            format!("`{id}` is guarded by a funnel, which gatewatch cannot run"),
+        );
+        findings.block(
+            warning.help("to run it here, replace the funnel with `output_schema` and bindings"),
+        );
     }
 }
 
@@ -152,11 +196,17 @@ fn identify<'a>(agent: Node<'a>, seen: &mut HashSet<&'a str>, findings: &mut Fin
         return "";
     };
     if id.is_empty() || id.contains([',', '*']) || id.trim() != id {
-        let error = at.error("agent.bad-id", format!("no `scope` could name the agent `{id}`"));
+        let error = at.error(
+            "agent.bad-id",
+            format!("no `scope` could name the agent `{id}`"),
+        );
         findings.push(error.help("use letters, digits and hyphens"));
     }
     if !seen.insert(id) {
-        let error = at.error("agent.duplicate-id", format!("two agents have the id `{id}`"));
+        let error = at.error(
+            "agent.duplicate-id",
+            format!("two agents have the id `{id}`"),
+        );
         findings.push(error.help("rename one of them"));
     }
     id
@@ -168,9 +218,14 @@ fn role<'a>(agent: Node<'a>, is_root: bool, findings: &mut Findings) -> &'a str 
         Some(_) => "leader",
         None => "worker",
     };
-    let Some((role, at)) = agent.named("role") else { return by_position };
+    let Some((role, at)) = agent.named("role") else {
+        return by_position;
+    };
     if is_root && matches!(role, "leader" | "worker") || !is_root && role == "root" {
-        let error = at.error("agent.bad-role", "the top agent, and no other, has the role `root`");
+        let error = at.error(
+            "agent.bad-role",
+            "the top agent, and no other, has the role `root`",
+        );
         findings.push(error.help(format!("write `role: {by_position}`")));
     }
     role

@@ -15,8 +15,14 @@ const VERDICTS: [&str; 3] = ["pass", "fail", "needs-revision"];
 /// The agents at which a binding fires.
 fn judged<'a>(declared: &Declaration<'_>, root: &'a Agent) -> Vec<&'a str> {
     let needs_children = declared.trigger.is_some_and(Trigger::judges_tasks);
-    let agents = root.walk().into_iter().filter(|agent| !(needs_children && agent.children.is_empty()));
-    agents.map(|agent| agent.id.as_str()).filter(|id| declared.covers(id)).collect()
+    let agents = root
+        .walk()
+        .into_iter()
+        .filter(|agent| !(needs_children && agent.children.is_empty()));
+    agents
+        .map(|agent| agent.id.as_str())
+        .filter(|id| declared.covers(id))
+        .collect()
 }
 
 impl Linker<'_> {
@@ -28,39 +34,59 @@ impl Linker<'_> {
         roots: &[&Agent],
         findings: &mut Findings,
     ) {
-        let Some(trigger) = declared.trigger.filter(|_| declared.mode.is_evaluated() && skill.is_decision)
+        let Some(trigger) = declared
+            .trigger
+            .filter(|_| declared.mode.is_evaluated() && skill.is_decision)
         else {
             return;
         };
         let id = declared.id;
         self.check_outputs(skill, findings);
         let has_retries = declared.mode == BindingMode::Required && trigger != Trigger::PreInput;
-        let is_chosen = declared.node.descendants().any(|node| node.child("max_retries").is_some());
+        let is_chosen = declared
+            .node
+            .descendants()
+            .any(|node| node.child("max_retries").is_some());
         if has_retries && !is_chosen {
             let message = format!("`{id}` may ask for {DEFAULT_RETRIES} revisions, the default");
-            let warning = declared.at("id").warning("binding.default-retries", message);
-            findings.push(warning.help("choose a number with `config: {max_retries: 2}`; 0 judges once"));
+            let warning = declared
+                .at("id")
+                .warning("binding.default-retries", message);
+            findings.push(
+                warning.help("choose a number with `config: {max_retries: 2}`; 0 judges once"),
+            );
         }
-        let Some((agents, root)) =
-            roots.iter().map(|root| (judged(declared, root).len(), root)).max_by_key(|most| most.0)
+        let Some((agents, root)) = roots
+            .iter()
+            .map(|root| (judged(declared, root).len(), root))
+            .max_by_key(|most| most.0)
         else {
             return;
         };
-        let names_an_agent =
-            || roots.iter().flat_map(|root| root.walk()).any(|agent| declared.covers(&agent.id));
+        let names_an_agent = || {
+            roots
+                .iter()
+                .flat_map(|root| root.walk())
+                .any(|agent| declared.covers(&agent.id))
+        };
         let judges = skill
             .walk()
             .iter()
             .filter(|part| matches!(part.implementation, Implementation::Prompt { .. }))
             .count();
         if agents == 0 && names_an_agent() {
-            let message =
-                format!("`{id}` can never fire: `{trigger}` needs an agent with children in its scope");
-            let warning = declared.at("trigger").warning("binding.never-fires", message);
+            let message = format!(
+                "`{id}` can never fire: `{trigger}` needs an agent with children in its scope"
+            );
+            let warning = declared
+                .at("trigger")
+                .warning("binding.never-fires", message);
             findings.push(warning.help("scope it to a coordinator, or use `post_output`"));
         } else if declared.scope.is_none() && judges > 0 {
-            let (most, calls) =
-                (if roots.len() > 1 { "up to " } else { "" }, counted(agents * judges, "call"));
+            let (most, calls) = (
+                if roots.len() > 1 { "up to " } else { "" },
+                counted(agents * judges, "call"),
+            );
             let message = format!(
                 "the model judge `{id}` applies to every agent: {most}{calls} per run, before retries"
             );
@@ -71,30 +97,45 @@ impl Linker<'_> {
     }
 
     fn check_outputs(&self, skill: &Skill, findings: &mut Findings) {
-        let Some(file) = self.catalog.get(Kind::Skill, &skill.id).and_then(|artifact| artifact.value.root())
+        let Some(file) = self
+            .catalog
+            .get(Kind::Skill, &skill.id)
+            .and_then(|artifact| artifact.value.root())
         else {
             return;
         };
         let property = |name: &str| skill.outputs.as_ref()?.get("properties")?.get(name);
-        let missing: Vec<_> =
-            ["verdict", "confidence", "reasoning"].into_iter().filter(|n| property(n).is_none()).collect();
+        let missing: Vec<_> = ["verdict", "confidence", "reasoning"]
+            .into_iter()
+            .filter(|n| property(n).is_none())
+            .collect();
         if !missing.is_empty() {
-            let message = format!("the `outputs` of `{}` do not declare {}", skill.id, listed(missing, "or"));
+            let message = format!(
+                "the `outputs` of `{}` do not declare {}",
+                skill.id,
+                listed(missing, "or")
+            );
             let at = file.get("outputs").or(file.get("category")).unwrap_or(file);
             findings.push(
                 at.warning("skill.outputs", message)
                     .help("a bound skill answers with `verdict`, `confidence` and `reasoning`"),
             );
         }
-        let Some(verdict) = property("verdict") else { return };
+        let Some(verdict) = property("verdict") else {
+            return;
+        };
         let words = verdict.get("enum").and_then(|words| words.as_array());
         if !words.is_some_and(|words| {
             words.len() == 3 && VERDICTS.iter().all(|word| words.iter().any(|w| w == word))
         }) {
-            let message =
-                format!("the `verdict` of `{}` is not exactly {}", skill.id, listed(VERDICTS, "or"));
-            let warning =
-                file.nearest("/outputs/properties/verdict/enum").warning("skill.verdict-enum", message);
+            let message = format!(
+                "the `verdict` of `{}` is not exactly {}",
+                skill.id,
+                listed(VERDICTS, "or")
+            );
+            let warning = file
+                .nearest("/outputs/properties/verdict/enum")
+                .warning("skill.verdict-enum", message);
             findings.push(
                 warning.help(
                     "write `enum: [pass, fail, needs-revision]`; any other word leaves a run unverified",
@@ -104,25 +145,57 @@ impl Linker<'_> {
     }
 
     /// Checks the workspace's own bindings against all of its topologies.
-    pub(super) fn check_workspace_bindings(&mut self, topologies: &[TopologyEntry], findings: &mut Findings) {
-        let resolved = topologies.iter().filter_map(|entry| entry.resolved.as_ref().ok());
+    pub(super) fn check_workspace_bindings(
+        &mut self,
+        topologies: &[TopologyEntry],
+        findings: &mut Findings,
+    ) {
+        let resolved = topologies
+            .iter()
+            .filter_map(|entry| entry.resolved.as_ref().ok());
         let roots: Vec<_> = resolved.map(|topology| &topology.root).collect();
         let all_known = roots.len() == topologies.len();
         for declared in Declaration::all_in(self.workspace.value.root(), &[]) {
             if let Some(skill) = self.bound_skill(&declared, findings) {
-                self.advise(&declared, &skill, if all_known { &roots } else { &[] }, findings);
+                self.advise(
+                    &declared,
+                    &skill,
+                    if all_known { &roots } else { &[] },
+                    findings,
+                );
             }
-            let ids = || roots.iter().flat_map(|root| root.walk()).map(|agent| agent.id.as_str());
-            for name in declared.scope.iter().flatten().filter(|name| !ids().any(|id| id == **name)) {
+            let ids = || {
+                roots
+                    .iter()
+                    .flat_map(|root| root.walk())
+                    .map(|agent| agent.id.as_str())
+            };
+            for name in declared
+                .scope
+                .iter()
+                .flatten()
+                .filter(|name| !ids().any(|id| id == **name))
+            {
                 let files = self.catalog.all(Kind::Topology).iter().zip(topologies);
                 if files
                     .filter(|(_, entry)| entry.resolved.is_err())
                     .all(|(file, _)| !file.value.may_mention(name))
                 {
-                    let message = format!("no topology has an agent `{name}` for `{}` to check", declared.id);
-                    let help =
-                        did_you_mean(name, indexmap::IndexSet::<_>::from_iter(ids()), "name agents by id");
-                    findings.push(declared.at("scope").warning("binding.unknown-scope", message).help(help));
+                    let message = format!(
+                        "no topology has an agent `{name}` for `{}` to check",
+                        declared.id
+                    );
+                    let help = did_you_mean(
+                        name,
+                        indexmap::IndexSet::<_>::from_iter(ids()),
+                        "name agents by id",
+                    );
+                    findings.push(
+                        declared
+                            .at("scope")
+                            .warning("binding.unknown-scope", message)
+                            .help(help),
+                    );
                 }
             }
         }
@@ -136,12 +209,19 @@ pub fn overrides(
     root: Option<&Agent>,
     findings: &mut Findings,
 ) {
-    for original in inherited.iter().filter(|original| original.mode.is_evaluated()) {
+    for original in inherited
+        .iter()
+        .filter(|original| original.mode.is_evaluated())
+    {
         let (id, source) = (original.id, original.node.location());
         let namesakes = || own.iter().filter(|declared| declared.id == id);
-        let (Some(first), Some(trigger)) = (namesakes().next(), original.trigger) else { continue };
+        let (Some(first), Some(trigger)) = (namesakes().next(), original.trigger) else {
+            continue;
+        };
         let same_trigger = || namesakes().filter(|declared| declared.trigger == original.trigger);
-        let live: Vec<_> = same_trigger().filter(|declared| declared.mode.is_evaluated()).collect();
+        let live: Vec<_> = same_trigger()
+            .filter(|declared| declared.mode.is_evaluated())
+            .collect();
         let warning = match (same_trigger().next(), live.first()) {
             (None, _) if namesakes().any(|declared| declared.trigger.is_none()) => continue,
             (None, _) => first
@@ -187,7 +267,10 @@ pub fn overrides(
 
 pub fn schemas(root_node: Node<'_>, root: &Agent, findings: &mut Findings) {
     if root.output_schema.is_none() {
-        let at = root_node.child("output_schema").or(root_node.get("id")).unwrap_or(root_node);
+        let at = root_node
+            .child("output_schema")
+            .or(root_node.get("id"))
+            .unwrap_or(root_node);
         let message = format!(
             "the root `{}` has no `output_schema`, so nothing checks the shape of the answer",
             root.id
@@ -199,10 +282,21 @@ pub fn schemas(root_node: Node<'_>, root: &Agent, findings: &mut Findings) {
     }
     let (mut pending, mut bare) = (vec![(root_node, root)], Vec::new());
     while let Some((node, agent)) = pending.pop() {
-        if agent.role == "worker" && node.child("output_schema").or(node.get("archetype")).is_none() {
+        if agent.role == "worker"
+            && node
+                .child("output_schema")
+                .or(node.get("archetype"))
+                .is_none()
+        {
             bare.extend(node.named("id"));
         }
-        pending.extend(node.items("children").zip(&agent.children).collect::<Vec<_>>().into_iter().rev());
+        pending.extend(
+            node.items("children")
+                .zip(&agent.children)
+                .collect::<Vec<_>>()
+                .into_iter()
+                .rev(),
+        );
     }
     if let Some((_, first)) = bare.first() {
         let message = format!(

@@ -22,9 +22,14 @@ pub struct Credentials {
 /// The values in an `env` or `headers` block whose names say that they are secret, and those in its URLs.
 pub fn written_secrets(block: Option<Node<'_>>) -> impl Iterator<Item = String> {
     let entries = move || {
-        block.into_iter().flat_map(Node::members).filter_map(|(name, value)| Some((name, value.as_str()?)))
+        block
+            .into_iter()
+            .flat_map(Node::members)
+            .filter_map(|(name, value)| Some((name, value.as_str()?)))
     };
-    let lines = entries().filter(|(name, _)| holds_credential(name)).flat_map(|(_, value)| value.lines());
+    let lines = entries()
+        .filter(|(name, _)| holds_credential(name))
+        .flat_map(|(_, value)| value.lines());
     // Also word by word: a token may be shown without its `Bearer`, and each of several cookies is a secret.
     let pieces = lines.flat_map(|line| {
         line.split(';')
@@ -33,7 +38,9 @@ pub fn written_secrets(block: Option<Node<'_>>) -> impl Iterator<Item = String> 
             .map(str::to_owned)
     });
     let in_urls = entries().flat_map(|(_, value)| credentials_in_url(value));
-    pieces.chain(in_urls).filter(|secret| !secret.contains("${") && !secret.contains("{credential."))
+    pieces
+        .chain(in_urls)
+        .filter(|secret| !secret.contains("${") && !secret.contains("{credential."))
 }
 
 impl Credentials {
@@ -41,15 +48,19 @@ impl Credentials {
         let mut credentials = Self::default();
         for (name, entry) in workspace.entries("credentials") {
             let lacks = |key: &str| {
-                Err((format!("it has no `config.{key}`"), format!("add `{key}` to its `config`")))
+                Err((
+                    format!("it has no `config.{key}`"),
+                    format!("add `{key}` to its `config`"),
+                ))
             };
             let value = match entry.text("source").unwrap_or_default() {
-                _ if entry.text("identity") == Some("per-user") => {
-                    Err(("gatewatch has no per-user credentials".into(), "use `identity: global`".into()))
-                }
-                "env" => {
-                    entry.text("config/env").map_or_else(|| lacks("env"), |name| credentials.variable(name))
-                }
+                _ if entry.text("identity") == Some("per-user") => Err((
+                    "gatewatch has no per-user credentials".into(),
+                    "use `identity: global`".into(),
+                )),
+                "env" => entry
+                    .text("config/env")
+                    .map_or_else(|| lacks("env"), |name| credentials.variable(name)),
                 "file" => match entry.text("config/path") {
                     Some(path) => credentials.file(path, files, findings),
                     None => lacks("path"),
@@ -59,9 +70,13 @@ impl Credentials {
                         format!("gatewatch cannot read the source `{other}`"),
                         "use `env` or `file`".to_owned(),
                     );
-                    let message = format!("the credential `{name}` is not available here: {}", lack.0);
+                    let message =
+                        format!("the credential `{name}` is not available here: {}", lack.0);
                     findings.push(
-                        entry.nearest("/source").warning("credential.unavailable", message).help(&lack.1),
+                        entry
+                            .nearest("/source")
+                            .warning("credential.unavailable", message)
+                            .help(&lack.1),
                     );
                     Err(lack)
                 }
@@ -74,24 +89,49 @@ impl Credentials {
     fn variable(&mut self, name: &str) -> Result<String, Lack> {
         let value = std::env::var(name).ok().filter(|value| !value.is_empty());
         self.secrets.extend(value.clone());
-        value.ok_or_else(|| (format!("`{name}` is not set"), format!("set `{name}` in the environment")))
+        value.ok_or_else(|| {
+            (
+                format!("`{name}` is not set"),
+                format!("set `{name}` in the environment"),
+            )
+        })
     }
 
-    fn file(&mut self, path: &str, files: &mut Files, findings: &mut Findings) -> Result<String, Lack> {
-        let in_home = path.strip_prefix("~/").zip(std::env::home_dir()).map(|(rest, home)| home.join(rest));
-        let file = files.get(&in_home.map_or(path.into(), |path| path.to_string_lossy().into_owned()));
+    fn file(
+        &mut self,
+        path: &str,
+        files: &mut Files,
+        findings: &mut Findings,
+    ) -> Result<String, Lack> {
+        let in_home = path
+            .strip_prefix("~/")
+            .zip(std::env::home_dir())
+            .map(|(rest, home)| home.join(rest));
+        let file =
+            files.get(&in_home.map_or(path.into(), |path| path.to_string_lossy().into_owned()));
         findings.read(&file);
         self.private_files.push(file.path.clone());
         let help = || "a relative path starts at the workspace's root".to_owned();
-        let value = file.source().map_err(|error| (error.message, help()))?.text.trim();
+        let value = file
+            .source()
+            .map_err(|error| (error.message, help()))?
+            .text
+            .trim();
         self.secrets.push(value.to_owned());
-        if value.is_empty() { Err((format!("{path} is empty"), help())) } else { Ok(value.to_owned()) }
+        if value.is_empty() {
+            Err((format!("{path} is empty"), help()))
+        } else {
+            Ok(value.to_owned())
+        }
     }
 
     pub fn get(&self, name: &str) -> Result<String, Lack> {
         self.declared.get(name).cloned().unwrap_or_else(|| {
-            let help =
-                did_you_mean(name, self.declared.keys().map(String::as_str), "add it to `credentials`");
+            let help = did_you_mean(
+                name,
+                self.declared.keys().map(String::as_str),
+                "add it to `credentials`",
+            );
             Err(("it is not declared".into(), help))
         })
     }

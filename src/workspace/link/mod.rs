@@ -59,20 +59,34 @@ impl Context {
             findings.refer_to(&workspace.findings);
             findings.refer_to(properties);
             let root = workspace.value.root();
-            let settings = root.map(|root| Settings::of(root, files, findings)).unwrap_or_default();
+            let settings = root
+                .map(|root| Settings::of(root, files, findings))
+                .unwrap_or_default();
             let mut command_skills = IndexMap::new();
             for (pack, id, command) in settings.commands() {
-                let other = catalog.get(Kind::Skill, &id).and_then(|skill| skill.value.id_node());
-                let twin = command_skills.insert(id.clone(), command.as_skill(&id)).and(root);
+                let other = catalog
+                    .get(Kind::Skill, &id)
+                    .and_then(|skill| skill.value.id_node());
+                let twin = command_skills
+                    .insert(id.clone(), command.as_skill(&id))
+                    .and(root);
                 if let Some(at) = other.or(twin) {
-                    let message = format!("`{id}` is also the skill id of a command in the pack `{pack}`");
-                    findings.push(at.error("command-pack.id-collision", message).help("rename one of them"));
+                    let message =
+                        format!("`{id}` is also the skill id of a command in the pack `{pack}`");
+                    findings.push(
+                        at.error("command-pack.id-collision", message)
+                            .help("rename one of them"),
+                    );
                 }
             }
             for (key, feature) in UNGUARDED {
                 note_if_used(feature, root.and_then(|root| root.get(key)), findings);
             }
-            Self { settings, command_skills, providers: providers::Declared::of(catalog, findings) }
+            Self {
+                settings,
+                command_skills,
+                providers: providers::Declared::of(catalog, findings),
+            }
         })
     }
 }
@@ -91,9 +105,14 @@ fn left_out(feature: &str, at: Node<'_>) -> Diagnostic {
 }
 
 fn note_if_used(feature: &str, block: Option<Node<'_>>, findings: &mut Findings) {
-    let is_on =
-        |block: &Node<'_>| block.flag("enabled") != Some(false) && block.text("backend") != Some("off");
-    findings.reported.extend(block.filter(is_on).map(|block| left_out(feature, block.key())));
+    let is_on = |block: &Node<'_>| {
+        block.flag("enabled") != Some(false) && block.text("backend") != Some("off")
+    };
+    findings.reported.extend(
+        block
+            .filter(is_on)
+            .map(|block| left_out(feature, block.key())),
+    );
 }
 
 #[derive(Default)]
@@ -135,24 +154,54 @@ impl<'a> Linker<'a> {
         mut reported: Vec<Diagnostic>,
     ) -> Workspace {
         let (catalog, context) = (self.catalog, self.context);
-        self.links.secrets.extend(secrets.chain(context.value.providers.providers.keys()));
-        self.links.secrets.extend(context.value.settings.credentials.secrets.iter().cloned());
-        let providers = catalog.all(Kind::Provider).iter().filter_map(|provider| provider.value.root());
+        self.links
+            .secrets
+            .extend(secrets.chain(context.value.providers.providers.keys()));
+        self.links
+            .secrets
+            .extend(context.value.settings.credentials.secrets.iter().cloned());
+        let providers = catalog
+            .all(Kind::Provider)
+            .iter()
+            .filter_map(|provider| provider.value.root());
         for file in providers {
-            self.links.secrets.extend(credentials::written_secrets(file.get("spec/headers")));
-            self.links.secrets.extend(file.text("spec/base_url").into_iter().flat_map(credentials_in_url));
+            self.links
+                .secrets
+                .extend(credentials::written_secrets(file.get("spec/headers")));
+            self.links.secrets.extend(
+                file.text("spec/base_url")
+                    .into_iter()
+                    .flat_map(credentials_in_url),
+            );
         }
         let mut report = |findings: &Findings| reported.extend(findings.reported.iter().cloned());
         report(&context.findings);
-        context.value.providers.findings.values().for_each(&mut report);
+        context
+            .value
+            .providers
+            .findings
+            .values()
+            .for_each(&mut report);
 
         let mut skills = IndexMap::with_capacity(catalog.all(Kind::Skill).len());
-        let in_files: Vec<_> = catalog.all(Kind::Skill).iter().map(|skill| self.skill(skill)).collect();
+        let in_files: Vec<_> = catalog
+            .all(Kind::Skill)
+            .iter()
+            .map(|skill| self.skill(skill))
+            .collect();
         for linked in in_files.iter().chain(context.value.command_skills.values()) {
             report(&linked.findings);
-            skills.extend(linked.value.iter().map(|skill| (skill.id.clone(), skill.clone())));
+            skills.extend(
+                linked
+                    .value
+                    .iter()
+                    .map(|skill| (skill.id.clone(), skill.clone())),
+            );
         }
-        catalog.all(Kind::Archetype).iter().for_each(|archetype| report(&self.archetype(archetype).findings));
+        catalog
+            .all(Kind::Archetype)
+            .iter()
+            .for_each(|archetype| report(&self.archetype(archetype).findings));
         let redactor = self.redactor();
         let topologies = catalog.all(Kind::Topology).iter().map(|artifact| {
             let linked = self.topology(artifact);
@@ -161,15 +210,24 @@ impl<'a> Linker<'a> {
                 name: self.topology_name(&artifact.value),
                 version: artifact.value.version.clone(),
                 file: artifact.value.file.path.to_string(),
-                resolved: linked
-                    .value
-                    .clone()
-                    .ok_or_else(|| summary::arranged(linked.findings.errors().cloned().collect(), &redactor)),
+                resolved: linked.value.clone().ok_or_else(|| {
+                    summary::arranged(linked.findings.errors().cloned().collect(), &redactor)
+                }),
             }
         });
         let topologies: Vec<_> = topologies.collect();
-        let evals = self.each(Kind::EvalSet, |links| &mut links.evals, Self::eval_set, &mut report);
-        let canaries = self.each(Kind::Canary, |links| &mut links.canaries, Self::canary, &mut report);
+        let evals = self.each(
+            Kind::EvalSet,
+            |links| &mut links.evals,
+            Self::eval_set,
+            &mut report,
+        );
+        let canaries = self.each(
+            Kind::Canary,
+            |links| &mut links.canaries,
+            Self::canary,
+            &mut report,
+        );
         let mut rest = Findings::default();
         self.check_workspace_bindings(&topologies, &mut rest);
         self.check_unrun_files(&mut rest);
@@ -182,8 +240,12 @@ impl<'a> Linker<'a> {
             .root()
             .and_then(|file| file.string("metadata/name").or(file.string("metadata/id")));
         Workspace {
-            name: stated
-                .unwrap_or_else(|| root.file_name().unwrap_or_default().to_string_lossy().into_owned()),
+            name: stated.unwrap_or_else(|| {
+                root.file_name()
+                    .unwrap_or_default()
+                    .to_string_lossy()
+                    .into_owned()
+            }),
             root,
             topologies,
             skills,
@@ -197,7 +259,13 @@ impl<'a> Linker<'a> {
                 .and_then(|file| file.get("server/auth/provider"))
                 .is_some_and(|provider| provider.value != "none"),
             diagnostics: summary::arranged(reported, &redactor),
-            secrets: self.links.secrets.iter().filter(|secret| !secret.is_empty()).cloned().collect(),
+            secrets: self
+                .links
+                .secrets
+                .iter()
+                .filter(|secret| !secret.is_empty())
+                .cloned()
+                .collect(),
         }
     }
 
@@ -210,7 +278,10 @@ impl<'a> Linker<'a> {
     ) -> Vec<Arc<T>> {
         let all = self.catalog.all(kind).iter().filter_map(|artifact| {
             let path = &artifact.value.file.path;
-            let linked = memo(self.links).get(path).cloned().unwrap_or_else(|| link(self, artifact));
+            let linked = memo(self.links)
+                .get(path)
+                .cloned()
+                .unwrap_or_else(|| link(self, artifact));
             report(&linked.findings);
             memo(self.links).insert(path.clone(), linked.clone());
             linked.value.clone()
@@ -222,7 +293,10 @@ impl<'a> Linker<'a> {
         Redactor::new(&Vec::from_iter(self.links.secrets.iter().cloned()))
     }
 
-    fn redacted<'d>(&self, diagnostics: impl ExactSizeIterator<Item = &'d Diagnostic>) -> Vec<Diagnostic> {
+    fn redacted<'d>(
+        &self,
+        diagnostics: impl ExactSizeIterator<Item = &'d Diagnostic>,
+    ) -> Vec<Diagnostic> {
         if diagnostics.len() == 0 {
             Vec::new()
         } else {
@@ -233,14 +307,27 @@ impl<'a> Linker<'a> {
     /// The schema of an `output_schema` or `input_schema` key, which the loader has compiled already.
     fn schema(&self, key: Option<Node<'_>>, findings: &mut Findings) -> Option<Arc<Schema>> {
         let key = key.filter(|key| !key.value.is_null())?;
-        let compiled =
-            self.schemas.get(&(key.file().into(), key.pointer())).expect("every schema key is compiled");
+        let compiled = self
+            .schemas
+            .get(&(key.file().into(), key.pointer()))
+            .expect("every schema key is compiled");
         findings.read_all_of(&compiled.findings);
         for fault in &compiled.findings.reported {
             let user = format!("{}{})", schemas::USED_BY, key.location());
-            let message =
-                format!("{}{}", fault.message, if fault.location.file == key.file() { "" } else { &user });
-            findings.push(Diagnostic { code: schemas::CODE, message, ..fault.clone() });
+            let message = format!(
+                "{}{}",
+                fault.message,
+                if fault.location.file == key.file() {
+                    ""
+                } else {
+                    &user
+                }
+            );
+            findings.push(Diagnostic {
+                code: schemas::CODE,
+                message,
+                ..fault.clone()
+            });
         }
         compiled.value.schema.clone()
     }

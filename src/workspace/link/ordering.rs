@@ -22,10 +22,15 @@ fn cycle<'a>(edges: &Edges<'a>) -> Option<(String, Node<'a>)> {
                 continue;
             };
             *followed += 1;
-            let Some(to) = edges.get_index_of(name) else { continue };
+            let Some(to) = edges.get_index_of(name) else {
+                continue;
+            };
             if let Some(first) = path.get_index_of(&to) {
-                let names =
-                    path.keys().skip(first).filter_map(|step| edges.get_index(*step)).map(|(name, _)| *name);
+                let names = path
+                    .keys()
+                    .skip(first)
+                    .filter_map(|step| edges.get_index(*step))
+                    .map(|(name, _)| *name);
                 return Some((names.chain([*name]).collect::<Vec<_>>().join(" → "), *at));
             }
             path.insert(to, 0);
@@ -38,32 +43,50 @@ fn cycle<'a>(edges: &Edges<'a>) -> Option<(String, Node<'a>)> {
 pub fn check_dependencies(parent: Node<'_>, is_root: bool, findings: &mut Findings) {
     if let Some(list) = parent.items("depends_on").next().filter(|_| is_root) {
         findings.push(
-            list.error("agent.depends-on-unknown", "the root has no siblings to wait for").help("remove it"),
+            list.error(
+                "agent.depends-on-unknown",
+                "the root has no siblings to wait for",
+            )
+            .help("remove it"),
         );
     }
-    let children = parent.items("children").filter_map(|child| Some((child.text("id")?, child)));
-    let edges: Edges<'_> = children.map(|(id, child)| (id, child.names("depends_on").collect())).collect();
+    let children = parent
+        .items("children")
+        .filter_map(|child| Some((child.text("id")?, child)));
+    let edges: Edges<'_> = children
+        .map(|(id, child)| (id, child.names("depends_on").collect()))
+        .collect();
     let mut has_self_loop = false;
     for (id, needs) in &edges {
         for (other, at) in needs {
             if other == id {
                 has_self_loop = true;
                 findings.push(
-                    at.error("agent.depends-on-self", format!("`{id}` waits for itself")).help("remove it"),
+                    at.error("agent.depends-on-self", format!("`{id}` waits for itself"))
+                        .help("remove it"),
                 );
             } else if !edges.contains_key(other) {
                 let siblings = edges.keys().copied().filter(|sibling| sibling != id);
-                let help =
-                    did_you_mean(other, siblings, "an agent can wait only for another child of its parent");
+                let help = did_you_mean(
+                    other,
+                    siblings,
+                    "an agent can wait only for another child of its parent",
+                );
                 findings.push(
-                    at.error("agent.depends-on-unknown", format!("`{id}` has no sibling `{other}`"))
-                        .help(help),
+                    at.error(
+                        "agent.depends-on-unknown",
+                        format!("`{id}` has no sibling `{other}`"),
+                    )
+                    .help(help),
                 );
             }
         }
     }
     if let Some((names, at)) = cycle(&edges).filter(|_| !has_self_loop) {
-        let error = at.error("agent.depends-on-cycle", format!("these agents wait for each other: {names}"));
+        let error = at.error(
+            "agent.depends-on-cycle",
+            format!("these agents wait for each other: {names}"),
+        );
         findings.push(error.help("remove one of these dependencies"));
     }
 }
@@ -74,13 +97,24 @@ pub fn requires(
     held: Option<&Granted>,
     findings: &mut Findings,
 ) -> IndexMap<String, Vec<String>> {
-    let names = |list| Node::elements(list).filter_map(|entry| Some((entry.as_str()?, entry))).collect();
-    let edges: Edges<'_> = agent.entries("requires").map(|(skill, list)| (skill, names(list))).collect();
-    let guarded = agent.entries("requires").map(|(skill, list)| (skill, list.key()));
+    let names = |list| {
+        Node::elements(list)
+            .filter_map(|entry| Some((entry.as_str()?, entry)))
+            .collect()
+    };
+    let edges: Edges<'_> = agent
+        .entries("requires")
+        .map(|(skill, list)| (skill, names(list)))
+        .collect();
+    let guarded = agent
+        .entries("requires")
+        .map(|(skill, list)| (skill, list.key()));
     for (skill, at) in guarded.chain(edges.values().flatten().copied()) {
         if let Some(held) = held.filter(|held| !held.contains_key(skill)) {
-            let error =
-                at.error("agent.requires-unknown-skill", format!("this agent has no skill `{skill}`"));
+            let error = at.error(
+                "agent.requires-unknown-skill",
+                format!("this agent has no skill `{skill}`"),
+            );
             findings.push(error.help(did_you_mean(
                 skill,
                 held.keys().map(String::as_str),
@@ -89,10 +123,16 @@ pub fn requires(
         }
     }
     if let Some((names, at)) = cycle(&edges) {
-        let error =
-            at.error("agent.requires-cycle", format!("none of these skills can be called first: {names}"));
+        let error = at.error(
+            "agent.requires-cycle",
+            format!("none of these skills can be called first: {names}"),
+        );
         findings.push(error.help("remove one of these requirements"));
     }
-    let owned = |needs: Vec<(&str, Node<'_>)>| needs.into_iter().map(|(name, _)| name.to_owned()).collect();
-    edges.into_iter().map(|(skill, needs)| (skill.to_owned(), owned(needs))).collect()
+    let owned =
+        |needs: Vec<(&str, Node<'_>)>| needs.into_iter().map(|(name, _)| name.to_owned()).collect();
+    edges
+        .into_iter()
+        .map(|(skill, needs)| (skill.to_owned(), owned(needs)))
+        .collect()
 }

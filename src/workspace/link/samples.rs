@@ -34,7 +34,10 @@ impl<'a> Linker<'a> {
         let found = self.topology_file(name);
         if found.is_none() && !self.catalog.is_hidden(Kind::Topology, name, findings) {
             let help = self.catalog.suggestion(Kind::Topology, name);
-            findings.push(at.error(code, format!("unknown topology `{name}`")).help(help));
+            findings.push(
+                at.error(code, format!("unknown topology `{name}`"))
+                    .help(help),
+            );
         }
         found
     }
@@ -53,24 +56,38 @@ impl<'a> Linker<'a> {
                     );
                 }
                 let expect = self.expectation(case, findings);
-                Some(EvalCase { id: id.to_owned(), input: sample(case, "input")?, expect })
+                Some(EvalCase {
+                    id: id.to_owned(),
+                    input: sample(case, "input")?,
+                    expect,
+                })
             });
             let cases = cases.collect();
             if file.items("cases").next().is_none() {
                 findings.push(
                     file.nearest("/cases")
-                        .error("eval.empty", "this eval set has no case, so it could never fail")
+                        .error(
+                            "eval.empty",
+                            "this eval set has no case, so it could never fail",
+                        )
                         .help("add a case with an `id` and an `input`"),
                 );
             }
             if let Some(stray) = file.child("expect") {
-                let error = stray.key().error("schema.unknown-field", "this `expect` belongs to no case");
+                let error = stray
+                    .key()
+                    .error("schema.unknown-field", "this `expect` belongs to no case");
                 findings.push(error.help("indent it as far as its case's `input`"));
             }
             let (target, at) = file.named("target")?;
             self.target(target, at, "eval.unknown-target", findings);
             let location = artifact.value.id_node()?.location();
-            let set = EvalSet { id: artifact.value.id.clone(), target: target.to_owned(), cases, location };
+            let set = EvalSet {
+                id: artifact.value.id.clone(),
+                target: target.to_owned(),
+                cases,
+                location,
+            };
             (!findings.has_errors()).then(|| Arc::new(set))
         })
     }
@@ -78,22 +95,37 @@ impl<'a> Linker<'a> {
     fn expectation(&mut self, case: Node<'_>, findings: &mut Findings) -> Expectation {
         let regex = case.named("expect/regex").and_then(|(pattern, at)| {
             let invalid = |error: regex::Error| {
-                let reason = error.to_string().lines().last().unwrap_or_default().replace("error: ", "");
+                let reason = error
+                    .to_string()
+                    .lines()
+                    .last()
+                    .unwrap_or_default()
+                    .replace("error: ", "");
                 findings.push(at.error("eval.regex", format!("invalid `regex`: {reason}")));
             };
             regex::Regex::new(pattern).map_err(invalid).ok()
         });
-        let judge = case.named("expect/judge").and_then(|(id, at)| match self.find_skill(id, findings) {
-            Ok(found) => found?.needed_by(findings),
-            Err(help) => {
-                findings.push(at.error("eval.unknown-skill", format!("unknown skill `{id}`")).help(help));
-                None
-            }
-        });
-        let has_judge = case.get("expect/judge").or(case.get("expect/rubric")).is_some();
+        let judge =
+            case.named("expect/judge")
+                .and_then(|(id, at)| match self.find_skill(id, findings) {
+                    Ok(found) => found?.needed_by(findings),
+                    Err(help) => {
+                        findings.push(
+                            at.error("eval.unknown-skill", format!("unknown skill `{id}`"))
+                                .help(help),
+                        );
+                        None
+                    }
+                });
+        let has_judge = case
+            .get("expect/judge")
+            .or(case.get("expect/rubric"))
+            .is_some();
         if let Some(at) = case.get("expect/min_confidence").filter(|_| !has_judge) {
-            let warning =
-                at.key().warning("eval.idle-confidence", "without a judge, `min_confidence` checks nothing");
+            let warning = at.key().warning(
+                "eval.idle-confidence",
+                "without a judge, `min_confidence` checks nothing",
+            );
             findings.push(warning.help("add `judge` or `rubric`, or remove it"));
         }
         Expectation {
@@ -136,21 +168,46 @@ impl<'a> Linker<'a> {
     }
 
     pub(super) fn check_unrun_files(&self, findings: &mut Findings) {
-        for kind in [Kind::Funnel, Kind::Trigger, Kind::Roles, Kind::Contract, Kind::Adapter] {
-            self.catalog.all(kind).iter().for_each(|artifact| self.catalog.admit(artifact, findings));
+        for kind in [
+            Kind::Funnel,
+            Kind::Trigger,
+            Kind::Roles,
+            Kind::Contract,
+            Kind::Adapter,
+        ] {
+            self.catalog
+                .all(kind)
+                .iter()
+                .for_each(|artifact| self.catalog.admit(artifact, findings));
         }
-        for trigger in self.catalog.all(Kind::Trigger).iter().filter_map(|trigger| trigger.value.root()) {
+        for trigger in self
+            .catalog
+            .all(Kind::Trigger)
+            .iter()
+            .filter_map(|trigger| trigger.value.root())
+        {
             findings.push(left_out("triggers", trigger));
             for (name, at) in trigger.names("targets") {
                 self.target(name, at, "trigger.unknown-target", findings);
             }
         }
-        for replies in self.catalog.all(Kind::Replies).iter().map(|replies| &replies.value) {
-            if let Some(file) = replies.root().filter(|_| self.topology_file(&replies.id).is_none())
-                && !self.catalog.is_hidden(Kind::Topology, &replies.id, findings)
+        for replies in self
+            .catalog
+            .all(Kind::Replies)
+            .iter()
+            .map(|replies| &replies.value)
+        {
+            if let Some(file) = replies
+                .root()
+                .filter(|_| self.topology_file(&replies.id).is_none())
+                && !self
+                    .catalog
+                    .is_hidden(Kind::Topology, &replies.id, findings)
             {
-                let warning =
-                    file.warning("replies.unused", format!("no topology is called `{}`", replies.id));
+                let warning = file.warning(
+                    "replies.unused",
+                    format!("no topology is called `{}`", replies.id),
+                );
                 findings.push(warning.help("name this file after its topology's `metadata.name`"));
             }
         }
@@ -158,25 +215,52 @@ impl<'a> Linker<'a> {
 }
 
 fn check_binding(canary: &Canary, topology: &Topology, file: Node<'_>, findings: &mut Findings) {
-    let Canary { skill, agent, trigger, .. } = canary;
-    let bound = || topology.bindings.iter().filter(|binding| binding.skill.id == *skill);
-    let at_trigger = || bound().filter(|binding| trigger.is_none_or(|trigger| trigger == binding.trigger));
+    let Canary {
+        skill,
+        agent,
+        trigger,
+        ..
+    } = canary;
+    let bound = || {
+        topology
+            .bindings
+            .iter()
+            .filter(|binding| binding.skill.id == *skill)
+    };
+    let at_trigger =
+        || bound().filter(|binding| trigger.is_none_or(|trigger| trigger == binding.trigger));
     let (key, message, help) = if bound().next().is_none() {
-        let known =
-            indexmap::IndexSet::<_>::from_iter(topology.bindings.iter().map(|binding| &*binding.skill.id));
+        let known = indexmap::IndexSet::<_>::from_iter(
+            topology.bindings.iter().map(|binding| &*binding.skill.id),
+        );
         (
             "/skill",
             format!("does not bind `{skill}`"),
             did_you_mean(skill, known, "bind it, or delete this canary"),
         )
     } else if let Some(trigger) = trigger.filter(|_| at_trigger().next().is_none()) {
-        let help =
-            did_you_mean(trigger.name(), bound().map(|binding| binding.trigger.name()), "remove `trigger`");
-        ("/trigger", format!("does not bind `{skill}` to `{trigger}`"), help)
+        let help = did_you_mean(
+            trigger.name(),
+            bound().map(|binding| binding.trigger.name()),
+            "remove `trigger`",
+        );
+        (
+            "/trigger",
+            format!("does not bind `{skill}` to `{trigger}`"),
+            help,
+        )
     } else {
-        let agents = topology.root.walk().into_iter().map(|agent| agent.id.as_str());
-        let checked: Vec<_> = agents.filter(|id| at_trigger().any(|binding| binding.covers(id))).collect();
-        let Some(agent) = agent.as_deref().filter(|agent| !checked.contains(agent)) else { return };
+        let agents = topology
+            .root
+            .walk()
+            .into_iter()
+            .map(|agent| agent.id.as_str());
+        let checked: Vec<_> = agents
+            .filter(|id| at_trigger().any(|binding| binding.covers(id)))
+            .collect();
+        let Some(agent) = agent.as_deref().filter(|agent| !checked.contains(agent)) else {
+            return;
+        };
         (
             "/agent",
             format!("has no agent `{agent}` that `{skill}` checks"),
@@ -184,5 +268,9 @@ fn check_binding(canary: &Canary, topology: &Topology, file: Node<'_>, findings:
         )
     };
     let message = format!("the topology `{}` {message}", topology.name);
-    findings.push(file.nearest(key).error("canary.unknown-binding", message).help(help));
+    findings.push(
+        file.nearest(key)
+            .error("canary.unknown-binding", message)
+            .help(help),
+    );
 }

@@ -41,7 +41,10 @@ impl Server {
     }
 
     pub fn effects(&self, tool: &str) -> SideEffects {
-        self.effects.get(tool).copied().unwrap_or(SideEffects::Undeclared)
+        self.effects
+            .get(tool)
+            .copied()
+            .unwrap_or(SideEffects::Undeclared)
     }
 }
 
@@ -68,18 +71,34 @@ pub struct Command {
 
 impl Settings {
     pub fn of(workspace: Node<'_>, files: &mut Files, findings: &mut Findings) -> Self {
-        let enforces_scopes = matches!(workspace.text("governance/provider"), Some("agt" | "custom"));
+        let enforces_scopes = matches!(
+            workspace.text("governance/provider"),
+            Some("agt" | "custom")
+        );
         let credentials = Credentials::declared_in(workspace, files, findings);
-        let mut reader = Reader { enforces_scopes, credentials, files, findings, blockers: Vec::new() };
+        let mut reader = Reader {
+            enforces_scopes,
+            credentials,
+            files,
+            findings,
+            blockers: Vec::new(),
+        };
         let servers = reader.by_id(workspace, "mcp_servers", Reader::server);
         let packs = reader.by_id(workspace, "command_packs", Reader::pack);
-        Self { enforces_scopes, servers, packs, credentials: reader.credentials }
+        Self {
+            enforces_scopes,
+            servers,
+            packs,
+            credentials: reader.credentials,
+        }
     }
 
     /// Each command with its pack's id and the id that it has as a skill.
     pub fn commands(&self) -> impl Iterator<Item = (&str, String, &Command)> {
         self.packs.iter().flat_map(|(pack, Pack { commands })| {
-            commands.iter().map(move |(id, command)| (pack.as_str(), format!("{pack}-{id}"), command))
+            commands
+                .iter()
+                .map(move |(id, command)| (pack.as_str(), format!("{pack}-{id}"), command))
         })
     }
 }
@@ -102,10 +121,16 @@ impl Reader<'_> {
     ) -> IndexMap<String, T> {
         let mut all = IndexMap::new();
         for entry in parent.items(list) {
-            let Some((id, at)) = entry.named("id") else { continue };
+            let Some((id, at)) = entry.named("id") else {
+                continue;
+            };
             if all.insert(id.to_owned(), read(self, id, entry)).is_some() {
-                let error = at.error("workspace.duplicate-id", format!("`{list}` has `{id}` twice"));
-                self.findings.push(error.help("rename or remove one of them"));
+                let error = at.error(
+                    "workspace.duplicate-id",
+                    format!("`{list}` has `{id}` twice"),
+                );
+                self.findings
+                    .push(error.help("rename or remove one of them"));
             }
         }
         all
@@ -119,25 +144,35 @@ impl Reader<'_> {
     fn block_if_unresolved(&mut self, node: Node<'_>, owner: &str) {
         for part in node.descendants() {
             if let Some(name) = &part.marks.unresolved {
-                let warning =
-                    part.warning("workspace.unresolved", format!("{owner} needs `{name}`, which is not set"));
+                let warning = part.warning(
+                    "workspace.unresolved",
+                    format!("{owner} needs `{name}`, which is not set"),
+                );
                 self.block(warning.help("set it in the environment or in workspace.env.yaml"));
             }
         }
     }
 
     fn credential(&mut self, reference: &str, at: Node<'_>, owner: &str) -> String {
-        self.credentials.resolve(reference, self.files, self.findings).unwrap_or_else(|(reason, help)| {
-            let message = format!("{owner} needs the credential `{reference}`, but {reason}");
-            self.block(at.warning("credential.unavailable", message).help(help));
-            String::new()
-        })
+        self.credentials
+            .resolve(reference, self.files, self.findings)
+            .unwrap_or_else(|(reason, help)| {
+                let message = format!("{owner} needs the credential `{reference}`, but {reason}");
+                self.block(at.warning("credential.unavailable", message).help(help));
+                String::new()
+            })
     }
 
     /// An `env` or `headers` block with its credentials filled in.
     fn filled(&mut self, node: Node<'_>, block: &str, owner: &str) -> BTreeMap<String, String> {
-        self.credentials.secrets.extend(written_secrets(node.get(block)));
-        self.credentials.secrets.extend(node.text("endpoint").into_iter().flat_map(credentials_in_url));
+        self.credentials
+            .secrets
+            .extend(written_secrets(node.get(block)));
+        self.credentials.secrets.extend(
+            node.text("endpoint")
+                .into_iter()
+                .flat_map(credentials_in_url),
+        );
         let mut values = BTreeMap::new();
         for (name, at) in node.entries(block) {
             let (mut value, mut rest) = (String::new(), at.as_str().unwrap_or_default());
@@ -154,29 +189,53 @@ impl Reader<'_> {
     }
 
     fn argv(&mut self, node: Node<'_>, key: &str, owner: &str) -> Vec<String> {
-        for (_, at) in node.names(key).filter(|(word, _)| word.contains(CREDENTIAL)) {
-            let error = at
-                .error("credential.in-argv", "a credential cannot be an argument, which any process can see");
+        for (_, at) in node
+            .names(key)
+            .filter(|(word, _)| word.contains(CREDENTIAL))
+        {
+            let error = at.error(
+                "credential.in-argv",
+                "a credential cannot be an argument, which any process can see",
+            );
             self.findings.push(error.help("pass it in `env`"));
         }
-        let is_absent = node.get(key).is_none_or(|list| list.value.as_array().is_some_and(Vec::is_empty));
+        let is_absent = node
+            .get(key)
+            .is_none_or(|list| list.value.as_array().is_some_and(Vec::is_empty));
         if is_absent && !self.findings.has_errors() {
             let error = node.error("schema.required-field", format!("{owner} names no program"));
-            self.findings.push(error.help(format!("add `{key}: [program, argument]`")));
+            self.findings
+                .push(error.help(format!("add `{key}: [program, argument]`")));
         }
-        self.credentials.secrets.extend(node.names(key).flat_map(|(word, _)| credentials_in_url(word)));
+        self.credentials.secrets.extend(
+            node.names(key)
+                .flat_map(|(word, _)| credentials_in_url(word)),
+        );
         node.strings(key)
     }
 
     fn program(&mut self, node: Node<'_>, owner: &str) -> Program {
         let root = self.files.root();
-        let cwd = node.text("cwd").map_or_else(|| root.to_owned(), |cwd| root.join(cwd));
-        Program { argv: Vec::new(), cwd, env: self.filled(node, "env", owner) }
+        let cwd = node
+            .text("cwd")
+            .map_or_else(|| root.to_owned(), |cwd| root.join(cwd));
+        Program {
+            argv: Vec::new(),
+            cwd,
+            env: self.filled(node, "env", owner),
+        }
     }
 
     fn access(&self, owner: Node<'_>, name: Option<&str>, effect: Option<&str>) -> Access {
-        let overridden = name.and_then(|name| owner.get("permission_overrides")?.child(name)?.as_str());
-        match (overridden.or(owner.text("permission")).unwrap_or("cautious"), effect, self.enforces_scopes) {
+        let overridden =
+            name.and_then(|name| owner.get("permission_overrides")?.child(name)?.as_str());
+        match (
+            overridden
+                .or(owner.text("permission"))
+                .unwrap_or("cautious"),
+            effect,
+            self.enforces_scopes,
+        ) {
             ("open", ..) => Access::Allowed,
             ("readonly", Some("write"), _) | ("readonly", None, true) => Access::Denied,
             ("readonly", None, false) => Access::IfHintedRead,
@@ -189,37 +248,62 @@ impl Reader<'_> {
         let owner = &format!("the MCP server `{id}`");
         self.block_if_unresolved(node, owner);
         if node.flag("sandboxed") == Some(true) {
-            let warning =
-                node.nearest("/sandboxed").warning("server.sandboxed", format!("{owner} needs a sandbox"));
+            let warning = node
+                .nearest("/sandboxed")
+                .warning("server.sandboxed", format!("{owner} needs a sandbox"));
             self.block(
-                warning.help("gatewatch has none; put your own in `command`, such as `docker run -i …`"),
+                warning.help(
+                    "gatewatch has none; put your own in `command`, such as `docker run -i …`",
+                ),
             );
         }
-        let token =
-            node.named("credentials_ref").map(|(reference, at)| self.credential(reference, at, owner));
+        let token = node
+            .named("credentials_ref")
+            .map(|(reference, at)| self.credential(reference, at, owner));
         let transport = if node
             .text("transport")
             .map_or(node.get("endpoint").is_some(), |kind| kind == "http")
         {
             let mut headers = self.filled(node, "headers", owner);
-            if !headers.keys().any(|name| name.eq_ignore_ascii_case("authorization")) {
-                headers.extend(token.map(|token| ("Authorization".to_owned(), format!("Bearer {token}"))));
+            if !headers
+                .keys()
+                .any(|name| name.eq_ignore_ascii_case("authorization"))
+            {
+                headers.extend(
+                    token.map(|token| ("Authorization".to_owned(), format!("Bearer {token}"))),
+                );
             }
             if node.get("endpoint").is_none() && !self.findings.has_errors() {
-                let error = node.error("schema.required-field", format!("{owner} has no `endpoint`"));
+                let error = node.error(
+                    "schema.required-field",
+                    format!("{owner} has no `endpoint`"),
+                );
                 self.findings.push(error.help("add its URL"));
             }
-            Transport::Http { endpoint: node.string("endpoint").unwrap_or_default(), headers }
+            Transport::Http {
+                endpoint: node.string("endpoint").unwrap_or_default(),
+                headers,
+            }
         } else {
-            Transport::Stdio(Program { argv: self.argv(node, "command", owner), ..self.program(node, owner) })
+            Transport::Stdio(Program {
+                argv: self.argv(node, "command", owner),
+                ..self.program(node, owner)
+            })
         };
-        let singled_out = node.entries("permission_overrides").chain(node.entries("effects"));
+        let singled_out = node
+            .entries("permission_overrides")
+            .chain(node.entries("effects"));
         let access = singled_out.map(|(tool, _)| {
-            let effect = node.get("effects").and_then(|effects| effects.child(tool)?.as_str());
+            let effect = node
+                .get("effects")
+                .and_then(|effects| effects.child(tool)?.as_str());
             (tool.to_owned(), self.access(node, Some(tool), effect))
         });
         Server {
-            spec: Arc::new(ServerSpec { id: id.to_owned(), transport }),
+            spec: Arc::new(ServerSpec {
+                id: id.to_owned(),
+                transport,
+            }),
             access: access.collect(),
             effects: node
                 .entries("effects")
@@ -233,8 +317,10 @@ impl Reader<'_> {
     fn pack(&mut self, id: &str, pack: Node<'_>) -> Pack {
         let owner = &format!("the command pack `{id}`");
         if id == "workspace" {
-            let error =
-                pack.nearest("/id").error("command-pack.id-collision", "`pack:workspace` means every pack");
+            let error = pack.nearest("/id").error(
+                "command-pack.id-collision",
+                "`pack:workspace` means every pack",
+            );
             self.findings.push(error.help("give this pack another id"));
         }
         for (_, setting) in pack.members().filter(|(key, _)| *key != "commands") {
@@ -248,8 +334,9 @@ impl Reader<'_> {
         let commands = self.by_id(pack, "commands", |reader, id, node| {
             reader.blockers.clone_from(&shared);
             reader.block_if_unresolved(node.nearest("/argv"), owner);
-            let seconds =
-                pack.get("timeout_overrides").and_then(|overrides| overrides.child(id)?.value.as_u64());
+            let seconds = pack
+                .get("timeout_overrides")
+                .and_then(|overrides| overrides.child(id)?.value.as_u64());
             let effect = node.text("effects").unwrap_or("write");
             let spec = CommandSpec {
                 program: Program {
@@ -257,9 +344,13 @@ impl Reader<'_> {
                     ..program.clone()
                 },
                 timeout: Duration::from_secs(
-                    seconds.or(pack.whole("timeout_seconds")).unwrap_or(COMMAND_SECONDS),
+                    seconds
+                        .or(pack.whole("timeout_seconds"))
+                        .unwrap_or(COMMAND_SECONDS),
                 ),
-                max_output_bytes: pack.whole("max_output_bytes").unwrap_or(COMMAND_OUTPUT_BYTES) as usize,
+                max_output_bytes: pack
+                    .whole("max_output_bytes")
+                    .unwrap_or(COMMAND_OUTPUT_BYTES) as usize,
                 parse: match node.text("output/parse") {
                     Some("json") => OutputParse::Json,
                     Some("lines") => OutputParse::Lines,
@@ -275,10 +366,14 @@ impl Reader<'_> {
                 blockers: std::mem::take(&mut reader.blockers),
             }
         });
-        let overrides = pack.entries("permission_overrides").chain(pack.entries("timeout_overrides"));
+        let overrides = pack
+            .entries("permission_overrides")
+            .chain(pack.entries("timeout_overrides"));
         for (name, at) in overrides.filter(|(name, _)| !commands.contains_key(*name)) {
-            let error =
-                at.key().error("command-pack.unknown-command", format!("{owner} has no command `{name}`"));
+            let error = at.key().error(
+                "command-pack.unknown-command",
+                format!("{owner} has no command `{name}`"),
+            );
             self.findings.push(error.help(did_you_mean(
                 name,
                 commands.keys().map(String::as_str),

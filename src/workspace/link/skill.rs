@@ -37,12 +37,15 @@ impl<'a> Linker<'a> {
                 findings.refer_to(&self.context.findings);
                 Ok(None)
             }
-            Lookup::Unknown => {
-                Err(match nearest(id, self.context.value.command_skills.keys().map(String::as_str)) {
+            Lookup::Unknown => Err(
+                match nearest(
+                    id,
+                    self.context.value.command_skills.keys().map(String::as_str),
+                ) {
                     Some(meant) => format!("did you mean `{meant}`?"),
                     None => self.catalog.suggestion(Kind::Skill, id),
-                })
-            }
+                },
+            ),
         }
     }
 
@@ -58,7 +61,11 @@ impl<'a> Linker<'a> {
         self.composing.push(&artifact.value.id);
         let linked = Found::by(|findings| {
             self.catalog.admit(artifact, findings);
-            let skill = self.read_skill(&artifact.value.id, artifact.value.document.as_ref()?, findings)?;
+            let skill = self.read_skill(
+                &artifact.value.id,
+                artifact.value.document.as_ref()?,
+                findings,
+            )?;
             (!findings.has_errors()).then(|| Arc::new(skill))
         });
         self.composing.pop();
@@ -66,11 +73,18 @@ impl<'a> Linker<'a> {
         linked
     }
 
-    fn read_skill(&mut self, id: &str, document: &Arc<Document>, findings: &mut Findings) -> Option<Skill> {
+    fn read_skill(
+        &mut self,
+        id: &str,
+        document: &Arc<Document>,
+        findings: &mut Findings,
+    ) -> Option<Skill> {
         let root = document.root();
         let [inputs, outputs] = ["inputs", "outputs"].map(|key| {
             root.get(key).filter(|node| node.value.is_object())?;
-            let (schema, secrets) = self.reader.described(document, &format!("/{key}"), findings);
+            let (schema, secrets) = self
+                .reader
+                .described(document, &format!("/{key}"), findings);
             self.links.secrets.extend(secrets);
             Some(schema)
         });
@@ -78,19 +92,24 @@ impl<'a> Linker<'a> {
             if let Err((reason, help)) = self.context.value.settings.credentials.get(name)
                 && !self.may_be_in_broken_settings(name)
             {
-                let message = format!("the skill `{id}` needs the credential `{name}`, but {reason}");
+                let message =
+                    format!("the skill `{id}` needs the credential `{name}`, but {reason}");
                 findings.block(at.warning("credential.unavailable", message).help(help));
             }
         }
         let node = root.get("implementation")?;
-        let description = root.text("metadata/description").or(root.text("metadata/name"));
+        let description = root
+            .text("metadata/description")
+            .or(root.text("metadata/name"));
         Some(Skill {
             id: id.to_owned(),
             description: description.unwrap_or(id).trim().to_owned(),
             is_decision: root.text("category") == Some("decision"),
             inputs,
             outputs: outputs.map(Arc::new),
-            timeout: root.whole("constraints/timeout_seconds").map(Duration::from_secs),
+            timeout: root
+                .whole("constraints/timeout_seconds")
+                .map(Duration::from_secs),
             required_scopes: root.strings("iam/required_scopes"),
             implementation: self.implementation(id, node, findings)?,
             location: node.get("prompt").unwrap_or(node).key().location(),
@@ -104,16 +123,17 @@ impl<'a> Linker<'a> {
         findings: &mut Findings,
     ) -> Option<Implementation> {
         let settings = &self.context.value.settings;
-        let undeclared = |what: &str, name: &str, at: Node<'_>, help: String, findings: &mut Findings| {
-            let warning = at.warning(
-                "skill.undeclared-tool",
-                format!("the skill `{id}` needs the {what} `{name}`, which is not declared"),
-            );
-            if self.may_be_in_broken_settings(name) {
-                return Some(Implementation::Unsupported(warning.message));
-            }
-            unsupported(warning.help(help), findings)
-        };
+        let undeclared =
+            |what: &str, name: &str, at: Node<'_>, help: String, findings: &mut Findings| {
+                let warning = at.warning(
+                    "skill.undeclared-tool",
+                    format!("the skill `{id}` needs the {what} `{name}`, which is not declared"),
+                );
+                if self.may_be_in_broken_settings(name) {
+                    return Some(Implementation::Unsupported(warning.message));
+                }
+                unsupported(warning.help(help), findings)
+            };
         match node.text("type")? {
             "llm_prompt" => Some(Implementation::Prompt {
                 model: self.model(&[node], findings),
@@ -123,7 +143,8 @@ impl<'a> Linker<'a> {
                 let ((name, at), tool) = (node.named("server")?, node.string("tool")?);
                 let Some(server) = settings.servers.get(name) else {
                     let known = nearest(name, settings.servers.keys().map(String::as_str));
-                    let help = did_you_mean(name, known, "add it to `mcp_servers` in workspace.yaml");
+                    let help =
+                        did_you_mean(name, known, "add it to `mcp_servers` in workspace.yaml");
                     return undeclared("MCP server", name, at, help, findings);
                 };
                 findings.blockers.extend(server.blockers.iter().cloned());
@@ -137,10 +158,15 @@ impl<'a> Linker<'a> {
                 })
             }
             "command" => {
-                let ((pack_id, at), (command_id, command_at)) = (node.named("pack")?, node.named("command")?);
+                let ((pack_id, at), (command_id, command_at)) =
+                    (node.named("pack")?, node.named("command")?);
                 let Some(pack) = settings.packs.get(pack_id) else {
                     let known = nearest(pack_id, settings.packs.keys().map(String::as_str));
-                    let help = did_you_mean(pack_id, known, "add it to `command_packs` in workspace.yaml");
+                    let help = did_you_mean(
+                        pack_id,
+                        known,
+                        "add it to `command_packs` in workspace.yaml",
+                    );
                     return undeclared("command pack", pack_id, at, help, findings);
                 };
                 let Some(command) = pack.commands.get(command_id) else {
@@ -155,40 +181,63 @@ impl<'a> Linker<'a> {
             }
             "composed" => self.composed(id, node, findings),
             "agent" => {
-                let message = format!("the skill `{id}` calls another agent, which gatewatch cannot do");
+                let message =
+                    format!("the skill `{id}` calls another agent, which gatewatch cannot do");
                 let warning = node.nearest("/type").warning("skill.unsupported", message);
-                unsupported(warning.help("make that agent a child in the topology"), findings)
+                unsupported(
+                    warning.help("make that agent a child in the topology"),
+                    findings,
+                )
             }
             _ => None,
         }
     }
 
-    fn composed(&mut self, id: &str, node: Node<'_>, findings: &mut Findings) -> Option<Implementation> {
+    fn composed(
+        &mut self,
+        id: &str,
+        node: Node<'_>,
+        findings: &mut Findings,
+    ) -> Option<Implementation> {
         let list = node.get("composes")?;
         if list.value.as_array()?.is_empty() {
-            let error =
-                list.error("skill.composed-empty", format!("`{id}` has no parts, so it checks nothing"));
+            let error = list.error(
+                "skill.composed-empty",
+                format!("`{id}` has no parts, so it checks nothing"),
+            );
             findings.push(error.help("list at least one skill"));
         }
         let too_large = |limit: String| {
-            list.error("skill.composed-limit", format!("`{id}` goes past the limit of {limit}"))
+            list.error(
+                "skill.composed-limit",
+                format!("`{id}` goes past the limit of {limit}"),
+            )
         };
         if self.composing.len() > DEEPEST_COMPOSITION {
-            findings.push(too_large(format!("{DEEPEST_COMPOSITION} levels of composition")));
+            findings.push(too_large(format!(
+                "{DEEPEST_COMPOSITION} levels of composition"
+            )));
             return None;
         }
         let mut parts = Vec::new();
         for (part, at) in node.names("composes") {
             if let Some(start) = self.composing.iter().position(|outer| *outer == part) {
-                let message =
-                    format!("`{part}` is part of itself: {} → {part}", self.composing[start..].join(" → "));
-                findings.push(at.error("skill.composed-cycle", message).help("remove one of these parts"));
+                let message = format!(
+                    "`{part}` is part of itself: {} → {part}",
+                    self.composing[start..].join(" → ")
+                );
+                findings.push(
+                    at.error("skill.composed-cycle", message)
+                        .help("remove one of these parts"),
+                );
                 continue;
             }
             match self.find_skill(part, findings) {
                 Ok(found) => parts.extend(found.and_then(|skill| skill.needed_by(findings))),
-                Err(help) => findings
-                    .push(at.error("skill.composed-unknown", format!("unknown skill `{part}`")).help(help)),
+                Err(help) => findings.push(
+                    at.error("skill.composed-unknown", format!("unknown skill `{part}`"))
+                        .help(help),
+                ),
             }
         }
         if parts.iter().map(|part| part.walk().len()).sum::<usize>() > MOST_PARTS {
@@ -200,7 +249,10 @@ impl<'a> Linker<'a> {
                     "skill.unsupported",
                     format!("gatewatch cannot run the custom strategy of `{id}`"),
                 );
-                return unsupported(warning.help("use `parallel-consensus` or `sequential`"), findings);
+                return unsupported(
+                    warning.help("use `parallel-consensus` or `sequential`"),
+                    findings,
+                );
             }
             Some(("sequential", _)) => Strategy::Sequential,
             _ => Strategy::Consensus,
@@ -218,7 +270,11 @@ fn unsupported(warning: Diagnostic, findings: &mut Findings) -> Option<Implement
 impl Command {
     fn implementation(&self, findings: &mut Findings) -> Implementation {
         findings.blockers.extend(self.blockers.iter().cloned());
-        Implementation::Command { command: self.spec.clone(), access: self.access, effects: self.effects }
+        Implementation::Command {
+            command: self.spec.clone(),
+            access: self.access,
+            effects: self.effects,
+        }
     }
 
     /// The command as a capability whose inputs are its placeholders.
@@ -230,15 +286,23 @@ impl Command {
             .map(|name| (name.to_owned(), json!({"type": "string"})))
             .collect();
         let required: Vec<_> = properties.keys().collect();
-        let purpose = self.description.clone().unwrap_or_else(|| format!("Runs the command {id}."));
-        let effect =
-            if self.effects == SideEffects::Read { "It only reads." } else { "It may change things." };
+        let purpose = self
+            .description
+            .clone()
+            .unwrap_or_else(|| format!("Runs the command {id}."));
+        let effect = if self.effects == SideEffects::Read {
+            "It only reads."
+        } else {
+            "It may change things."
+        };
         Found::by(|findings| {
             Some(Arc::new(Skill {
                 id: id.to_owned(),
                 description: format!("{} {effect}", purpose.trim()),
                 is_decision: false,
-                inputs: Some(json!({"type": "object", "properties": properties, "required": required})),
+                inputs: Some(
+                    json!({"type": "object", "properties": properties, "required": required}),
+                ),
                 outputs: None,
                 timeout: None,
                 required_scopes: Vec::new(),

@@ -19,8 +19,13 @@ use crate::workspace::source::{Document, Node};
 /// Names the whole document where files of different drafts each need an id.
 const BUNDLE_ID: &str = "urn:gatewatch:schema";
 const DEEPEST_INLINING: usize = 24;
-const ESCAPED: &AsciiSet =
-    &NON_ALPHANUMERIC.remove(b'/').remove(b'$').remove(b'~').remove(b'-').remove(b'_').remove(b'.');
+const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'/')
+    .remove(b'$')
+    .remove(b'~')
+    .remove(b'-')
+    .remove(b'_')
+    .remove(b'.');
 
 /// Where each stretch of a bundled document was written.
 #[derive(Default)]
@@ -35,22 +40,33 @@ pub struct Origins {
 
 impl Origins {
     pub fn node(&self, pointer: &str) -> Option<Node<'_>> {
-        let mut candidates = self.copies.iter().rev().filter_map(|(copy, document, original)| {
-            let rest = pointer.strip_prefix(copy).filter(|rest| rest.is_empty() || rest.starts_with('/'))?;
-            Some((document, format!("{original}{rest}")))
-        });
+        let mut candidates = self
+            .copies
+            .iter()
+            .rev()
+            .filter_map(|(copy, document, original)| {
+                let rest = pointer
+                    .strip_prefix(copy)
+                    .filter(|rest| rest.is_empty() || rest.starts_with('/'))?;
+                Some((document, format!("{original}{rest}")))
+            });
         let fallback = candidates.clone().next();
-        let exact = candidates.find(|(document, pointer)| document.value.pointer(pointer).is_some());
-        exact.or(fallback).map(|(document, pointer)| document.root().nearest(&pointer))
+        let exact =
+            candidates.find(|(document, pointer)| document.value.pointer(pointer).is_some());
+        exact
+            .or(fallback)
+            .map(|(document, pointer)| document.root().nearest(&pointer))
     }
 }
 
 impl SchemaSource for Origins {
     fn excerpt(&self, uri: Option<&str>, pointer: &str) -> Option<Excerpt> {
-        let within = uri.and_then(|uri| uri.split_once('#')).and_then(|(id, fragment)| {
-            let fragment = percent_encoding::percent_decode_str(fragment).decode_utf8_lossy();
-            Some(format!("{}{fragment}", self.ids.get(id)?))
-        });
+        let within = uri
+            .and_then(|uri| uri.split_once('#'))
+            .and_then(|(id, fragment)| {
+                let fragment = percent_encoding::percent_decode_str(fragment).decode_utf8_lossy();
+                Some(format!("{}{fragment}", self.ids.get(id)?))
+            });
         let pointer = within.as_deref().unwrap_or(pointer);
         let mut known = self.excerpts.lock();
         if let Some(excerpt) = known.get(pointer) {
@@ -78,10 +94,14 @@ pub fn bundle(graph: &Graph) -> (Value, Origins) {
         return (bundler.join(&top), bundler.origins);
     }
     let mut origins = bundler.origins;
-    origins.copies.push((String::new(), first.document.clone(), first.start.clone()));
     origins
-        .ids
-        .extend(graph.ids().map(|(id, (_, pointer))| (id.to_owned(), pointer[top.1.len()..].to_owned())));
+        .copies
+        .push((String::new(), first.document.clone(), first.start.clone()));
+    origins.ids.extend(
+        graph
+            .ids()
+            .map(|(id, (_, pointer))| (id.to_owned(), pointer[top.1.len()..].to_owned())),
+    );
     (graph.node(&top).value.clone(), origins)
 }
 
@@ -99,7 +119,12 @@ struct Bundler<'a> {
 impl<'a> Bundler<'a> {
     fn join(&mut self, top: &Spot) -> Value {
         self.count_uses(top);
-        self.taken.extend(self.graph.node(top).entries(self.container).map(|(name, _)| name.to_owned()));
+        self.taken.extend(
+            self.graph
+                .node(top)
+                .entries(self.container)
+                .map(|(name, _)| name.to_owned()),
+        );
         let mut document = self.copy(top, "", true);
         let mut added = Map::new();
         while let Some((&spot, name)) = self.definitions.get_index(added.len()) {
@@ -108,16 +133,28 @@ impl<'a> Bundler<'a> {
             let mut definition = self.copy(spot, &pointer, false);
             if part.draft != self.graph.parts[0].draft {
                 let id = format!("{BUNDLE_ID}:{name}");
-                identify(&mut definition, &id, part.draft, self.graph.node(&(spot.0, part.start.clone())));
+                identify(
+                    &mut definition,
+                    &id,
+                    part.draft,
+                    self.graph.node(&(spot.0, part.start.clone())),
+                );
                 self.origins.ids.insert(id, pointer);
             }
             added.insert(name, definition);
         }
         if self.is_mixed {
-            identify(&mut document, BUNDLE_ID, self.graph.parts[0].draft, self.graph.node(top));
+            identify(
+                &mut document,
+                BUNDLE_ID,
+                self.graph.parts[0].draft,
+                self.graph.node(top),
+            );
         }
         if let Some(map) = document.as_object_mut().filter(|_| !added.is_empty())
-            && let Value::Object(definitions) = map.entry(self.container).or_insert_with(|| Map::new().into())
+            && let Value::Object(definitions) = map
+                .entry(self.container)
+                .or_insert_with(|| Map::new().into())
         {
             definitions.extend(added);
         }
@@ -126,16 +163,27 @@ impl<'a> Bundler<'a> {
 
     /// Whether a target stays where it is, in the first file.
     fn stays(&self, spot: &Spot) -> bool {
-        spot.0 == 0 && self.graph.subschemas.get(spot).is_some_and(|subschema| subschema.is_regular)
+        spot.0 == 0
+            && self
+                .graph
+                .subschemas
+                .get(spot)
+                .is_some_and(|subschema| subschema.is_regular)
     }
 
     fn count_uses(&mut self, top: &Spot) {
         let mut pending = vec![(top.clone(), self.graph.node(top), true)];
         while let Some((spot, node, is_home)) = pending.pop() {
-            if let Some(target) = self.graph.refs.get(&spot).filter(|target| !self.stays(target)) {
+            if let Some(target) = self
+                .graph
+                .refs
+                .get(&spot)
+                .filter(|target| !self.stays(target))
+            {
                 let uses = self.uses.entry(target).or_default();
                 *uses += 1;
-                pending.extend((*uses == 1).then(|| (target.clone(), self.graph.node(target), false)));
+                pending
+                    .extend((*uses == 1).then(|| (target.clone(), self.graph.node(target), false)));
             }
             let inner = subschemas(node, &spot.1).into_iter();
             let kept = inner.filter(|(keyword, ..)| is_home || !DEFINITIONS.contains(keyword));
@@ -144,7 +192,11 @@ impl<'a> Bundler<'a> {
     }
 
     fn copy(&mut self, spot: &Spot, at: &str, is_home: bool) -> Value {
-        self.origins.copies.push((at.to_owned(), self.graph.parts[spot.0].document.clone(), spot.1.clone()));
+        self.origins.copies.push((
+            at.to_owned(),
+            self.graph.parts[spot.0].document.clone(),
+            spot.1.clone(),
+        ));
         let node = self.graph.node(spot);
         let mut value = node.value.clone();
         self.rewrite(&mut value, node, spot, at, is_home);
@@ -171,12 +223,24 @@ impl<'a> Bundler<'a> {
                 );
             }
         }
-        let (Some(target), Value::Object(map)) = (self.graph.refs.get(spot), &mut *value) else { return };
-        let is_note =
-            |key: &String| matches!(&**key, "$ref" | "$schema" | "$comment" | "title" | "description");
+        let (Some(target), Value::Object(map)) = (self.graph.refs.get(spot), &mut *value) else {
+            return;
+        };
+        let is_note = |key: &String| {
+            matches!(
+                &**key,
+                "$ref" | "$schema" | "$comment" | "title" | "description"
+            )
+        };
         let may_inline = self.uses.get(target) == Some(&1)
             && self.graph.parts[target.0].draft == self.graph.parts[spot.0].draft
-            && at.matches('/').count() + self.origins.copies.iter().filter(|copy| copy.0 == at).count()
+            && at.matches('/').count()
+                + self
+                    .origins
+                    .copies
+                    .iter()
+                    .filter(|copy| copy.0 == at)
+                    .count()
                 < DEEPEST_INLINING
             && map.keys().all(is_note);
         if !may_inline {
@@ -185,9 +249,9 @@ impl<'a> Bundler<'a> {
         }
         map.shift_remove("$ref");
         match self.copy(target, at, false) {
-            Value::Object(inlined) => {
-                inlined.into_iter().for_each(|(key, item)| _ = map.entry(key).or_insert(item))
-            }
+            Value::Object(inlined) => inlined
+                .into_iter()
+                .for_each(|(key, item)| _ = map.entry(key).or_insert(item)),
             other => *value = other,
         }
     }
@@ -206,18 +270,31 @@ impl<'a> Bundler<'a> {
             }
             format!("/{}/{name}", self.container)
         };
-        format!("{}#{}", if self.is_mixed { BUNDLE_ID } else { "" }, utf8_percent_encode(&pointer, ESCAPED))
+        format!(
+            "{}#{}",
+            if self.is_mixed { BUNDLE_ID } else { "" },
+            utf8_percent_encode(&pointer, ESCAPED)
+        )
     }
 
     fn fresh_name(&mut self, (part, pointer): &Spot) -> String {
-        let file = Path::new(&self.graph.parts[*part].document.source.path).file_name().unwrap_or_default();
+        let file = Path::new(&self.graph.parts[*part].document.source.path)
+            .file_name()
+            .unwrap_or_default();
         let file = file.to_string_lossy();
-        let wanted = pointer.rsplit('/').next().filter(|name| !name.is_empty()).or(file.split('.').next());
-        let wanted =
-            wanted.unwrap_or_default().replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_");
+        let wanted = pointer
+            .rsplit('/')
+            .next()
+            .filter(|name| !name.is_empty())
+            .or(file.split('.').next());
+        let wanted = wanted
+            .unwrap_or_default()
+            .replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_");
         let mut names =
             std::iter::once(wanted.clone()).chain((2..).map(|number| format!("{wanted}_{number}")));
-        names.find(|name| self.taken.insert(name.clone())).unwrap_or_default()
+        names
+            .find(|name| self.taken.insert(name.clone()))
+            .unwrap_or_default()
     }
 }
 
@@ -229,7 +306,9 @@ fn id_keyword(draft: Draft) -> &'static str {
 fn identify(schema: &mut Value, id: &str, draft: Draft, top: Node<'_>) {
     // Older drafts ignore everything beside a `$ref`, an id too.
     if draft < Draft::Draft201909 && schema.get("$ref").is_some() || !schema.is_object() {
-        let definitions = schema.as_object_mut().and_then(|map| map.shift_remove("definitions"));
+        let definitions = schema
+            .as_object_mut()
+            .and_then(|map| map.shift_remove("definitions"));
         *schema = serde_json::json!({"allOf": [schema.take()], "definitions": definitions.unwrap_or(Map::new().into())});
     }
     schema[id_keyword(draft)] = id.into();

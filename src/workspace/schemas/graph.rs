@@ -90,27 +90,41 @@ impl Graph {
 
     /// The schemas that have an absolute `$id`.
     pub fn ids(&self) -> impl Iterator<Item = (&str, &Spot)> {
-        self.resources.iter().map(|resource| (resource.url.as_str(), &resource.spot))
+        self.resources
+            .iter()
+            .map(|resource| (resource.url.as_str(), &resource.spot))
     }
 
     fn add_part(&mut self, document: Arc<Document>, start: &str, findings: &mut Findings) -> usize {
         let top = document.root().nearest(start);
-        let inherited = self.parts.first().map_or(Draft::Draft202012, |first| first.draft);
+        let inherited = self
+            .parts
+            .first()
+            .map_or(Draft::Draft202012, |first| first.draft);
         let mut draft = inherited;
         if let Some((uri, node)) = top.named("$schema") {
             draft = Draft::from_schema_uri(uri);
             if draft == Draft::Unknown {
-                let error = node.error(CODE, format!("`{uri}` is not a known draft of JSON Schema"));
-                findings.push(
-                    error.help("write `https://json-schema.org/draft/2020-12/schema`, or remove `$schema`"),
-                );
+                let error =
+                    node.error(CODE, format!("`{uri}` is not a known draft of JSON Schema"));
+                findings.push(error.help(
+                    "write `https://json-schema.org/draft/2020-12/schema`, or remove `$schema`",
+                ));
                 (draft, self.is_partial) = (inherited, true);
             }
         }
         let spot = (self.parts.len(), start.to_owned());
-        let url = Url::parse(&format!("workspace://{}/", spot.0)).expect("a number is a valid host");
-        self.resources.push(Resource { url, spot: spot.clone() });
-        self.parts.push(Part { document: document.clone(), start: start.to_owned(), draft });
+        let url =
+            Url::parse(&format!("workspace://{}/", spot.0)).expect("a number is a valid host");
+        self.resources.push(Resource {
+            url,
+            spot: spot.clone(),
+        });
+        self.parts.push(Part {
+            document: document.clone(),
+            start: start.to_owned(),
+            draft,
+        });
         let resource = self.resources.len() - 1;
         self.walk(top, spot, resource, true, &[], findings);
         resource
@@ -129,21 +143,43 @@ impl Graph {
         if self.subschemas.contains_key(&spot) {
             return;
         }
-        let id = node.text(if self.parts[spot.0].draft == Draft::Draft4 { "id" } else { "$id" });
+        let id = node.text(if self.parts[spot.0].draft == Draft::Draft4 {
+            "id"
+        } else {
+            "$id"
+        });
         let old_anchor = id.and_then(|id| id.strip_prefix('#'));
         if let Some(id) = id.filter(|_| old_anchor.is_none())
             && let Ok(url) = self.resources[resource].url.join(id.trim_end_matches('#'))
         {
-            self.resources.push(Resource { url, spot: spot.clone() });
+            self.resources.push(Resource {
+                url,
+                spot: spot.clone(),
+            });
             resource = self.resources.len() - 1;
         }
-        for anchor in [old_anchor, node.text("$anchor"), node.text("$dynamicAnchor")].into_iter().flatten() {
-            self.anchors.insert((self.resources[resource].spot.clone(), anchor.to_owned()), spot.clone());
+        for anchor in [
+            old_anchor,
+            node.text("$anchor"),
+            node.text("$dynamicAnchor"),
+        ]
+        .into_iter()
+        .flatten()
+        {
+            self.anchors.insert(
+                (self.resources[resource].spot.clone(), anchor.to_owned()),
+                spot.clone(),
+            );
         }
         if let Some(reference) = node.text("$ref") {
-            self.pending.push((spot.clone(), resource, reference.to_owned()));
+            self.pending
+                .push((spot.clone(), resource, reference.to_owned()));
         }
-        if node.child("$dynamicRef").or(node.child("$recursiveRef")).is_some() {
+        if node
+            .child("$dynamicRef")
+            .or(node.child("$recursiveRef"))
+            .is_some()
+        {
             self.dynamic = Some(spot.clone());
         }
         let peers = [peers, &[node]].concat();
@@ -154,9 +190,22 @@ impl Graph {
             let same_value = IN_PLACE.contains(&keyword);
             in_place.extend(same_value.then(|| (spot.0, pointer.clone())));
             let peers = if same_value { &peers[..] } else { &[] };
-            self.walk(inner, (spot.0, pointer), resource, is_regular, peers, findings);
+            self.walk(
+                inner,
+                (spot.0, pointer),
+                resource,
+                is_regular,
+                peers,
+                findings,
+            );
         }
-        self.subschemas.insert(spot, Subschema { in_place, is_regular });
+        self.subschemas.insert(
+            spot,
+            Subschema {
+                in_place,
+                is_regular,
+            },
+        );
     }
 
     fn follow(
@@ -169,15 +218,27 @@ impl Graph {
         let at = || document.root().nearest(&from.1).nearest("/$ref");
         let (address, fragment) = reference.split_once('#').unwrap_or((&reference, ""));
         let url = self.resources[base].url.join(address).ok();
-        let named = || self.resources.iter().position(|resource| Some(&resource.url) == url.as_ref());
+        let named = || {
+            self.resources
+                .iter()
+                .position(|resource| Some(&resource.url) == url.as_ref())
+        };
         let resource = if address.is_empty() {
             base
         } else if let Some(resource) = named() {
             resource
-        } else if url.as_ref().is_some_and(|url| url.host_str() == Some("json-schema.org")) {
+        } else if url
+            .as_ref()
+            .is_some_and(|url| url.host_str() == Some("json-schema.org"))
+        {
             return Some(());
         } else {
-            self.open(&percent_decode_str(address).decode_utf8_lossy(), at(), reader, findings)?
+            self.open(
+                &percent_decode_str(address).decode_utf8_lossy(),
+                at(),
+                reader,
+                findings,
+            )?
         };
         let fragment = percent_decode_str(fragment).decode_utf8_lossy();
         let Some(target) = self.target(resource, &fragment) else {
@@ -186,7 +247,14 @@ impl Graph {
         };
         if !self.subschemas.contains_key(&target) {
             let document = self.parts[target.0].document.clone();
-            self.walk(document.root().nearest(&target.1), target.clone(), resource, false, &[], findings);
+            self.walk(
+                document.root().nearest(&target.1),
+                target.clone(),
+                resource,
+                false,
+                &[],
+                findings,
+            );
         }
         self.refs.insert(from, target);
         Some(())
@@ -201,13 +269,17 @@ impl Graph {
     ) -> Option<usize> {
         let file = reader.locate(written, at, findings)?;
         let is_file = |resource: &Resource| {
-            resource.spot.1.is_empty() && self.parts[resource.spot.0].document.source.path == *file.path
+            resource.spot.1.is_empty()
+                && self.parts[resource.spot.0].document.source.path == *file.path
         };
         if let Some(resource) = self.resources.iter().rposition(is_file) {
             return Some(resource);
         }
         if self.parts.len() >= MOST_FILES {
-            findings.push(at.error(CODE, format!("the schema goes past the limit of {MOST_FILES} files")));
+            findings.push(at.error(
+                CODE,
+                format!("the schema goes past the limit of {MOST_FILES} files"),
+            ));
             return None;
         }
         if self.unreadable.contains(&*file.path) {
@@ -219,25 +291,41 @@ impl Graph {
         };
         let resource = self.add_part(Arc::new(document), "", findings);
         let top = &self.resources[resource].spot;
-        self.resources.iter().rposition(|resource| resource.spot == *top)
+        self.resources
+            .iter()
+            .rposition(|resource| resource.spot == *top)
     }
 
     fn target(&self, resource: usize, fragment: &str) -> Option<Spot> {
         let (part, start) = &self.resources[resource].spot;
         if !fragment.is_empty() && !fragment.starts_with('/') {
-            return self.anchors.get(&((*part, start.clone()), fragment.to_owned())).cloned();
+            return self
+                .anchors
+                .get(&((*part, start.clone()), fragment.to_owned()))
+                .cloned();
         }
         let pointer = format!("{start}{fragment}");
         let value = self.parts[*part].document.value.pointer(&pointer)?;
         (value.is_object() || value.is_boolean()).then_some((*part, pointer))
     }
 
-    fn dead_end(&self, at: Node<'_>, reference: &str, resource: usize, fragment: &str) -> Diagnostic {
+    fn dead_end(
+        &self,
+        at: Node<'_>,
+        reference: &str,
+        resource: usize,
+        fragment: &str,
+    ) -> Diagnostic {
         let top = self.node(&self.resources[resource].spot);
         let reached = top.nearest(fragment);
         let depth = reached.pointer().matches('/').count() - top.pointer().matches('/').count();
         let missing = fragment.split('/').nth(depth + 1).unwrap_or(fragment);
-        let help = did_you_mean(missing, reached.members().map(|(key, _)| key), "check the part after `#`");
-        at.error(CODE, format!("`{reference}` leads to no schema")).help(help)
+        let help = did_you_mean(
+            missing,
+            reached.members().map(|(key, _)| key),
+            "check the part after `#`",
+        );
+        at.error(CODE, format!("`{reference}` leads to no schema"))
+            .help(help)
     }
 }

@@ -8,12 +8,28 @@ use crate::workspace::source::Node;
 pub const DEFINITIONS: [&str; 2] = ["$defs", "definitions"];
 
 /// These judge the same value as the schema that holds them.
-pub const IN_PLACE: [&str; 9] =
-    ["allOf", "anyOf", "oneOf", "not", "if", "then", "else", "dependentSchemas", "dependencies"];
+pub const IN_PLACE: [&str; 9] = [
+    "allOf",
+    "anyOf",
+    "oneOf",
+    "not",
+    "if",
+    "then",
+    "else",
+    "dependentSchemas",
+    "dependencies",
+];
 
 /// These hold numbers that a value is compared with.
-pub const COMPARED: [&str; 7] =
-    ["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf", "const", "enum"];
+pub const COMPARED: [&str; 7] = [
+    "minimum",
+    "maximum",
+    "exclusiveMinimum",
+    "exclusiveMaximum",
+    "multipleOf",
+    "const",
+    "enum",
+];
 
 /// Those of every draft, and the customary `example` and `nullable`.
 const ALL: &str = "$schema $id $ref $defs $anchor $comment $vocabulary $dynamicRef $dynamicAnchor \
@@ -37,8 +53,8 @@ enum Holds {
 fn holds(keyword: &str, value: &Value) -> Holds {
     match keyword {
         "items" if value.is_array() => Holds::Several,
-        "allOf" | "anyOf" | "oneOf" | "prefixItems" | "properties" | "patternProperties" | "$defs"
-        | "definitions" | "dependentSchemas" | "dependencies" => Holds::Several,
+        "allOf" | "anyOf" | "oneOf" | "prefixItems" | "properties" | "patternProperties"
+        | "$defs" | "definitions" | "dependentSchemas" | "dependencies" => Holds::Several,
         "items"
         | "additionalItems"
         | "unevaluatedItems"
@@ -65,9 +81,14 @@ pub fn subschemas<'a>(schema: Node<'a>, pointer: &str) -> Vec<(&'a str, String, 
             Holds::One => found.push((keyword, here(), node)),
             Holds::Several => {
                 let here = here();
-                found.extend(node.members().map(|(key, inner)| (keyword, child_pointer(&here, key), inner)));
                 found.extend(
-                    node.elements().enumerate().map(|(i, inner)| (keyword, format!("{here}/{i}"), inner)),
+                    node.members()
+                        .map(|(key, inner)| (keyword, child_pointer(&here, key), inner)),
+                );
+                found.extend(
+                    node.elements()
+                        .enumerate()
+                        .map(|(i, inner)| (keyword, format!("{here}/{i}"), inner)),
                 );
             }
         }

@@ -27,7 +27,10 @@ pub struct Span {
 
 impl Span {
     pub fn text(self, source: &SourceFile) -> &str {
-        source.text.get(self.start as usize..self.end as usize).unwrap_or_default()
+        source
+            .text
+            .get(self.start as usize..self.end as usize)
+            .unwrap_or_default()
     }
 
     fn location(self, source: &SourceFile) -> Location {
@@ -40,15 +43,28 @@ impl Span {
 
     pub fn line_in(self, source: &SourceFile) -> Option<&str> {
         let (bytes, at) = (source.text.as_bytes(), self.start as usize);
-        let window = at.saturating_sub(LONGEST_QUOTED_LINE)..bytes.len().min(at + LONGEST_QUOTED_LINE);
-        let start =
-            memchr::memrchr2(b'\n', b'\r', bytes.get(window.start..at)?).map_or(0, |i| window.start + i + 1);
-        let end = memchr::memchr2(b'\n', b'\r', &bytes[at..window.end]).map_or(bytes.len(), |i| at + i);
-        source.text.get(start..end).filter(|line| line.len() <= LONGEST_QUOTED_LINE)
+        let window =
+            at.saturating_sub(LONGEST_QUOTED_LINE)..bytes.len().min(at + LONGEST_QUOTED_LINE);
+        let start = memchr::memrchr2(b'\n', b'\r', bytes.get(window.start..at)?)
+            .map_or(0, |i| window.start + i + 1);
+        let end =
+            memchr::memchr2(b'\n', b'\r', &bytes[at..window.end]).map_or(bytes.len(), |i| at + i);
+        source
+            .text
+            .get(start..end)
+            .filter(|line| line.len() <= LONGEST_QUOTED_LINE)
     }
 
-    pub fn error(self, source: &SourceFile, code: &'static str, message: impl Into<String>) -> Diagnostic {
-        let underlined = self.text(source).chars().take_while(|c| !matches!(c, '\n' | '\r'));
+    pub fn error(
+        self,
+        source: &SourceFile,
+        code: &'static str,
+        message: impl Into<String>,
+    ) -> Diagnostic {
+        let underlined = self
+            .text(source)
+            .chars()
+            .take_while(|c| !matches!(c, '\n' | '\r'));
         Diagnostic {
             location: self.location(source),
             source_line: self.line_in(source).unwrap_or_default().to_owned(),
@@ -76,13 +92,20 @@ pub struct Marks {
 
 impl Marks {
     pub fn new(value: Span, untyped: bool, children: Vec<Self>) -> Self {
-        Self { value, untyped, children, ..Self::default() }
+        Self {
+            value,
+            untyped,
+            children,
+            ..Self::default()
+        }
     }
 
     fn number(&mut self, next: &mut u32) {
         self.order = *next;
         *next += 1;
-        self.children.iter_mut().for_each(|child| child.number(next));
+        self.children
+            .iter_mut()
+            .for_each(|child| child.number(next));
     }
 }
 
@@ -98,11 +121,21 @@ pub struct Document {
 impl Document {
     pub fn new(source: Arc<SourceFile>, value: Value, mut marks: Marks) -> Self {
         marks.number(&mut 0);
-        Self { source, value, marks, secrets: Vec::new() }
+        Self {
+            source,
+            value,
+            marks,
+            secrets: Vec::new(),
+        }
     }
 
     pub fn root(&self) -> Node<'_> {
-        Node { document: self, value: &self.value, marks: &self.marks, on_key: false }
+        Node {
+            document: self,
+            value: &self.value,
+            marks: &self.marks,
+            on_key: false,
+        }
     }
 }
 
@@ -119,7 +152,12 @@ pub struct Node<'a> {
 impl<'a> Node<'a> {
     fn nth(self, index: usize, value: &'a Value) -> Self {
         // A list that `${…}` brought in has no marks of its own.
-        Self { value, marks: self.marks.children.get(index).unwrap_or(self.marks), on_key: false, ..self }
+        Self {
+            value,
+            marks: self.marks.children.get(index).unwrap_or(self.marks),
+            on_key: false,
+            ..self
+        }
     }
 
     pub fn members(self) -> impl Iterator<Item = (&'a str, Self)> {
@@ -139,25 +177,31 @@ impl<'a> Node<'a> {
     /// The member or element `key`, even if it is null.
     pub fn child(self, key: &str) -> Option<Self> {
         match self.value {
-            Value::Object(map) if map.len() <= FEW_KEYS || map.contains_key(key) => {
-                self.members().find(|(name, _)| *name == key).map(|(_, node)| node)
-            }
-            Value::Array(items) => {
-                key.parse().ok().and_then(|index| Some(self.nth(index, items.get(index)?)))
-            }
+            Value::Object(map) if map.len() <= FEW_KEYS || map.contains_key(key) => self
+                .members()
+                .find(|(name, _)| *name == key)
+                .map(|(_, node)| node),
+            Value::Array(items) => key
+                .parse()
+                .ok()
+                .and_then(|index| Some(self.nth(index, items.get(index)?))),
             _ => None,
         }
     }
 
     pub fn get(self, path: &str) -> Option<Self> {
-        path.split('/').try_fold(self, Self::child).filter(|node| !node.value.is_null())
+        path.split('/')
+            .try_fold(self, Self::child)
+            .filter(|node| !node.value.is_null())
     }
 
     /// The node at a JSON pointer, or as near to it as the document goes.
     pub fn nearest(self, pointer: &str) -> Self {
         let mut node = self;
         for key in pointer.split('/').skip(1) {
-            let Some(child) = node.child(&key.replace("~1", "/").replace("~0", "~")) else { break };
+            let Some(child) = node.child(&key.replace("~1", "/").replace("~0", "~")) else {
+                break;
+            };
             node = child;
         }
         node
@@ -169,7 +213,10 @@ impl<'a> Node<'a> {
 
     /// A number as it was spelled, such as `3.10` or `+49`.
     pub fn spelling(self) -> &'a str {
-        self.marks.filled.as_deref().unwrap_or_else(|| self.marks.value.text(&self.document.source))
+        self.marks
+            .filled
+            .as_deref()
+            .unwrap_or_else(|| self.marks.value.text(&self.document.source))
     }
 
     /// A text, with its node for reporting on it.
@@ -198,7 +245,10 @@ impl<'a> Node<'a> {
     }
 
     pub fn object(self, path: &str) -> serde_json::Map<String, Value> {
-        self.get(path).and_then(|node| node.value.as_object()).cloned().unwrap_or_default()
+        self.get(path)
+            .and_then(|node| node.value.as_object())
+            .cloned()
+            .unwrap_or_default()
     }
 
     pub fn items(self, path: &str) -> impl Iterator<Item = Self> + use<'a> {
@@ -210,7 +260,8 @@ impl<'a> Node<'a> {
     }
 
     pub fn names(self, path: &str) -> impl Iterator<Item = (&'a str, Self)> + use<'a> {
-        self.items(path).filter_map(|node| Some((node.as_str()?, node)))
+        self.items(path)
+            .filter_map(|node| Some((node.as_str()?, node)))
     }
 
     pub fn strings(self, path: &str) -> Vec<String> {
@@ -223,27 +274,46 @@ impl<'a> Node<'a> {
         std::iter::from_fn(move || {
             let node = pending.pop()?;
             let first = pending.len();
-            pending.extend(node.members().map(|(_, member)| member).chain(node.elements()));
+            pending.extend(
+                node.members()
+                    .map(|(_, member)| member)
+                    .chain(node.elements()),
+            );
             pending[first..].reverse();
             Some(node)
         })
     }
 
     /// Reads a type that another module defines, and reports its complaint at the right line.
-    pub fn deserialize<T: DeserializeOwned>(self, code: &'static str) -> Result<T, Box<Diagnostic>> {
+    pub fn deserialize<T: DeserializeOwned>(
+        self,
+        code: &'static str,
+    ) -> Result<T, Box<Diagnostic>> {
         serde_path_to_error::deserialize(self.value).map_err(|error| {
-            let pointer = error.path().iter().fold(String::new(), |pointer, segment| match segment {
-                Segment::Seq { index } => format!("{pointer}/{index}"),
-                Segment::Map { key } | Segment::Enum { variant: key } => child_pointer(&pointer, key),
-                Segment::Unknown => pointer,
-            });
-            Box::new(self.nearest(&pointer).error(code, shorten(&error.inner().to_string(), 400)))
+            let pointer =
+                error
+                    .path()
+                    .iter()
+                    .fold(String::new(), |pointer, segment| match segment {
+                        Segment::Seq { index } => format!("{pointer}/{index}"),
+                        Segment::Map { key } | Segment::Enum { variant: key } => {
+                            child_pointer(&pointer, key)
+                        }
+                        Segment::Unknown => pointer,
+                    });
+            Box::new(
+                self.nearest(&pointer)
+                    .error(code, shorten(&error.inner().to_string(), 400)),
+            )
         })
     }
 
     /// The same node, reported at its key.
     pub fn key(self) -> Self {
-        Self { on_key: true, ..self }
+        Self {
+            on_key: true,
+            ..self
+        }
     }
 
     pub fn file(self) -> &'a str {
@@ -251,7 +321,12 @@ impl<'a> Node<'a> {
     }
 
     fn span(self) -> Span {
-        let Marks { key, value, children, .. } = self.marks;
+        let Marks {
+            key,
+            value,
+            children,
+            ..
+        } = self.marks;
         match key {
             Some(key) if self.on_key || key.line != value.line || !children.is_empty() => *key,
             _ if children.is_empty() => *value,
@@ -265,16 +340,31 @@ impl<'a> Node<'a> {
 
     pub fn excerpt(self) -> Excerpt {
         let (source, span) = (&*self.document.source, self.span());
-        let rest = || shorten(source.text.get(span.start as usize..).unwrap_or_default(), 120).into_owned();
-        Excerpt { location: self.location(), text: span.line_in(source).map_or_else(rest, str::to_owned) }
+        let rest = || {
+            shorten(
+                source.text.get(span.start as usize..).unwrap_or_default(),
+                120,
+            )
+            .into_owned()
+        };
+        Excerpt {
+            location: self.location(),
+            text: span.line_in(source).map_or_else(rest, str::to_owned),
+        }
     }
 
     pub fn pointer(self) -> String {
         let (mut node, mut pointer) = (self.document.root(), String::new());
         while node.marks.order != self.marks.order {
-            let index = node.marks.children.partition_point(|child| child.order <= self.marks.order) - 1;
+            let index = node
+                .marks
+                .children
+                .partition_point(|child| child.order <= self.marks.order)
+                - 1;
             (pointer, node) = match node.value {
-                Value::Array(items) => (format!("{pointer}/{index}"), node.nth(index, &items[index])),
+                Value::Array(items) => {
+                    (format!("{pointer}/{index}"), node.nth(index, &items[index]))
+                }
                 _ => match node.members().nth(index) {
                     Some((key, member)) => (child_pointer(&pointer, key), member),
                     None => break,
@@ -285,7 +375,10 @@ impl<'a> Node<'a> {
     }
 
     pub fn error(self, code: &'static str, message: impl Into<String>) -> Diagnostic {
-        Diagnostic { pointer: self.pointer(), ..self.span().error(&self.document.source, code, message) }
+        Diagnostic {
+            pointer: self.pointer(),
+            ..self.span().error(&self.document.source, code, message)
+        }
     }
 
     pub fn warning(self, code: &'static str, message: impl Into<String>) -> Diagnostic {

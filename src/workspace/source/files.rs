@@ -44,14 +44,19 @@ impl File {
 
     pub fn source(&self) -> Result<&Arc<SourceFile>, Box<Diagnostic>> {
         let path = &*self.path;
-        let error =
-            |reason: &str| Diagnostic::in_file(path, "workspace.unreadable", format!("{path} {reason}"));
+        let error = |reason: &str| {
+            Diagnostic::in_file(path, "workspace.unreadable", format!("{path} {reason}"))
+        };
         self.content.as_ref().map_err(|fault| {
             Box::new(match fault {
                 Unreadable::Missing => error("does not exist"),
                 Unreadable::Other(reason) => error(reason),
                 &Unreadable::Encoding(line, column) => Diagnostic {
-                    location: Location { file: path.to_owned(), line, column },
+                    location: Location {
+                        file: path.to_owned(),
+                        line,
+                        column,
+                    },
                     ..error("is not UTF-8 text").help("save it again with the encoding UTF-8")
                 },
             })
@@ -76,15 +81,24 @@ impl Stamp {
         };
         #[cfg(not(unix))]
         let identity = (0, 0, 0);
-        Self { length: metadata.len(), modified: metadata.modified().unwrap_or(UNIX_EPOCH), identity }
+        Self {
+            length: metadata.len(),
+            modified: metadata.modified().unwrap_or(UNIX_EPOCH),
+            identity,
+        }
     }
 
     /// File times move in ticks, so a second write in the same tick would leave the stamp as it is.
     pub fn if_settled(self) -> Option<Self> {
-        let whole_seconds =
-            self.modified.duration_since(UNIX_EPOCH).is_ok_and(|time| time.subsec_nanos() == 0);
+        let whole_seconds = self
+            .modified
+            .duration_since(UNIX_EPOCH)
+            .is_ok_and(|time| time.subsec_nanos() == 0);
         let tick = Duration::from_millis(if whole_seconds { 2000 } else { 20 });
-        self.modified.elapsed().is_ok_and(|age| age > tick).then_some(self)
+        self.modified
+            .elapsed()
+            .is_ok_and(|age| age > tick)
+            .then_some(self)
     }
 }
 
@@ -115,13 +129,18 @@ impl Files {
         self.root = root;
         for (path, entry) in &mut self.entries {
             let full = self.root.join(&**path);
-            let stamp = fs::metadata(&full).ok().map(|metadata| Stamp::of(&metadata));
+            let stamp = fs::metadata(&full)
+                .ok()
+                .map(|metadata| Stamp::of(&metadata));
             if !moved && stamp.is_some() && stamp == entry.stamp {
                 continue;
             }
             let now = read(&full, path.clone());
             entry.stamp = now.stamp;
-            let relinked = entry.real.as_ref().is_some_and(|real| *real != resolved(&full));
+            let relinked = entry
+                .real
+                .as_ref()
+                .is_some_and(|real| *real != resolved(&full));
             if moved || relinked || now.file.content != entry.file.content {
                 entry.file.stale.store(true, Ordering::Relaxed);
                 *entry = now;
@@ -144,8 +163,13 @@ impl Files {
 
     /// Whether a file is still in the workspace once symlinks are followed.
     pub fn is_inside(&mut self, file: &File) -> bool {
-        let Some(entry) = self.entries.get_mut(&file.path) else { return false };
-        entry.real.get_or_insert_with(|| resolved(&self.root.join(&*file.path))).starts_with(&self.root)
+        let Some(entry) = self.entries.get_mut(&file.path) else {
+            return false;
+        };
+        entry
+            .real
+            .get_or_insert_with(|| resolved(&self.root.join(&*file.path)))
+            .starts_with(&self.root)
     }
 
     /// The root-relative form of `written`, a path in the file `from`, unless it leaves the workspace.
@@ -158,14 +182,19 @@ impl Files {
                 other => full.push(other),
             }
         }
-        let parts: Vec<_> =
-            full.strip_prefix(&self.root).ok()?.iter().map(|part| part.to_string_lossy()).collect();
+        let parts: Vec<_> = full
+            .strip_prefix(&self.root)
+            .ok()?
+            .iter()
+            .map(|part| part.to_string_lossy())
+            .collect();
         Some(parts.join("/"))
     }
 
     /// Forgets the files that nothing holds any more, and says whether this load differed from the last.
     pub fn settle(&mut self) -> bool {
-        self.entries.retain(|_, entry| Arc::strong_count(&entry.file) > 1);
+        self.entries
+            .retain(|_, entry| Arc::strong_count(&entry.file) > 1);
         self.changed
     }
 
@@ -180,27 +209,58 @@ fn resolved(path: &Path) -> PathBuf {
 
 fn read(full: &Path, path: Arc<str>) -> Entry {
     let metadata = fs::metadata(full);
-    let stamp = metadata.as_ref().ok().and_then(|metadata| Stamp::of(metadata).if_settled());
-    let text = metadata.map_err(unreadable).and_then(|metadata| read_text(full, &metadata));
-    let content = text.map(|text| Arc::new(SourceFile { path: path.to_string(), text }));
-    Entry { file: Arc::new(File { path, content, stale: AtomicBool::new(false) }), stamp, real: None }
+    let stamp = metadata
+        .as_ref()
+        .ok()
+        .and_then(|metadata| Stamp::of(metadata).if_settled());
+    let text = metadata
+        .map_err(unreadable)
+        .and_then(|metadata| read_text(full, &metadata));
+    let content = text.map(|text| {
+        Arc::new(SourceFile {
+            path: path.to_string(),
+            text,
+        })
+    });
+    Entry {
+        file: Arc::new(File {
+            path,
+            content,
+            stale: AtomicBool::new(false),
+        }),
+        stamp,
+        real: None,
+    }
 }
 
 fn read_text(full: &Path, metadata: &Metadata) -> Result<String, Unreadable> {
     // Opening a pipe would wait for ever.
     if !metadata.is_file() {
-        metadata.is_dir().then(|| fs::read_dir(full)).transpose().map_err(unreadable)?;
+        metadata
+            .is_dir()
+            .then(|| fs::read_dir(full))
+            .transpose()
+            .map_err(unreadable)?;
         return Err(Unreadable::Other("is not a regular file".into()));
     }
     if metadata.len() > MOST_MEBIBYTES << 20 {
-        return Err(Unreadable::Other(format!("is larger than the limit of {MOST_MEBIBYTES} MiB")));
+        return Err(Unreadable::Other(format!(
+            "is larger than the limit of {MOST_MEBIBYTES} MiB"
+        )));
     }
     let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
     fs::File::open(full)
-        .and_then(|file| file.take((MOST_MEBIBYTES << 20) + 1).read_to_end(&mut bytes))
+        .and_then(|file| {
+            file.take((MOST_MEBIBYTES << 20) + 1)
+                .read_to_end(&mut bytes)
+        })
         .map_err(unreadable)?;
     let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
-    let first_fault = if malformed { text.find(char::REPLACEMENT_CHARACTER) } else { text.find('\0') };
+    let first_fault = if malformed {
+        text.find(char::REPLACEMENT_CHARACTER)
+    } else {
+        text.find('\0')
+    };
     match first_fault.map(|offset| line_and_column(&text, offset)) {
         Some((line, column)) => Err(Unreadable::Encoding(line, column)),
         None => Ok(text.into_owned()),

@@ -28,7 +28,13 @@ impl Document {
         let mut options = Options::default();
         options.set_emit_comments(false);
         let parser = Parser::new_from_str_with_options(&source.text, options);
-        let mut reader = Reader { source, parser, faults, anchors: HashMap::new(), size: Size::default() };
+        let mut reader = Reader {
+            source,
+            parser,
+            faults,
+            anchors: HashMap::new(),
+            size: Size::default(),
+        };
         let (value, marks) = reader.document()?;
         Ok(Self::new(source.clone(), value, marks))
     }
@@ -36,7 +42,13 @@ impl Document {
 
 /// What the loader would read in `text`, unless it would find fault.
 pub fn parse_yaml(text: &str) -> Option<Value> {
-    let (source, mut faults) = (SourceFile { path: String::new(), text: text.to_owned() }, Vec::new());
+    let (source, mut faults) = (
+        SourceFile {
+            path: String::new(),
+            text: text.to_owned(),
+        },
+        Vec::new(),
+    );
     let document = Document::parse(&Arc::new(source), &mut faults).ok()?;
     faults.is_empty().then_some(document.value)
 }
@@ -68,8 +80,11 @@ impl<'a> Reader<'a> {
     }
 
     fn next(&mut self) -> Parsed<Option<(Event<'a>, Span)>> {
-        let next =
-            self.parser.next_event().transpose().map_err(|error| syntax::explain(self.source, &error))?;
+        let next = self
+            .parser
+            .next_event()
+            .transpose()
+            .map_err(|error| syntax::explain(self.source, &error))?;
         Ok(next.map(|(event, span)| (event, syntax::span(span.start, span.end))))
     }
 
@@ -107,21 +122,40 @@ impl<'a> Reader<'a> {
         } else if self.size.nodes > MOST_NODES {
             format!("{MOST_NODES} values, counting those that aliases repeat")
         } else if self.size.bytes > MOST_EXPANDED_BYTES {
-            format!("{} MiB of text, counting what aliases repeat", MOST_EXPANDED_BYTES >> 20)
+            format!(
+                "{} MiB of text, counting what aliases repeat",
+                MOST_EXPANDED_BYTES >> 20
+            )
         } else {
             return Ok(());
         };
-        self.fail(span, format!("the file goes past the limit of {limit}"), "split it, or simplify it")
+        self.fail(
+            span,
+            format!("the file goes past the limit of {limit}"),
+            "split it, or simplify it",
+        )
     }
 
     fn node(&mut self, event: Event<'a>, span: Span, depth: usize) -> Parsed<(Value, Marks)> {
         let before = self.size;
-        self.grow(Size { nodes: 1, bytes: event.scalar().map_or(0, |(text, _)| text.len()) }, depth, span)?;
-        let tag = event.tag().map(|tag| self.known_tag(tag, span)).transpose()?;
+        self.grow(
+            Size {
+                nodes: 1,
+                bytes: event.scalar().map_or(0, |(text, _)| text.len()),
+            },
+            depth,
+            span,
+        )?;
+        let tag = event
+            .tag()
+            .map(|tag| self.known_tag(tag, span))
+            .transpose()?;
         let anchor = event.anchor_id();
         let (value, marks) = match event {
             Event::Scalar { value, style, .. } => {
-                let untyped = tag.map_or(matches!(style, ScalarStyle::Plain { .. }), |is_text| !is_text);
+                let untyped = tag.map_or(matches!(style, ScalarStyle::Plain { .. }), |is_text| {
+                    !is_text
+                });
                 let typed = if untyped { plain_scalar(&value) } else { None };
                 (
                     typed.unwrap_or_else(|| Value::String(value.into_owned())),
@@ -133,10 +167,17 @@ impl<'a> Reader<'a> {
             _ => self.mapping(span, depth)?,
         };
         if let Some(anchor) = anchor {
-            let size = Size { nodes: self.size.nodes - before.nodes, bytes: self.size.bytes - before.bytes };
+            let size = Size {
+                nodes: self.size.nodes - before.nodes,
+                bytes: self.size.bytes - before.bytes,
+            };
             self.grow(size, depth, span)?;
-            let anchored =
-                Anchored { value: value.clone(), marks: marks.clone(), size, height: height(&marks) };
+            let anchored = Anchored {
+                value: value.clone(),
+                marks: marks.clone(),
+                size,
+                height: height(&marks),
+            };
             self.anchors.insert(anchor, anchored);
         }
         Ok((value, marks))
@@ -182,30 +223,55 @@ impl<'a> Reader<'a> {
         let (mut map, mut children, mut merged) = (Map::new(), Vec::<Marks>::new(), Vec::new());
         while let Some((event, key_span)) = self.next_inside()? {
             self.check_characters(&event, key_span, false)?;
-            let Event::Scalar { value: key, style, .. } = event else {
+            let Event::Scalar {
+                value: key, style, ..
+            } = event
+            else {
                 return self.fail(
                     key_span,
                     "a key must be text",
                     "quote a value that starts with `{` or `[`",
                 );
             };
-            self.grow(Size { nodes: 0, bytes: key.len() }, depth, key_span)?;
-            let Some((event, at)) = self.next_inside()? else { break };
+            self.grow(
+                Size {
+                    nodes: 0,
+                    bytes: key.len(),
+                },
+                depth,
+                key_span,
+            )?;
+            let Some((event, at)) = self.next_inside()? else {
+                break;
+            };
             self.check_characters(&event, at, true)?;
             let (value, marks) = self.node(event, at, depth + 1)?;
             if key == "<<" && matches!(style, ScalarStyle::Plain { .. }) {
                 merged.push((value, marks, key_span));
             } else if map.contains_key(&*key) {
-                let error =
-                    key_span.error(self.source, "workspace.duplicate-key", format!("duplicate key `{key}`"));
-                let earlier = map.keys().zip(&children).take(1000).find(|(name, _)| **name == key);
-                self.faults.push(error.help(match earlier.and_then(|(_, marks)| marks.key) {
-                    Some(first) => format!("it is also on line {}; keep one of the two", first.line),
-                    None => "keep one of the two".to_owned(),
-                }));
+                let error = key_span.error(
+                    self.source,
+                    "workspace.duplicate-key",
+                    format!("duplicate key `{key}`"),
+                );
+                let earlier = map
+                    .keys()
+                    .zip(&children)
+                    .take(1000)
+                    .find(|(name, _)| **name == key);
+                self.faults
+                    .push(error.help(match earlier.and_then(|(_, marks)| marks.key) {
+                        Some(first) => {
+                            format!("it is also on line {}; keep one of the two", first.line)
+                        }
+                        None => "keep one of the two".to_owned(),
+                    }));
             } else {
                 map.insert(key.into_owned(), value);
-                children.push(Marks { key: Some(key_span), ..marks });
+                children.push(Marks {
+                    key: Some(key_span),
+                    ..marks
+                });
             }
         }
         for (value, marks, at) in merged {
@@ -215,7 +281,11 @@ impl<'a> Reader<'a> {
             };
             for (source, marks) in sources {
                 let Value::Object(source) = source else {
-                    return self.fail(at, "`<<` merges mappings only", "give it an alias of a mapping");
+                    return self.fail(
+                        at,
+                        "`<<` merges mappings only",
+                        "give it an alias of a mapping",
+                    );
                 };
                 for ((key, value), marks) in source.into_iter().zip(marks.children) {
                     if !map.contains_key(&key) {
@@ -241,7 +311,12 @@ impl<'a> Reader<'a> {
 }
 
 fn height(marks: &Marks) -> usize {
-    marks.children.iter().map(|child| height(child) + 1).max().unwrap_or(0)
+    marks
+        .children
+        .iter()
+        .map(|child| height(child) + 1)
+        .max()
+        .unwrap_or(0)
 }
 
 /// What unquoted text stands for, unless it stands for itself. `yes`, `no` and `007` are text.
@@ -250,12 +325,24 @@ fn plain_scalar(text: &str) -> Option<Value> {
         "" | "~" | "null" | "Null" | "NULL" => return Some(Value::Null),
         "true" | "True" | "TRUE" => return Some(Value::Bool(true)),
         "false" | "False" | "FALSE" => return Some(Value::Bool(false)),
-        _ if !text.starts_with(|c: char| c.is_ascii_digit() || matches!(c, '-' | '+' | '.')) => return None,
+        _ if !text.starts_with(|c: char| c.is_ascii_digit() || matches!(c, '-' | '+' | '.')) => {
+            return None;
+        }
         _ => {}
     }
     if let Some(digits) = text.strip_prefix("0x") {
         return u64::from_str_radix(digits, 16).ok().map(Value::from);
     }
-    let loose_fraction = || text.parse().ok().filter(|_| text.contains('.')).and_then(Number::from_f64);
-    text.strip_prefix('+').unwrap_or(text).parse().ok().or_else(loose_fraction).map(Value::Number)
+    let loose_fraction = || {
+        text.parse()
+            .ok()
+            .filter(|_| text.contains('.'))
+            .and_then(Number::from_f64)
+    };
+    text.strip_prefix('+')
+        .unwrap_or(text)
+        .parse()
+        .ok()
+        .or_else(loose_fraction)
+        .map(Value::Number)
 }

@@ -11,21 +11,40 @@ use crate::workspace::Diagnostic;
 pub const CODE: &str = "workspace.yaml-parse";
 
 const OPENING_QUOTES: [char; 5] = ['“', '‘', '„', '”', '’'];
-const INVISIBLE: [char; 6] = ['\u{a0}', '\u{202f}', '\u{3000}', '\u{200b}', '\u{2060}', '\u{feff}'];
-const CURLY: (&str, &str) = ("curly quotes do not quote anything", "type straight quotes: \"");
-const FENCE: (&str, &str) =
-    ("a Markdown code fence was pasted with the text", "remove the lines with backticks");
-const PASTED_SPACE: (&str, &str) =
-    ("there is a no-break or invisible space here", "delete it, or type an ordinary space");
+const INVISIBLE: [char; 6] = [
+    '\u{a0}', '\u{202f}', '\u{3000}', '\u{200b}', '\u{2060}', '\u{feff}',
+];
+const CURLY: (&str, &str) = (
+    "curly quotes do not quote anything",
+    "type straight quotes: \"",
+);
+const FENCE: (&str, &str) = (
+    "a Markdown code fence was pasted with the text",
+    "remove the lines with backticks",
+);
+const PASTED_SPACE: (&str, &str) = (
+    "there is a no-break or invisible space here",
+    "delete it, or type an ordinary space",
+);
 
 pub fn span(start: Marker, end: Marker) -> Span {
     let offset = |marker: Marker| marker.byte_offset().unwrap_or_default() as u32;
-    Span { start: offset(start), end: offset(end), line: start.line() as u32, column: start.col() as u32 + 1 }
+    Span {
+        start: offset(start),
+        end: offset(end),
+        line: start.line() as u32,
+        column: start.col() as u32 + 1,
+    }
 }
 
 fn span_at(source: &SourceFile, offset: usize) -> Span {
     let (line, column) = line_and_column(&source.text, offset);
-    Span { start: offset as u32, end: offset as u32, line: line as u32, column: column as u32 }
+    Span {
+        start: offset as u32,
+        end: offset as u32,
+        line: line as u32,
+        column: column as u32,
+    }
 }
 
 /// Characters that arrive by pasting, and would make an unquoted name another name without a sign.
@@ -42,16 +61,25 @@ pub fn check_pasted(source: &SourceFile, text: &str, span: Span) -> Result<(), B
 
 fn conflict_marker(source: &SourceFile) -> Option<Diagnostic> {
     let starts_line = |offset: &usize| *offset == 0 || source.text[..*offset].ends_with('\n');
-    let offset = source.text.match_indices("<<<<<<< ").map(|(offset, _)| offset).find(starts_line)?;
+    let offset = source
+        .text
+        .match_indices("<<<<<<< ")
+        .map(|(offset, _)| offset)
+        .find(starts_line)?;
     Some(
-        span_at(source, offset).error(source, CODE, "a merge conflict is not resolved").help("keep one side"),
+        span_at(source, offset)
+            .error(source, CODE, "a merge conflict is not resolved")
+            .help("keep one side"),
     )
 }
 
 pub fn explain(source: &SourceFile, error: &ScanError) -> Box<Diagnostic> {
     let mut at = span(*error.marker(), *error.marker());
     // Such a key reads as text, and the parser stumbles only on a later line.
-    if let Some(colon) = source.text.get(..at.start as usize).and_then(|before| before.rfind(":\u{a0}"))
+    if let Some(colon) = source
+        .text
+        .get(..at.start as usize)
+        .and_then(|before| before.rfind(":\u{a0}"))
         && source.text[colon..at.start as usize].lines().count() <= 2
     {
         at = span_at(source, colon + 1);
@@ -60,48 +88,66 @@ pub fn explain(source: &SourceFile, error: &ScanError) -> Box<Diagnostic> {
     let indent = &line[..line.len() - line.trim_start().len()];
     let worded = |(message, help): (&str, &str)| at.error(source, CODE, message).help(help);
     let invalid = |help: &str| worded((&format!("invalid YAML: {}", error.info()), help));
-    Box::new(conflict_marker(source).unwrap_or_else(|| match error.kind() {
-        _ if indent.contains('\t') => {
-            worded(("this line is indented with a tab", "YAML indents with spaces only"))
-        }
-        _ if line.contains(INVISIBLE) => worded(PASTED_SPACE),
-        _ if line.contains(['“', '”']) => worded(CURLY),
-        _ if line.starts_with("```") => worded(FENCE),
-        ErrorKind::RecursionLimitExceeded => {
-            worded(("the file goes past the limit of nesting", "simplify it"))
-        }
-        _ if line.contains(": *") || line.contains("- *") => {
-            invalid("`*` starts an alias of an earlier `&anchor`; for a star itself, write \"*\"")
-        }
-        _ if line.contains("${") => invalid("inside `{ }` or `[ ]`, quote a reference: \"${NAME}\""),
-        ErrorKind::UnknownQuotedScalarEscape | ErrorKind::InvalidQuotedScalarHexEscape => {
-            invalid("use single quotes around text with backslashes")
-        }
-        ErrorKind::UnclosedQuotedScalar | ErrorKind::InvalidQuotedScalarIndent => invalid("close the quote"),
-        ErrorKind::UnclosedFlowCollection { .. } => invalid("close the bracket"),
-        _ if line.matches(": ").count() > 1 && !line.contains('{') => {
-            invalid("quote text that contains `: `")
-        }
-        _ => invalid("check the indentation, quotes and brackets here and on the line before"),
-    }))
+    Box::new(
+        conflict_marker(source).unwrap_or_else(|| match error.kind() {
+            _ if indent.contains('\t') => worded((
+                "this line is indented with a tab",
+                "YAML indents with spaces only",
+            )),
+            _ if line.contains(INVISIBLE) => worded(PASTED_SPACE),
+            _ if line.contains(['“', '”']) => worded(CURLY),
+            _ if line.starts_with("```") => worded(FENCE),
+            ErrorKind::RecursionLimitExceeded => {
+                worded(("the file goes past the limit of nesting", "simplify it"))
+            }
+            _ if line.contains(": *") || line.contains("- *") => invalid(
+                "`*` starts an alias of an earlier `&anchor`; for a star itself, write \"*\"",
+            ),
+            _ if line.contains("${") => {
+                invalid("inside `{ }` or `[ ]`, quote a reference: \"${NAME}\"")
+            }
+            ErrorKind::UnknownQuotedScalarEscape | ErrorKind::InvalidQuotedScalarHexEscape => {
+                invalid("use single quotes around text with backslashes")
+            }
+            ErrorKind::UnclosedQuotedScalar | ErrorKind::InvalidQuotedScalarIndent => {
+                invalid("close the quote")
+            }
+            ErrorKind::UnclosedFlowCollection { .. } => invalid("close the bracket"),
+            _ if line.matches(": ").count() > 1 && !line.contains('{') => {
+                invalid("quote text that contains `: `")
+            }
+            _ => invalid("check the indentation, quotes and brackets here and on the line before"),
+        }),
+    )
 }
 
 pub fn check_json(source: &SourceFile) -> Result<(), Box<Diagnostic>> {
-    let Err(error) = serde_json::from_str::<IgnoredAny>(&source.text) else { return Ok(()) };
+    let Err(error) = serde_json::from_str::<IgnoredAny>(&source.text) else {
+        return Ok(());
+    };
     let text = &source.text;
-    let line_start: usize =
-        text.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
+    let line_start: usize = text
+        .split_inclusive('\n')
+        .take(error.line().saturating_sub(1))
+        .map(str::len)
+        .sum();
     let mut offset = text.floor_char_boundary(line_start + error.column().saturating_sub(1));
     let (before, rest) = text.split_at(offset);
     let reason = error.to_string();
-    let reason = format!("invalid JSON: {}", reason.split(" at line ").next().unwrap_or_default());
+    let reason = format!(
+        "invalid JSON: {}",
+        reason.split(" at line ").next().unwrap_or_default()
+    );
     let (message, help) = if text.trim().is_empty() {
         ("the file is empty", "write a JSON object")
     } else if rest.starts_with(['}', ']']) && before.trim_end().ends_with(',') {
         offset = before.trim_end().len() - 1;
         ("JSON allows no trailing comma", "remove this comma")
     } else if rest.starts_with(['/', '#']) {
-        ("JSON allows no comments", "remove it, use a \"$comment\" key, or write the file as YAML")
+        (
+            "JSON allows no comments",
+            "remove it, use a \"$comment\" key, or write the file as YAML",
+        )
     } else if rest.starts_with(OPENING_QUOTES) {
         CURLY
     } else if rest.starts_with(INVISIBLE) {
@@ -111,8 +157,15 @@ pub fn check_json(source: &SourceFile) -> Result<(), Box<Diagnostic>> {
     } else if rest.starts_with('`') {
         FENCE
     } else {
-        (reason.as_str(), "check the commas, quotes and brackets here and on the line before")
+        (
+            reason.as_str(),
+            "check the commas, quotes and brackets here and on the line before",
+        )
     };
-    let worded = || span_at(source, offset).error(source, CODE, message).help(help);
+    let worded = || {
+        span_at(source, offset)
+            .error(source, CODE, message)
+            .help(help)
+    };
     Err(Box::new(conflict_marker(source).unwrap_or_else(worded)))
 }

@@ -31,7 +31,10 @@ pub struct Batch {
 
 impl Batch {
     pub fn of(path: PathBuf) -> Self {
-        let mut batch = Self { paths: BTreeSet::from([path]), ..Self::default() };
+        let mut batch = Self {
+            paths: BTreeSet::from([path]),
+            ..Self::default()
+        };
         batch.recheck();
         batch
     }
@@ -44,7 +47,11 @@ impl Batch {
 
     pub fn add(&mut self, event: &Event, folders: &Folders) {
         let is_close = event.kind == EventKind::Access(AccessKind::Close(AccessMode::Write));
-        for path in event.paths.iter().filter(|_| is_close || !event.kind.is_access()) {
+        for path in event
+            .paths
+            .iter()
+            .filter(|_| is_close || !event.kind.is_access())
+        {
             match folders.relevance(path) {
                 Relevance::None => continue,
                 Relevance::Other => _ = self.began.get_or_insert_with(Instant::now),
@@ -76,7 +83,8 @@ impl Batch {
     }
 
     pub fn is_overdue(&self) -> bool {
-        self.began.is_some_and(|began| began.elapsed() > LONGEST_WAIT)
+        self.began
+            .is_some_and(|began| began.elapsed() > LONGEST_WAIT)
     }
 
     /// `None` while there is nothing to wait after.
@@ -90,10 +98,13 @@ impl Batch {
 
     /// `None` unless a file looks half saved, and may yet be finished.
     pub fn remaining_grace(&self, folders: &Folders) -> Option<Duration> {
-        let remaining =
-            GRACE.checked_sub(self.last_source_event?.elapsed()).filter(|_| !self.is_overdue())?;
+        let remaining = GRACE
+            .checked_sub(self.last_source_event?.elapsed())
+            .filter(|_| !self.is_overdue())?;
         let is_unfinished = |path: &Path| match std::fs::metadata(path) {
-            Ok(file) if file.is_dir() => path.read_dir().is_ok_and(|mut entries| entries.next().is_none()),
+            Ok(file) if file.is_dir() => path
+                .read_dir()
+                .is_ok_and(|mut entries| entries.next().is_none()),
             Ok(file) => file.len() == 0 || self.open.contains(path),
             Err(_) => folders.was_loaded(path),
         };

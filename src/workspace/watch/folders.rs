@@ -37,10 +37,19 @@ pub struct Folders {
 
 impl Folders {
     pub fn new(source: notify::Result<Box<dyn Watcher>>) -> Self {
-        let state_folder = moved_state_folder().map(|folder| folder.canonicalize().unwrap_or(folder));
+        let state_folder =
+            moved_state_folder().map(|folder| folder.canonicalize().unwrap_or(folder));
         match source {
-            Ok(source) => Self { source: Some(source), state_folder, ..Self::default() },
-            Err(error) => Self { failure: Some(reason(&error)), state_folder, ..Self::default() },
+            Ok(source) => Self {
+                source: Some(source),
+                state_folder,
+                ..Self::default()
+            },
+            Err(error) => Self {
+                failure: Some(reason(&error)),
+                state_folder,
+                ..Self::default()
+            },
         }
     }
 
@@ -66,13 +75,18 @@ impl Folders {
 
     /// Whether a path in the workspace is something that people do not edit.
     pub fn is_skipped(&self, path: &Path) -> bool {
-        let Ok(inside) = path.strip_prefix(&self.root) else { return true };
+        let Ok(inside) = path.strip_prefix(&self.root) else {
+            return true;
+        };
         let is_built = |name: &str| matches!(name, "target" | "venv" | "site-packages");
         let is_history = |state: &PathBuf| match *state == self.root {
             true => inside.to_string_lossy().starts_with("runs.db"),
             false => path.starts_with(state) && !self.root.starts_with(state),
         };
-        inside.iter().map(|name| name.to_string_lossy()).any(|name| is_ignored(&name) || is_built(&name))
+        inside
+            .iter()
+            .map(|name| name.to_string_lossy())
+            .any(|name| is_ignored(&name) || is_built(&name))
             || self.state_folder.as_ref().is_some_and(is_history)
     }
 
@@ -80,7 +94,10 @@ impl Folders {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let beside_artifacts =
             || path.parent().is_some_and(|parent| self.is_loaded(parent)) && !is_ignored(&name);
-        if self.is_loaded(path) || self.watched.contains(path) || is_yaml(&name) && beside_artifacts() {
+        if self.is_loaded(path)
+            || self.watched.contains(path)
+            || is_yaml(&name) && beside_artifacts()
+        {
             Relevance::Source
         } else if self.is_skipped(path) {
             Relevance::None
@@ -93,7 +110,11 @@ impl Folders {
 
     /// Says whether the folder was not watched before.
     pub fn watch(&mut self, folder: &Path) -> bool {
-        let Some(source) = self.source.as_mut().filter(|_| !self.watched.contains(folder)) else {
+        let Some(source) = self
+            .source
+            .as_mut()
+            .filter(|_| !self.watched.contains(folder))
+        else {
             return false;
         };
         match source.watch(folder, RecursiveMode::NonRecursive) {
@@ -108,7 +129,10 @@ impl Folders {
 
     /// Drops the watches at and below `path`, which may be other folders by now.
     pub fn forget(&mut self, path: &Path) {
-        let below = self.watched.range(path.to_owned()..).take_while(|folder| folder.starts_with(path));
+        let below = self
+            .watched
+            .range(path.to_owned()..)
+            .take_while(|folder| folder.starts_with(path));
         for folder in Vec::from_iter(below.cloned()) {
             self.unwatch(&folder);
         }
@@ -124,15 +148,22 @@ impl Folders {
     /// Watches wherever the loader's files are or would be. Says whether that took a new folder.
     pub fn aim_at(&mut self, files: &Files) -> bool {
         self.root = files.root().to_owned();
-        let known =
-            files.known().map(|file| (self.root.join(&*file.path), file.content != Err(Unreadable::Missing)));
-        let artifact_folders =
-            Kind::FOLDERS.map(|(name, _)| self.root.join(name)).map(|path| (path.clone(), path.exists()));
+        let known = files.known().map(|file| {
+            (
+                self.root.join(&*file.path),
+                file.content != Err(Unreadable::Missing),
+            )
+        });
+        let artifact_folders = Kind::FOLDERS
+            .map(|(name, _)| self.root.join(name))
+            .map(|path| (path.clone(), path.exists()));
         let (mut loaded, mut real_folders) = (HashMap::new(), HashMap::new());
         let mut pending: Vec<_> = known.chain(artifact_folders).collect();
         // Each path is entered as the system will name it: in its folder's real place.
         while let Some((path, exists)) = pending.pop() {
-            let (Some(parent), Some(name)) = (path.parent(), path.file_name()) else { continue };
+            let (Some(parent), Some(name)) = (path.parent(), path.file_name()) else {
+                continue;
+            };
             let folder = real_folders.entry(parent.to_owned()).or_insert_with(|| {
                 let real = parent.canonicalize().ok();
                 pending.extend(
@@ -143,17 +174,28 @@ impl Folders {
             });
             let named = folder.as_deref().unwrap_or(parent).join(name);
             if loaded.insert(named.clone(), exists).is_none() {
-                pending.extend(named.read_link().ok().map(|target| (named.with_file_name(target), exists)));
+                pending.extend(
+                    named
+                        .read_link()
+                        .ok()
+                        .map(|target| (named.with_file_name(target), exists)),
+                );
             }
         }
-        let linked = Kind::FOLDERS.iter().filter_map(|(name, _)| self.root.join(name).canonicalize().ok());
+        let linked = Kind::FOLDERS
+            .iter()
+            .filter_map(|(name, _)| self.root.join(name).canonicalize().ok());
         let needed: HashSet<_> = real_folders.into_values().flatten().chain(linked).collect();
         loaded.extend(needed.iter().map(|folder| (folder.clone(), true)));
         self.loaded = loaded;
         for folder in Vec::from_iter(self.outside.difference(&needed).cloned()) {
             self.unwatch(&folder);
         }
-        self.outside = needed.iter().filter(|folder| !folder.starts_with(&self.root)).cloned().collect();
+        self.outside = needed
+            .iter()
+            .filter(|folder| !folder.starts_with(&self.root))
+            .cloned()
+            .collect();
         needed.iter().filter(|folder| self.watch(folder)).count() > 0
     }
 }

@@ -50,12 +50,20 @@ impl Watcher {
         let events = sender.clone();
         std::thread::spawn(move || {
             // Reading a file is an event too, and each load reads.
-            let config =
-                Config::default().with_event_kinds(EventKindMask::CORE | EventKindMask::ACCESS_CLOSE);
+            let config = Config::default()
+                .with_event_kinds(EventKindMask::CORE | EventKindMask::ACCESS_CLOSE);
             let source = W::new(move |event| _ = events.send(Message::Event(event)), config);
-            let folders = Folders::new(source.map(|source| Box::new(source) as Box<dyn notify::Watcher>));
+            let folders =
+                Folders::new(source.map(|source| Box::new(source) as Box<dyn notify::Watcher>));
             let others = Others::since(loader.loaded_at);
-            Follower { loader, folders, others, messages, on_change: Box::new(on_change) }.run();
+            Follower {
+                loader,
+                folders,
+                others,
+                messages,
+                on_change: Box::new(on_change),
+            }
+            .run();
         });
         Self(sender)
     }
@@ -104,7 +112,9 @@ impl Follower {
     /// Adds the next event to `batch`, and says whether one came in time.
     fn receive(&mut self, batch: &mut Batch, wait: Option<Duration>) -> Option<bool> {
         match self.messages.recv_timeout(wait.unwrap_or(Duration::MAX)) {
-            Ok(Message::Event(Ok(event))) if !event.need_rescan() => batch.add(&event, &self.folders),
+            Ok(Message::Event(Ok(event))) if !event.need_rescan() => {
+                batch.add(&event, &self.folders)
+            }
             // Events were lost.
             Ok(Message::Event(_)) => *batch = self.everything(),
             Err(RecvTimeoutError::Timeout) => return Some(false),
@@ -116,7 +126,9 @@ impl Follower {
     fn settle(&mut self, batch: &mut Batch) -> Option<()> {
         loop {
             while self.receive(batch, batch.remaining_quiet())? && !batch.is_overdue() {}
-            let Some(grace) = batch.remaining_grace(&self.folders) else { return Some(()) };
+            let Some(grace) = batch.remaining_grace(&self.folders) else {
+                return Some(());
+            };
             self.receive(batch, Some(grace))?;
         }
     }
@@ -137,8 +149,14 @@ impl Follower {
                 reloaded = changed.then_some(workspace).or(reloaded);
             }
             // What was loaded while files were still being written is not their final state.
-            batch = if is_in_flux { self.everything() } else { Batch::default() };
-            while began.elapsed() < batch::LONGEST_WAIT && self.receive(&mut batch, Some(Duration::ZERO))? {}
+            batch = if is_in_flux {
+                self.everything()
+            } else {
+                Batch::default()
+            };
+            while began.elapsed() < batch::LONGEST_WAIT
+                && self.receive(&mut batch, Some(Duration::ZERO))?
+            {}
             if !batch.may_reload() || began.elapsed() > batch::LONGEST_WAIT {
                 break;
             }

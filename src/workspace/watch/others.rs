@@ -28,7 +28,10 @@ pub struct Others {
 
 impl Others {
     pub fn since(time: SystemTime) -> Self {
-        Self { files: BTreeMap::new(), unchanged_before: Some(time) }
+        Self {
+            files: BTreeMap::new(),
+            unchanged_before: Some(time),
+        }
     }
 
     /// Looks again at `path` and all below it, watches the folders there, and says whether a file changed.
@@ -36,10 +39,15 @@ impl Others {
         let root = folders.root().to_owned();
         let path = if root.starts_with(path) { &root } else { path };
         folders.forget(path);
-        let below = self.files.range(path.to_owned()..).take_while(|(file, _)| file.starts_with(path));
+        let below = self
+            .files
+            .range(path.to_owned()..)
+            .take_while(|(file, _)| file.starts_with(path));
         let below: Vec<_> = below.map(|(file, _)| file.clone()).collect();
-        let mut before: BTreeMap<_, _> =
-            below.iter().filter_map(|file| self.files.remove_entry(file)).collect();
+        let mut before: BTreeMap<_, _> = below
+            .iter()
+            .filter_map(|file| self.files.remove_entry(file))
+            .collect();
         let (first_look, mut changed, mut hashed) = (self.unchanged_before.take(), false, 0);
         let mut walk = WalkDir::new(path).follow_root_links(false).into_iter();
         while let Some(entry) = walk.next() {
@@ -53,8 +61,10 @@ impl Others {
                 }
                 continue;
             }
-            let Some(metadata) =
-                path.metadata().ok().filter(|file| file.is_file() && !folders.is_skipped(path))
+            let Some(metadata) = path
+                .metadata()
+                .ok()
+                .filter(|file| file.is_file() && !folders.is_skipped(path))
             else {
                 continue;
             };
@@ -73,13 +83,24 @@ impl Others {
                 }
             };
             let differs = match (known, hash) {
-                (Some(Seen { hash: Some(old), .. }), Some(new)) => old != new,
+                (
+                    Some(Seen {
+                        hash: Some(old), ..
+                    }),
+                    Some(new),
+                ) => old != new,
                 (Some(known), _) => known.stamp != stamp,
                 (None, _) => first_look.is_none_or(|time| stamp.modified >= time),
             };
             changed |= differs && !folders.is_loaded(path);
-            self.files
-                .insert(path.to_owned(), Seen { stamp, is_settled: stamp.if_settled().is_some(), hash });
+            self.files.insert(
+                path.to_owned(),
+                Seen {
+                    stamp,
+                    is_settled: stamp.if_settled().is_some(),
+                    hash,
+                },
+            );
         }
         changed || before.keys().any(|gone| !folders.is_loaded(gone))
     }

@@ -39,8 +39,14 @@ fn debris(words: &'static [&'static str]) -> impl Strategy<Value = String> {
     prop::collection::vec(piece, 0..12).prop_map(|pieces| pieces.concat())
 }
 
-const NOT_PASSES: &[&str] =
-    &[FAIL, "pass", "\"passed\"", "true", r#"{"verdict": "not pass"}"#, r#"{"verdict": ["pass"]}"#];
+const NOT_PASSES: &[&str] = &[
+    FAIL,
+    "pass",
+    "\"passed\"",
+    "true",
+    r#"{"verdict": "not pass"}"#,
+    r#"{"verdict": ["pass"]}"#,
+];
 const PROSE: &str = "([a-z .,:'\"]|\\{[a-z]+\\}|\\[[a-z]+\\]|<b>|\n){0,12}";
 
 proptest! {
@@ -104,36 +110,64 @@ fn rounding_never_carries_a_number_inside_a_bound() {
         (r#"{"maximum": 1}"#, "0.99999999999999999999", true),
         (r#"{"maximum": 1}"#, "1.00000000000000000000", true),
         (r#"{"minimum": -1}"#, "-1.00000000000000000001", false),
-        (r#"{"maximum": 18446744073709551616}"#, "18446744073709561617", false),
+        (
+            r#"{"maximum": 18446744073709551616}"#,
+            "18446744073709561617",
+            false,
+        ),
         (r#"{"type": "integer"}"#, "1e-400", false),
         (r#"{"type": "integer"}"#, "100000000000000000000.5", false),
         (r#"{"multipleOf": 2}"#, "18446744073709551617", false),
         (r#"{"multipleOf": 2}"#, "18446744073709551614", true),
         (r#"{"multipleOf": 0.01}"#, "1000000000000000.001", false),
-        (r#"{"type": "integer"}"#, "123456789012345678901234567890", true),
-        (r#"{"const": ["1.00000000000000000001", 0.1]}"#, r#"["1.00000000000000000001", 0.1]"#, true),
+        (
+            r#"{"type": "integer"}"#,
+            "123456789012345678901234567890",
+            true,
+        ),
+        (
+            r#"{"const": ["1.00000000000000000001", 0.1]}"#,
+            r#"["1.00000000000000000001", 0.1]"#,
+            true,
+        ),
     ] {
-        let schema = gatewatch::gate::Schema::standalone(serde_json::from_str(schema).unwrap()).unwrap();
-        assert_eq!(gatewatch::gate::judge_shape(&schema, reply).is_valid(), is_valid, "{reply}");
+        let schema =
+            gatewatch::gate::Schema::standalone(serde_json::from_str(schema).unwrap()).unwrap();
+        assert_eq!(
+            gatewatch::gate::judge_shape(&schema, reply).is_valid(),
+            is_valid,
+            "{reply}"
+        );
     }
 }
 
 #[test]
 fn a_bracket_or_a_tag_in_prose_hides_no_verdict() {
-    for before in ["\x1b[32mok\x1b[0m\n".repeat(50), "Scores lie in [0, 1). ".to_owned()] {
+    for before in [
+        "\x1b[32mok\x1b[0m\n".repeat(50),
+        "Scores lie in [0, 1). ".to_owned(),
+    ] {
         for (verdict, outcome) in [(PASS, Outcome::Pass), (FAIL, Outcome::Fail)] {
-            assert_eq!(read_verdict(&format!("{before}{verdict}")).outcome, outcome, "{before}");
+            assert_eq!(
+                read_verdict(&format!("{before}{verdict}")).outcome,
+                outcome,
+                "{before}"
+            );
         }
     }
-    let reply =
-        format!(r#"It says {PASS} and leaks <think>. {{"verdict": "fail", "reasoning": "Cut to </think>"}}"#);
+    let reply = format!(
+        r#"It says {PASS} and leaks <think>. {{"verdict": "fail", "reasoning": "Cut to </think>"}}"#
+    );
     assert_eq!(read_verdict(&reply).outcome, Outcome::Fail);
 }
 
 #[test]
 fn reasoning_that_the_template_opened_is_no_part_of_the_answer() {
     use gatewatch::gate::split_reasoning;
-    assert_eq!(split_reasoning("Maybe 5.\n</think>\n\nIt is 4."), (Some("Maybe 5."), "It is 4."));
+    assert_eq!(
+        split_reasoning("Maybe 5.\n</think>\n\nIt is 4."),
+        (Some("Maybe 5."), "It is 4.")
+    );
     for answer in [
         "Close it with </think>\nthen answer.",
         "Write:\n```\n</think>\n```",
@@ -149,7 +183,10 @@ fn errors_are_bounded_however_a_schema_recurses() {
     let node = |next: Value| json!({"oneOf": (["a", "b", "c"].map(|title| json!({"title": title, "type": "array", "items": next})))});
     let schemas = [
         json!({"$ref": "#/$defs/a%20b", "$defs": {"a b": node(json!({"$ref": "#/$defs/a%20b"}))}}),
-        with(node(json!([{"$ref": "#"}])), json!({"$schema": "http://json-schema.org/draft-07/schema#"})),
+        with(
+            node(json!([{"$ref": "#"}])),
+            json!({"$schema": "http://json-schema.org/draft-07/schema#"}),
+        ),
     ];
     for schema in schemas {
         let shape = judge_shape(
@@ -169,5 +206,8 @@ fn a_pass_that_is_only_quoted_or_drafted_is_none() {
     ] {
         assert_eq!(read_verdict(&reply).outcome, Outcome::Error, "{reply}");
     }
-    assert_eq!(read_verdict(&format!("No step failed. Verdict: pass.\n{PASS}")).outcome, Outcome::Pass);
+    assert_eq!(
+        read_verdict(&format!("No step failed. Verdict: pass.\n{PASS}")).outcome,
+        Outcome::Pass
+    );
 }

@@ -36,8 +36,14 @@ fn a_commands_verdict_counts_whatever_its_exit_code() {
 #[test]
 fn a_consensus_has_the_worst_outcome_of_its_parts() {
     let rig = Rig::judged(0);
-    ["one", "two"].into_iter().for_each(|part| rig.prompt_skill(part, "decision"));
-    rig.skill("judge", "decision", composed(&["one", "two"], "parallel-consensus"));
+    ["one", "two"]
+        .into_iter()
+        .for_each(|part| rig.prompt_skill(part, "decision"));
+    rig.skill(
+        "judge",
+        "decision",
+        composed(&["one", "two"], "parallel-consensus"),
+    );
     rig.says("root", ["Twelve."]);
     let best_first = [
         (PASS, "pass"),
@@ -47,7 +53,10 @@ fn a_consensus_has_the_worst_outcome_of_its_parts() {
         (FAIL, "fail"),
     ];
     for pair in best_first.windows(2) {
-        let ends = rig.says("one", [pair[1].0]).says("two", [pair[0].0]).events("check.ended");
+        let ends = rig
+            .says("one", [pair[1].0])
+            .says("two", [pair[0].0])
+            .events("check.ended");
         assert_eq!(ends.len(), 3, "each part is recorded");
         assert_eq!(ends[2]["verdict"]["outcome"], pair[1].1);
     }
@@ -57,9 +66,18 @@ fn a_consensus_has_the_worst_outcome_of_its_parts() {
 fn a_sequence_hands_data_on_and_stops_at_the_first_objection() {
     let rig = Rig::judged(0);
     rig.commands("open", &[("shout", "capability", "tr a-z A-Z")]);
-    ["one", "two"].into_iter().for_each(|part| rig.prompt_skill(part, "decision"));
-    rig.skill("judge", "decision", composed(&["one", "shout", "two"], "sequential"));
-    rig.says("root", ["Twelve."]).says("one", [PASS, FAIL, PASS]).says("two", [PASS]).run(0);
+    ["one", "two"]
+        .into_iter()
+        .for_each(|part| rig.prompt_skill(part, "decision"));
+    rig.skill(
+        "judge",
+        "decision",
+        composed(&["one", "shout", "two"], "sequential"),
+    );
+    rig.says("root", ["Twelve."])
+        .says("one", [PASS, FAIL, PASS])
+        .says("two", [PASS])
+        .run(0);
     assert_has(&rig.heard("two"), &["TWELVE."]);
     rig.run(4);
     rig.commands("open", &[("shout", "capability", "exit 1")]);
@@ -81,17 +99,29 @@ fn a_part_that_gives_only_data_verifies_nothing() {
 
 #[test]
 fn a_tools_result_is_data_and_a_long_one_is_cut_for_the_model_alone() {
-    let rig = Rig::new(with(agent("root"), json!({"skills": ["critic", "dump"]})), &[]);
+    let rig = Rig::new(
+        with(agent("root"), json!({"skills": ["critic", "dump"]})),
+        &[],
+    );
     let critic = format!("echo '{FAIL}'");
     rig.commands(
         "open",
-        &[("critic", "decision", &critic), ("dump", "capability", "yes ab | head -c 150000")],
+        &[
+            ("critic", "decision", &critic),
+            ("dump", "capability", "yes ab | head -c 150000"),
+        ],
     );
     let script = [use_tool("critic"), use_tool("dump"), say("Done.")];
     rig.says("root", script.clone()).run(0);
-    assert_has(&rig.heard("root"), &["No chart says so.", "[cut here: 50000 more bytes"]);
+    assert_has(
+        &rig.heard("root"),
+        &["No chart says so.", "[cut here: 50000 more bytes"],
+    );
     assert_eq!(
-        rig.says("root", script).events("tool.ended")[1]["end"]["result"].as_str().unwrap().len(),
+        rig.says("root", script).events("tool.ended")[1]["end"]["result"]
+            .as_str()
+            .unwrap()
+            .len(),
         150_000
     );
 }
@@ -109,8 +139,17 @@ fn a_guarded_tool_runs_only_as_its_permission_says() {
     for (permission, flags, runs) in cases {
         let rig = Rig::new(with(agent("root"), json!({"skills": ["dredge"]})), &[]);
         rig.commands(permission, &[("dredge", "capability", ": >dredged")]);
-        assert_eq!(rig.says("root", [use_tool("dredge"), say("Done.")]).run_with(&flags).code, 0);
-        assert_eq!(rig.lab.root.join("dredged").exists(), runs, "{permission} {flags:?}");
+        assert_eq!(
+            rig.says("root", [use_tool("dredge"), say("Done.")])
+                .run_with(&flags)
+                .code,
+            0
+        );
+        assert_eq!(
+            rig.lab.root.join("dredged").exists(),
+            runs,
+            "{permission} {flags:?}"
+        );
     }
 }
 
@@ -120,9 +159,17 @@ fn wrapping_a_strict_tool_approves_nothing() {
         with(agent("root"), json!({"skills": ["wrapper"]})),
         &[bind("judge", "post_output", "root", 0)],
     );
-    rig.commands("strict", &[("judge", "decision", &format!(": >ran; echo '{PASS}'"))]);
+    rig.commands(
+        "strict",
+        &[("judge", "decision", &format!(": >ran; echo '{PASS}'"))],
+    );
     rig.skill("wrapper", "capability", composed(&["judge"], "sequential"));
-    assert_has(&rig.says("root", [use_tool("wrapper"), say("Done.")]).run(5).out, &["needs approval"]);
+    assert_has(
+        &rig.says("root", [use_tool("wrapper"), say("Done.")])
+            .run(5)
+            .out,
+        &["needs approval"],
+    );
     assert!(!rig.lab.root.join("ran").exists());
 }
 
@@ -131,11 +178,24 @@ fn requires_holds_a_tool_back_until_the_other_has_succeeded() {
     let skills = json!({"skills": ["survey", "dredge"], "requires": {"dredge": ["survey"]}});
     let rig = Rig::new(with(agent("root"), skills), &[]);
     let survey = "echo survey >>log; [ -e tried ] || { : >tried; exit 1; }";
-    rig.commands("open", &[("survey", "capability", survey), ("dredge", "capability", "echo dredge >>log")]);
+    rig.commands(
+        "open",
+        &[
+            ("survey", "capability", survey),
+            ("dredge", "capability", "echo dredge >>log"),
+        ],
+    );
     let both = Reply::calls([("survey", json!({})), ("dredge", json!({}))]);
-    rig.says("root", [use_tool("dredge"), both.clone(), both, say("Done.")]).run(0);
+    rig.says(
+        "root",
+        [use_tool("dredge"), both.clone(), both, say("Done.")],
+    )
+    .run(0);
     assert_eq!(rig.lab.read("log"), "survey\nsurvey\ndredge\n");
-    assert_has(&rig.heard("root"), &["call survey successfully before `dredge`"]);
+    assert_has(
+        &rig.heard("root"),
+        &["call survey successfully before `dredge`"],
+    );
 }
 
 #[test]
@@ -147,18 +207,31 @@ fn an_agent_cannot_grade_itself_through_a_part_that_gives_data() {
         "decision",
         json!({"type": "composed", "strategy": "sequential", "composes": ["echo"]}),
     );
-    assert_has(&rig.says("root", [PASS]).run(5).err, &["no decision skill follows"]);
+    assert_has(
+        &rig.says("root", [PASS]).run(5).err,
+        &["no decision skill follows"],
+    );
 }
 
 #[test]
 fn an_objection_counts_however_deep_among_parts_that_give_data() {
     let rig = Rig::judged(0);
     rig.commands("open", &[("shout", "capability", "tr a-z A-Z")]);
-    ["guard", "last"].into_iter().for_each(|part| rig.prompt_skill(part, "decision"));
-    rig.skill("judge", "decision", composed(&["inner", "last"], "sequential"));
+    ["guard", "last"]
+        .into_iter()
+        .for_each(|part| rig.prompt_skill(part, "decision"));
+    rig.skill(
+        "judge",
+        "decision",
+        composed(&["inner", "last"], "sequential"),
+    );
     rig.says("root", ["Twelve."]).says("last", [PASS]);
     for strategy in ["parallel-consensus", "sequential"] {
-        rig.skill("inner", "capability", composed(&["guard", "shout"], strategy));
+        rig.skill(
+            "inner",
+            "capability",
+            composed(&["guard", "shout"], strategy),
+        );
         rig.says("guard", [FAIL]).run(4);
     }
     rig.says("guard", [PASS]).run(0);
@@ -170,7 +243,13 @@ fn a_composed_skill_keeps_its_own_timeout() {
     let rig = Rig::judged(0);
     rig.prompt_skill("slow", "decision");
     rig.skill("judge", "decision", composed(&["slow"], "sequential"));
-    rig.amend("skills/judge.yaml", json!({"constraints": {"timeout_seconds": 1}}));
-    let run = rig.says("root", ["Twelve."]).says("slow", [say("{").stalled()]).run(5);
+    rig.amend(
+        "skills/judge.yaml",
+        json!({"constraints": {"timeout_seconds": 1}}),
+    );
+    let run = rig
+        .says("root", ["Twelve."])
+        .says("slow", [say("{").stalled()])
+        .run(5);
     assert_has(&run.out, &["timeout of 1 s"]);
 }

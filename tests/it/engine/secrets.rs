@@ -21,22 +21,30 @@ fn keyless_output(rig: &Rig, script: &[Reply], code: i32) -> String {
         assert_eq!(run.code, code, "{run:#?}");
         shown += &(run.out + &run.err);
     }
-    assert!(!shown.contains("4be1c07a") && !shown.contains("55d2"), "{shown}");
+    assert!(
+        !shown.contains("4be1c07a") && !shown.contains("55d2"),
+        "{shown}"
+    );
     shown
 }
 
 fn streamed(deltas: impl Iterator<Item = Value>) -> Reply {
-    let chunks = deltas.map(|delta| format!("data: {}\n\n", json!({"choices": [{"delta": delta}]})));
+    let chunks =
+        deltas.map(|delta| format!("data: {}\n\n", json!({"choices": [{"delta": delta}]})));
     Reply::raw(chunks.chain(["data: [DONE]\n\n".to_owned()]))
 }
 
 #[test]
 fn a_key_in_a_reply_is_hidden_and_the_judge_sees_what_is_delivered() {
     let rig = Rig::judged(0);
-    rig.says("judge", [json!({"verdict": "fail", "reasoning": KEY, "flagged_items": [KEY]})]);
+    rig.says(
+        "judge",
+        [json!({"verdict": "fail", "reasoning": KEY, "flagged_items": [KEY]})],
+    );
     let (head, tail) = KEY.split_at(13);
-    let pieces =
-        ["reasoning_content", "content"].into_iter().flat_map(|key| [json!({key: head}), json!({key: tail})]);
+    let pieces = ["reasoning_content", "content"]
+        .into_iter()
+        .flat_map(|key| [json!({key: head}), json!({key: tail})]);
     assert_hidden(&rig, &[streamed(pieces)], 4);
     assert_has(&rig.heard("judge"), &[HIDDEN]);
     assert_has(&rig.run(4).err, &["a secret in a reply of `root`"]);
@@ -46,10 +54,12 @@ fn a_key_in_a_reply_is_hidden_and_the_judge_sees_what_is_delivered() {
 fn a_key_is_hidden_where_a_reply_breaks_off_inside_it() {
     let rig = Rig::new(agent("root"), &[]);
     let start = &KEY[..KEY.len() - 3];
-    let call =
-        json!([{"id": "c", "function": {"name": "spill", "arguments": format!("{{\"input\": \"{start}")}}]);
-    for delta in [json!({"content": start}), json!({"reasoning_content": start}), json!({"tool_calls": call})]
-    {
+    let call = json!([{"id": "c", "function": {"name": "spill", "arguments": format!("{{\"input\": \"{start}")}}]);
+    for delta in [
+        json!({"content": start}),
+        json!({"reasoning_content": start}),
+        json!({"tool_calls": call}),
+    ] {
         for reason in ["length", "content_filter", "unheard_of"] {
             let chunk = json!({"choices": [{"delta": delta, "finish_reason": reason}]});
             let reply = Reply::raw([format!("data: {chunk}\n\n")]);
@@ -64,7 +74,10 @@ fn a_key_is_hidden_however_a_json_writer_escaped_it() {
     for (plain, escaped) in [("/", "\\/"), ("=", "\\u003d"), ("+", "\\u002B")] {
         assert_hidden(
             &rig,
-            &[say(&format!(r#"{{"depth": 1, "notes": ["{}"]}}"#, KEY.replace(plain, escaped)))],
+            &[say(&format!(
+                r#"{{"depth": 1, "notes": ["{}"]}}"#,
+                KEY.replace(plain, escaped)
+            ))],
             0,
         );
     }
@@ -73,7 +86,14 @@ fn a_key_is_hidden_however_a_json_writer_escaped_it() {
 #[test]
 fn a_key_in_an_error_is_hidden() {
     let rig = Rig::new(shaped("root"), &[]);
-    assert_hidden(&rig, &[Reply::error(400, json!({"error": {"message": format!("bad key {KEY}")}}))], 1);
+    assert_hidden(
+        &rig,
+        &[Reply::error(
+            400,
+            json!({"error": {"message": format!("bad key {KEY}")}}),
+        )],
+        1,
+    );
     assert_hidden(&rig, &[json!({"depth": KEY, KEY: 1}).into()], 6);
 }
 
@@ -82,30 +102,52 @@ fn a_key_in_refused_input_is_hidden_even_where_the_message_cuts_it_short() {
     let rig = Rig::new(agent("root"), &[]);
     rig.amend_topology(json!({"input_schema": depth_schema()}));
     let input = json!({"depth": format!("{}{KEY}", ".".repeat(40))}).to_string();
-    let run = rig.lab.gatewatch(&["run", ".", "main", "-i", &input, "--events"]);
-    assert!(run.code == 2 && !format!("{run:?}").contains("4be1c07a"), "{run:#?}");
+    let run = rig
+        .lab
+        .gatewatch(&["run", ".", "main", "-i", &input, "--events"]);
+    assert!(
+        run.code == 2 && !format!("{run:?}").contains("4be1c07a"),
+        "{run:#?}"
+    );
 }
 
 #[cfg(unix)]
 #[test]
 fn a_key_that_a_tool_prints_reaches_no_output_and_no_model() {
     let rig = Rig::new(with(agent("root"), json!({"skills": ["spill"]})), &[]);
-    rig.commands("open", &[("spill", "capability", &format!("echo {KEY}; echo {KEY} >&2; exit 1"))]);
+    rig.commands(
+        "open",
+        &[(
+            "spill",
+            "capability",
+            &format!("echo {KEY}; echo {KEY} >&2; exit 1"),
+        )],
+    );
     assert_hidden(&rig, &[Reply::call("spill", json!({})), say("Done.")], 0);
     assert!(!rig.heard("root").contains(KEY));
-    assert_hidden(&rig, &[Reply::call("spill", json!({"input": KEY})), say("Done.")], 0);
+    assert_hidden(
+        &rig,
+        &[Reply::call("spill", json!({"input": KEY})), say("Done.")],
+        0,
+    );
 }
 
 #[test]
 fn a_variable_named_like_a_secret_is_hidden_in_a_prompt() {
     let mut rig = Rig::new(
-        with(agent("root"), json!({"prompt": {"system": "Use ${DOCK_PASSWORD} at ${DOCK_NAME}."}})),
+        with(
+            agent("root"),
+            json!({"prompt": {"system": "Use ${DOCK_PASSWORD} at ${DOCK_NAME}."}}),
+        ),
         &[],
     );
     rig.lab.set_env("DOCK_PASSWORD", "open-the-sluice");
     rig.lab.set_env("DOCK_NAME", "the northern dock");
     let events = rig.says("root", ["Done."]).run_with(&["--events"]).out;
-    assert!(!events.contains("sluice") && events.contains("the northern dock"), "{events}");
+    assert!(
+        !events.contains("sluice") && events.contains("the northern dock"),
+        "{events}"
+    );
     assert_has(&rig.heard("root"), &["open-the-sluice"]);
 }
 
@@ -114,7 +156,10 @@ fn the_streamed_pieces_add_up_to_the_reply() {
     let rig = Rig::new(agent("root"), &[]);
     let pieces = rig.says("root", ["Ask for the key"]).events("call.text");
     assert_eq!(
-        pieces.iter().map(|piece| piece["text"].as_str().unwrap()).collect::<String>(),
+        pieces
+            .iter()
+            .map(|piece| piece["text"].as_str().unwrap())
+            .collect::<String>(),
         "Ask for the key"
     );
 }
@@ -128,21 +173,30 @@ fn redactor() -> Redactor {
 /// Each secret and its pieces, with what escapes and messages are made of.
 fn troubled_text() -> impl Strategy<Value = String> {
     let bits = [
-        "\\", "\\u", "00", "3d", "\\ud83d", "\\ude00", "\\/", "tab", "/", "=", "é", "\"", "q", "n", "aaa",
-        "…", " ",
+        "\\", "\\u", "00", "3d", "\\ud83d", "\\ude00", "\\/", "tab", "/", "=", "é", "\"", "q", "n",
+        "aaa", "…", " ",
     ];
     let piece = prop_oneof![
         prop::sample::select(bits.to_vec()).prop_map(str::to_owned),
-        (prop::sample::select(SECRETS.to_vec()), 0..3_usize, 1..20_usize).prop_map(
-            |(secret, depth, length)| escaped(&secret.chars().take(length).collect::<String>(), depth)
-        ),
+        (
+            prop::sample::select(SECRETS.to_vec()),
+            0..3_usize,
+            1..20_usize
+        )
+            .prop_map(|(secret, depth, length)| escaped(
+                &secret.chars().take(length).collect::<String>(),
+                depth
+            )),
     ];
     prop::collection::vec(piece, 0..10).prop_map(|pieces| pieces.concat())
 }
 
 fn escaped(text: &str, depth: usize) -> String {
     (0..depth).fold(text.to_owned(), |text, _| {
-        let quoted = json!(text).to_string().replace('😀', "\\ud83d\\uDE00").replace('=', "\\u003d");
+        let quoted = json!(text)
+            .to_string()
+            .replace('😀', "\\ud83d\\uDE00")
+            .replace('=', "\\u003d");
         quoted[1..quoted.len() - 1].to_owned()
     })
 }
@@ -178,9 +232,19 @@ fn credentials_written_into_a_provider_file_are_never_stored() {
     let rig = Rig::new(agent("root"), &[]);
     let headers = json!({"Cookie": "a=cookie-91c4e7; b=cookie-22aa10", "X-Auth": "header-5d1b3f"});
     let spec = json!({"extends": "openai-compatible", "base_url": rig.models.url() + "?key=query-77e0c2", "headers": headers});
-    rig.lab.write("providers/lab.yaml", json!({"spec": spec}).to_string());
-    let run_id = rig.says("root", ["Twelve metres."]).result()["run_id"].as_str().unwrap().to_owned();
-    let stored = &gatewatch::store::History::of(&rig.lab.root).files(&run_id).unwrap()["providers/lab.yaml"];
+    rig.lab
+        .write("providers/lab.yaml", json!({"spec": spec}).to_string());
+    let run_id = rig.says("root", ["Twelve metres."]).result()["run_id"]
+        .as_str()
+        .unwrap()
+        .to_owned();
+    let stored = &gatewatch::store::History::of(&rig.lab.root)
+        .files(&run_id)
+        .unwrap()["providers/lab.yaml"];
     assert_eq!(stored.matches("[redacted]").count(), 3, "{stored}");
-    assert!(["91c4e7", "22aa10", "5d1b3f", "77e0c2"].iter().all(|secret| !stored.contains(secret)));
+    assert!(
+        ["91c4e7", "22aa10", "5d1b3f", "77e0c2"]
+            .iter()
+            .all(|secret| !stored.contains(secret))
+    );
 }

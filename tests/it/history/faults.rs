@@ -14,9 +14,16 @@ use crate::support::stored::{asking, watch};
 
 fn assert_finishes_and_says(finished: &Finished, cause: &str) {
     let result = &finished.rows()[0];
-    assert_eq!((finished.code, &result["output"]), (0, &"Fine.".into()), "{finished:#?}");
+    assert_eq!(
+        (finished.code, &result["output"]),
+        (0, &"Fine.".into()),
+        "{finished:#?}"
+    );
     for told in [result["warnings"].to_string(), finished.err.clone()] {
-        assert!(told.contains("not stored in history") && told.contains(cause), "{told}");
+        assert!(
+            told.contains("not stored in history") && told.contains(cause),
+            "{told}"
+        );
     }
 }
 
@@ -30,7 +37,10 @@ fn ten_processes_start_one_history_at_once() {
     let children: Vec<_> = (0..10).map(|_| rig.spawn("Why?")).collect();
     for child in children {
         let finished = Finished::from(child.wait_with_output().unwrap());
-        assert!(finished.code == 0 && !finished.err.contains("history"), "{finished:#?}");
+        assert!(
+            finished.code == 0 && !finished.err.contains("history"),
+            "{finished:#?}"
+        );
     }
     assert_eq!(rig.listed("status", &[]), ["passed"; 10]);
 }
@@ -38,7 +48,10 @@ fn ten_processes_start_one_history_at_once() {
 #[test]
 fn kills_at_random_moments_leave_every_run_whole_or_interrupted() {
     let (rig, mut random) = (Rig::plain(), fastrand::Rng::with_seed(7));
-    rig.models.says("root", [Reply::from("Fine.").delayed(Duration::from_millis(30))]);
+    rig.models.says(
+        "root",
+        [Reply::from("Fine.").delayed(Duration::from_millis(30))],
+    );
     for _ in 0..12 {
         let mut child = rig.spawn("Why?");
         std::thread::sleep(Duration::from_millis(random.u64(0..120)));
@@ -48,7 +61,9 @@ fn kills_at_random_moments_leave_every_run_whole_or_interrupted() {
     for row in rig.history().list(&Filter::default(), usize::MAX).unwrap() {
         let summary = rig.history().load(&row.run_id).unwrap().summary.unwrap();
         assert_eq!(Some(summary.status), row.status);
-        assert!(summary.status == Status::Interrupted || summary.output.as_deref() == Some("Fine."));
+        assert!(
+            summary.status == Status::Interrupted || summary.output.as_deref() == Some("Fine.")
+        );
     }
 }
 
@@ -58,18 +73,32 @@ fn a_damaged_or_newer_database_is_reported_and_left_as_it_is() {
     run(&rig);
     let path = rig.history().path();
     let sound = fs::read(&path).unwrap();
-    rusqlite::Connection::open(&path).unwrap().pragma_update(None, "user_version", 2).unwrap();
+    rusqlite::Connection::open(&path)
+        .unwrap()
+        .pragma_update(None, "user_version", 2)
+        .unwrap();
     let cases = [
         (fs::read(&path).unwrap(), "newer gatewatch"),
-        (b"These are my notes, and no database.\n".repeat(50), "damaged"),
+        (
+            b"These are my notes, and no database.\n".repeat(50),
+            "damaged",
+        ),
         (sound[..sound.len() / 2].to_vec(), "damaged"),
     ];
     for (bytes, cause) in cases {
         fs::write(&path, &bytes).unwrap();
         assert_finishes_and_says(&run(&rig), cause);
-        for command in [&["runs"][..], &["runs", "--prune", "0"], &["recheck"], &["show", ".", "last"]] {
+        for command in [
+            &["runs"][..],
+            &["runs", "--prune", "0"],
+            &["recheck"],
+            &["show", ".", "last"],
+        ] {
             let finished = rig.gatewatch(command);
-            assert!(finished.code == 1 && finished.err.contains(cause), "{finished:#?}");
+            assert!(
+                finished.code == 1 && finished.err.contains(cause),
+                "{finished:#?}"
+            );
         }
         assert!(fs::read(&path).unwrap() == bytes, "{cause}");
     }
@@ -80,11 +109,20 @@ fn damage_inside_a_run_is_noticed() {
     let rig = Rig::plain();
     run(&rig);
     let database = rusqlite::Connection::open(rig.history().path()).unwrap();
-    let mut chunk: Vec<u8> =
-        database.query_row("SELECT events FROM chunks WHERE number = 0", [], |row| row.get(0)).unwrap();
+    let mut chunk: Vec<u8> = database
+        .query_row("SELECT events FROM chunks WHERE number = 0", [], |row| {
+            row.get(0)
+        })
+        .unwrap();
     chunk[60] ^= 1;
-    database.execute("UPDATE chunks SET events = ? WHERE number = 0", [chunk]).unwrap();
-    assert!(rig.gatewatch(&["show", ".", "last"]).err.contains("damaged"));
+    database
+        .execute("UPDATE chunks SET events = ? WHERE number = 0", [chunk])
+        .unwrap();
+    assert!(
+        rig.gatewatch(&["show", ".", "last"])
+            .err
+            .contains("damaged")
+    );
 }
 
 #[test]
@@ -102,9 +140,21 @@ fn a_full_disk_costs_only_that_run() {
     let limited = "trap '' XFSZ; ulimit -f 100; exec \"$0\" run . main --json -i \"$1\"";
     let mut command = std::process::Command::new("sh");
     command
-        .args(["-c", limited, crate::support::lab::BINARY, &crate::support::noise(1, 100_000)])
+        .args([
+            "-c",
+            limited,
+            crate::support::lab::BINARY,
+            &crate::support::noise(1, 100_000),
+        ])
         .current_dir(&rig.root);
-    assert_finishes_and_says(&command.env_remove("GATEWATCH_STATE_DIR").output().unwrap().into(), "runs.db");
+    assert_finishes_and_says(
+        &command
+            .env_remove("GATEWATCH_STATE_DIR")
+            .output()
+            .unwrap()
+            .into(),
+        "runs.db",
+    );
     run(&rig);
     assert_eq!(rig.listed("status", &[]), ["passed"; 2]);
 }
@@ -116,7 +166,13 @@ async fn history_follows_a_folder_that_is_deleted_and_restored() {
     let (session, away) = (rig.session(), rig.home().join("away"));
     watch(&session, asking("before")).await;
     fs::rename(&rig.root, &away).unwrap();
-    assert!(watch(&session, asking("while gone")).await.warnings.join("").contains("not stored"));
+    assert!(
+        watch(&session, asking("while gone"))
+            .await
+            .warnings
+            .join("")
+            .contains("not stored")
+    );
     assert!(!rig.root.exists());
     fs::rename(&away, &rig.root).unwrap();
     watch(&session, asking("after")).await;
@@ -124,7 +180,12 @@ async fn history_follows_a_folder_that_is_deleted_and_restored() {
 
     let history = rig.history();
     rig.models.answers("root", move |_| {
-        eventually(|| history.list(&Filter::default(), 9).ok().filter(|rows| rows.len() == 3));
+        eventually(|| {
+            history
+                .list(&Filter::default(), 9)
+                .ok()
+                .filter(|rows| rows.len() == 3)
+        });
         fs::remove_dir_all(history.path().parent().unwrap()).unwrap();
         "Fine."
     });

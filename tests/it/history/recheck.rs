@@ -7,7 +7,11 @@ use crate::support::rig::{Rig, agent};
 use crate::support::stored::scorer;
 
 fn ids(rows: &Value) -> Vec<Value> {
-    rows.as_array().unwrap().iter().map(|row| row["run_id"].clone()).collect()
+    rows.as_array()
+        .unwrap()
+        .iter()
+        .map(|row| row["run_id"].clone())
+        .collect()
 }
 
 #[test]
@@ -16,8 +20,9 @@ fn an_edit_breaks_and_mends_final_replies_only() {
     rig.topology("main", scorer(3), &[]);
     let run = |replies: Vec<Reply>| {
         let before = rig.calls_to("root");
-        rig.models
-            .answers("root", move |request| replies[(request.turn - before).min(replies.len() - 1)].clone());
+        rig.models.answers("root", move |request| {
+            replies[(request.turn - before).min(replies.len() - 1)].clone()
+        });
         rig.ask("Why?")["run_id"].clone()
     };
     let score = |score: i64| Reply::from(json!({"score": score}));
@@ -35,12 +40,18 @@ fn an_edit_breaks_and_mends_final_replies_only() {
     let result = rig.json(&["recheck"]);
     assert_eq!(ids(&result["newly_failing"]), [corrected]);
     let broken = &result["newly_failing"][0];
-    assert_eq!((&broken["attempt"], &broken["errors"][0]["pointer"]), (&json!(1), &json!("/score")));
+    assert_eq!(
+        (&broken["attempt"], &broken["errors"][0]["pointer"]),
+        (&json!(1), &json!("/score"))
+    );
     assert_eq!(rig.gatewatch(&["recheck"]).code, 1);
 
     for looser in [scorer(0), agent("root")] {
         rig.topology("main", looser, &[]);
-        assert_eq!(ids(&rig.json(&["recheck"])["newly_passing"]), std::slice::from_ref(&invalid));
+        assert_eq!(
+            ids(&rig.json(&["recheck"])["newly_passing"]),
+            std::slice::from_ref(&invalid)
+        );
         assert_eq!(rig.gatewatch(&["recheck"]).code, 0);
     }
     assert_eq!(rig.calls_to("root"), calls);
@@ -54,5 +65,8 @@ fn a_new_schema_is_tried_and_a_broken_one_is_no_pass() {
     assert_eq!(ids(&rig.json(&["recheck"])["newly_failing"]), [prose]);
     rig.write("topologies/main.yaml", "{ broken");
     let finished = rig.gatewatch(&["recheck"]);
-    assert!(finished.code == 1 && finished.out.contains("`main` has errors"), "{finished:#?}");
+    assert!(
+        finished.code == 1 && finished.out.contains("`main` has errors"),
+        "{finished:#?}"
+    );
 }

@@ -19,26 +19,48 @@ use crate::support::{PATIENCE, eventually, noise};
 #[tokio::test]
 async fn a_stored_or_exported_run_equals_the_live_one() {
     let rig = Rig::plain();
-    rig.checked(with(scorer(0), json!({"children": [agent("ana"), agent("bo")]})), 1);
-    let tasks = ["ana", "bo"].map(|id| json!({"id": id, "agent": id, "instruction": "Zähle… 数える"}));
+    rig.checked(
+        with(scorer(0), json!({"children": [agent("ana"), agent("bo")]})),
+        1,
+    );
+    let tasks =
+        ["ana", "bo"].map(|id| json!({"id": id, "agent": id, "instruction": "Zähle… 数える"}));
     let plan = Reply::call("create-task-plan", json!({"tasks": tasks}));
-    rig.models.says("root", [Reply::status(503), plan, "not JSON é".into(), json!({"score": 1}).into()]);
-    rig.models.says("ana", ["many words é ".repeat(300)]).says("bo", ["other\nwords è ".repeat(300)]);
-    rig.models.says("check", [verdict("fail", "Again."), verdict("pass", "Good.")]);
+    rig.models.says(
+        "root",
+        [
+            Reply::status(503),
+            plan,
+            "not JSON é".into(),
+            json!({"score": 1}).into(),
+        ],
+    );
+    rig.models
+        .says("ana", ["many words é ".repeat(300)])
+        .says("bo", ["other\nwords è ".repeat(300)]);
+    rig.models.says(
+        "check",
+        [verdict("fail", "Again."), verdict("pass", "Good.")],
+    );
     let session = rig.session();
     let live = watch(&session, asking("Why?")).await;
     assert_eq!((live.status(), live.tasks.len()), (Some(Status::Passed), 3));
     assert_eq!(session.history().load("last").unwrap(), live);
 
     let path = rig.home().join("run.jsonl");
-    write_jsonl(&redacted_events(&session, "last").unwrap(), &mut fs::File::create(&path).unwrap()).unwrap();
+    write_jsonl(
+        &redacted_events(&session, "last").unwrap(),
+        &mut fs::File::create(&path).unwrap(),
+    )
+    .unwrap();
     assert_eq!(read_export(&path).unwrap(), live);
 }
 
 #[tokio::test]
 async fn a_run_cancelled_in_mid_stream_is_stored_as_it_stood() {
     let rig = Rig::plain();
-    rig.models.says("root", [Reply::from("half an answer").stalled()]);
+    rig.models
+        .says("root", [Reply::from("half an answer").stalled()]);
     let (session, (sender, events)) = (rig.session(), mpsc::channel());
     let prepared = session.prepare(asking("Why?")).unwrap();
     let cancel = prepared.canceller();
@@ -50,7 +72,9 @@ async fn a_run_cancelled_in_mid_stream_is_stored_as_it_stood() {
     };
     prepared.run(Box::new(sink)).await;
     let live: Run = events.try_iter().collect();
-    assert!(live.calls[0].reply.text.starts_with("half") && live.status() == Some(Status::Cancelled));
+    assert!(
+        live.calls[0].reply.text.starts_with("half") && live.status() == Some(Status::Cancelled)
+    );
     assert_eq!(session.history().load("last").unwrap(), live);
 }
 
@@ -59,11 +83,14 @@ fn disk_use_is_linear_although_requests_repeat_the_conversation() {
     let size_after = |rounds: u32| {
         let rig = Rig::plain();
         rig.checked(agent("root"), rounds);
-        rig.models.answers("root", |request| noise(request.turn as u64, 8000));
+        rig.models
+            .answers("root", |request| noise(request.turn as u64, 8000));
         rig.models.says("check", [verdict("fail", "Again.")]);
         assert_eq!(rig.ask(&noise(99, 60_000))["status"], "flagged");
         let stored = rig.history().load("last").unwrap();
-        let last = &stored.calls[stored.calls.len() - 2].exchanges[0].request.body;
+        let last = &stored.calls[stored.calls.len() - 2].exchanges[0]
+            .request
+            .body;
         assert_eq!(
             serde_json::from_str::<serde_json::Value>(last).unwrap(),
             rig.models.requests("root").pop().unwrap().body
@@ -80,18 +107,33 @@ fn reading_creates_nothing() {
     let rig = Rig::plain();
     assert!(rig.listed("run_id", &[]).is_empty());
     assert_eq!(rig.gatewatch(&["recheck"]).code, 0);
-    assert_eq!(rig.gatewatch(&["runs", "--prune", "0"]).out, "Deleted 0 runs.\n");
-    assert!(rig.gatewatch(&["show", ".", "last"]).err.contains("no run has been stored yet"));
+    assert_eq!(
+        rig.gatewatch(&["runs", "--prune", "0"]).out,
+        "Deleted 0 runs.\n"
+    );
+    assert!(
+        rig.gatewatch(&["show", ".", "last"])
+            .err
+            .contains("no run has been stored yet")
+    );
     assert!(!rig.root.join(".gatewatch").exists());
-    assert!(rig.gatewatch(&["runs", "nowhere"]).err.contains("is not a workspace"));
+    assert!(
+        rig.gatewatch(&["runs", "nowhere"])
+            .err
+            .contains("is not a workspace")
+    );
 }
 
 #[test]
 fn runs_are_listed_newest_first_and_filtered() {
     let rig = Rig::plain();
-    rig.models.says("root", [Reply::from("Fine."), Reply::status(400), "Fine.".into()]);
+    rig.models.says(
+        "root",
+        [Reply::from("Fine."), Reply::status(400), "Fine.".into()],
+    );
     let long = format!("{} Überall", "word ".repeat(500));
-    let ids = ["first question", "second question", &long].map(|input| rig.ask(input)["run_id"].clone());
+    let ids =
+        ["first question", "second question", &long].map(|input| rig.ask(input)["run_id"].clone());
     let found = |flags: &[&str]| -> Vec<usize> {
         rig.listed("run_id", flags)
             .iter()
@@ -104,10 +146,21 @@ fn runs_are_listed_newest_first_and_filtered() {
     assert_eq!(found(&["--search", "QUESTION passed main"]), [0]);
     assert_eq!(found(&["--search", "überall"]), [2]);
     assert_eq!(found(&["--topology", "other"]), [0; 0]);
-    assert!(rig.gatewatch(&["show", ".", &ids[0].as_str().unwrap()[..6]]).out.contains("first question"));
-    assert!(rig.gatewatch(&["show", ".", "%"]).err.contains("no stored run `%`"));
+    assert!(
+        rig.gatewatch(&["show", ".", &ids[0].as_str().unwrap()[..6]])
+            .out
+            .contains("first question")
+    );
+    assert!(
+        rig.gatewatch(&["show", ".", "%"])
+            .err
+            .contains("no stored run `%`")
+    );
     rig.ask("first question");
-    assert_eq!(rig.history().recent_inputs("main").unwrap(), ["first question", &long, "second question"]);
+    assert_eq!(
+        rig.history().recent_inputs("main").unwrap(),
+        ["first question", &long, "second question"]
+    );
 }
 
 #[test]
@@ -130,7 +183,8 @@ fn only_the_owner_can_read_it_and_it_can_be_moved() {
     use std::os::unix::fs::PermissionsExt;
     let mut rig = Rig::plain();
     let state = rig.home().join("state/deep");
-    rig.lab.set_env("GATEWATCH_STATE_DIR", state.to_str().unwrap());
+    rig.lab
+        .set_env("GATEWATCH_STATE_DIR", state.to_str().unwrap());
     rig.models.says("root", [Reply::from("Half").stalled()]);
     let mut child = rig.spawn("Why?");
     eventually(|| rig.listed("run_id", &[]).pop());
@@ -138,27 +192,41 @@ fn only_the_owner_can_read_it_and_it_can_be_moved() {
         .map(|name| fs::metadata(state.join(name)).map(|file| file.permissions().mode() & 0o777));
     child.kill().and_then(|()| child.wait()).unwrap();
     assert_eq!(modes.map(Result::unwrap), [0o700, 0o600, 0o600, 0o600]);
-    assert!(fs::read_to_string(state.join(".gitignore")).unwrap().contains("runs.db"));
+    assert!(
+        fs::read_to_string(state.join(".gitignore"))
+            .unwrap()
+            .contains("runs.db")
+    );
     assert!(!rig.root.join(".gatewatch").exists());
 }
 
 #[test]
 fn another_process_is_followed_until_it_is_killed() {
     let rig = Rig::plain();
-    rig.models.says("root", [Reply::from("so far so good").stalled()]);
+    rig.models
+        .says("root", [Reply::from("so far so good").stalled()]);
     let (history, (sender, changes)) = (rig.history(), mpsc::channel());
     let _watch = history.watch(move || _ = sender.send(()));
     let mut child = rig.spawn("Why?");
     let (mut run, mut cursor) = (Run::default(), Cursor::default());
-    while run.calls.first().is_none_or(|call| call.reply.text != "so far so good") {
+    while run
+        .calls
+        .first()
+        .is_none_or(|call| call.reply.text != "so far so good")
+    {
         changes.recv_timeout(PATIENCE).unwrap();
-        let Some(row) = history.list(&Filter::default(), 1).unwrap().pop() else { continue };
+        let Some(row) = history.list(&Filter::default(), 1).unwrap().pop() else {
+            continue;
+        };
         let tail = history.tail(&row.run_id, cursor).unwrap();
         assert!(tail.live && row.status.is_none());
         tail.events.into_iter().for_each(|event| run.apply(event));
         cursor = tail.cursor;
     }
-    assert_eq!(rig.gatewatch(&["runs", "--prune", "0"]).out, "Deleted 0 runs.\n");
+    assert_eq!(
+        rig.gatewatch(&["runs", "--prune", "0"]).out,
+        "Deleted 0 runs.\n"
+    );
     // Were reads to signal, this would never fall silent.
     eventually(|| {
         history.load("last").unwrap();
@@ -180,10 +248,18 @@ fn pruning_keeps_the_newest_and_gives_the_space_back() {
     let ids = [1, 2, 3].map(|seed| rig.ask(&noise(seed, 100_000))["run_id"].clone());
     let size = || fs::metadata(rig.history().path()).unwrap().len();
     let before = size();
-    assert_eq!(rig.gatewatch(&["runs", "--prune", "1"]).out, "Deleted 2 runs.\n");
+    assert_eq!(
+        rig.gatewatch(&["runs", "--prune", "1"]).out,
+        "Deleted 2 runs.\n"
+    );
     assert_eq!(rig.listed("run_id", &[]), ids[2..]);
     assert!(size() < before * 2 / 3);
-    assert!(rig.history().files(ids[2].as_str().unwrap()).unwrap().contains_key("topologies/main.yaml"));
+    assert!(
+        rig.history()
+            .files(ids[2].as_str().unwrap())
+            .unwrap()
+            .contains_key("topologies/main.yaml")
+    );
 }
 
 /// The fixture is the demo's `failing-claim`, stored and exported by the first release.
@@ -191,11 +267,33 @@ fn pruning_keeps_the_newest_and_gives_the_space_back() {
 fn a_history_and_an_export_in_format_1_open_whole() {
     let lab = crate::support::lab::Lab::new();
     let unpacked = |packed: &[u8]| zstd::decode_all(packed).unwrap();
-    lab.write(".gatewatch/runs.db", unpacked(include_bytes!("../../fixtures/history-v1/runs.db.zst")));
-    let export = lab.write("run.jsonl", unpacked(include_bytes!("../../fixtures/history-v1/run.jsonl.zst")));
+    lab.write(
+        ".gatewatch/runs.db",
+        unpacked(include_bytes!("../../fixtures/history-v1/runs.db.zst")),
+    );
+    let export = lab.write(
+        "run.jsonl",
+        unpacked(include_bytes!("../../fixtures/history-v1/run.jsonl.zst")),
+    );
 
-    let stored = gatewatch::store::History::of(&lab.root).load("last").unwrap();
-    assert_eq!((stored.tasks.len(), stored.calls.len(), stored.checks.len()), (3, 12, 11));
-    assert!(stored.summary.as_ref().unwrap().annotated().unwrap().ends_with("  - Latency fell about 40%"));
-    assert_eq!(gatewatch::interchange::read_export(&export).unwrap(), stored);
+    let stored = gatewatch::store::History::of(&lab.root)
+        .load("last")
+        .unwrap();
+    assert_eq!(
+        (stored.tasks.len(), stored.calls.len(), stored.checks.len()),
+        (3, 12, 11)
+    );
+    assert!(
+        stored
+            .summary
+            .as_ref()
+            .unwrap()
+            .annotated()
+            .unwrap()
+            .ends_with("  - Latency fell about 40%")
+    );
+    assert_eq!(
+        gatewatch::interchange::read_export(&export).unwrap(),
+        stored
+    );
 }

@@ -19,8 +19,15 @@ fn snapshot(terminal: &mut Terminal, name: &str, (columns, rows): (u16, u16)) {
 }
 
 fn copy_of_the_demo(lab: &Lab) -> PathBuf {
-    let folders = lab.home().read_dir().unwrap().map(|entry| entry.unwrap().path());
-    folders.into_iter().find(|path| path.to_string_lossy().contains("gatewatch-demo-")).unwrap()
+    let folders = lab
+        .home()
+        .read_dir()
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
+    folders
+        .into_iter()
+        .find(|path| path.to_string_lossy().contains("gatewatch-demo-"))
+        .unwrap()
 }
 
 fn play_break_and_mend(size: (u16, u16)) {
@@ -35,23 +42,37 @@ fn play_break_and_mend(size: (u16, u16)) {
     replace_in(&schema, "\"required\"", "\"requried\"");
     terminal.sees("did you mean `required`?");
     snapshot(&mut terminal, "broken-schema", size);
-    terminal.press("R").sees("cannot run until its errors are mended");
+    terminal
+        .press("R")
+        .sees("cannot run until its errors are mended");
 
     replace_in(&schema, "\"requried\"", "\"required\"");
     terminal.loses("stale").loses("Edited since");
     assert_eq!(terminal.settled(), flagged);
 
     replace_in(&schema, "\"maximum\": 1", "\"maximum\": 0.5");
-    terminal.sees("breaks 1 stored output and mends 0").press("b").sees("next (1/1)");
+    terminal
+        .sees("breaks 1 stored output and mends 0")
+        .press("b")
+        .sees("next (1/1)");
     snapshot(&mut terminal, "tightened-schema", size);
 
     replace_in(&schema, "\"maximum\": 0.5", "\"maximum\": 1");
-    terminal.loses("breaks 1").loses("bad value").loses("Edited since");
+    terminal
+        .loses("breaks 1")
+        .loses("bad value")
+        .loses("Edited since");
     assert_eq!(terminal.press(".").settled(), flagged);
 
     assert_eq!(terminal.press("q").exit_code(), 0);
-    let runs = lab.gatewatch(&["runs", copy.to_str().unwrap(), "--json"]).rows();
-    assert_eq!(runs.len(), 1, "no edit may start a run, and so call a model");
+    let runs = lab
+        .gatewatch(&["runs", copy.to_str().unwrap(), "--json"])
+        .rows();
+    assert_eq!(
+        runs.len(),
+        1,
+        "no edit may start a run, and so call a model"
+    );
 }
 
 #[test]
@@ -68,7 +89,11 @@ fn the_demo_plays_and_follows_edits_on_a_large_screen() {
 fn a_topology_is_shown_as_resolved_before_any_run() {
     for size in [SMALL, LARGE] {
         let lab = demo_lab();
-        snapshot(Terminal::open(&lab, &[], size).sees("No run yet"), "resolved", size);
+        snapshot(
+            Terminal::open(&lab, &[], size).sees("No run yet"),
+            "resolved",
+            size,
+        );
     }
 }
 
@@ -77,18 +102,29 @@ fn each_of_the_routers_faults_is_marked_and_n_walks_through_them() {
     let lab = demo_lab();
     let mut terminal = Terminal::open(&lab, &["--run", "router", "--input", "Why?"], LARGE);
     terminal.sees("PASSED");
-    terminal.press("n").sees("✗ extra text: \"Happy to help!\" stands before");
-    terminal.press("n").sees("✗ wrong type at /steps").sees("steps: { type: array");
+    terminal
+        .press("n")
+        .sees("✗ extra text: \"Happy to help!\" stands before");
+    terminal
+        .press("n")
+        .sees("✗ wrong type at /steps")
+        .sees("steps: { type: array");
     terminal.press("n").sees("✗ broken JSON: a trailing comma");
-    terminal.press("c").sees("Storage is degraded while a disk array is repaired.");
+    terminal
+        .press("c")
+        .sees("Storage is degraded while a disk array is repaired.");
 }
 
 #[test]
 fn the_input_editor_shows_schema_errors_and_keeps_refused_text() {
     let lab = demo_lab();
     let mut terminal = Terminal::open(&lab, &["--run", "triage"], SMALL);
-    terminal.sees("✓ meets input_schema").sees("eval case outage");
-    terminal.press("\x1b[200~{\"ticket\": \"T-1\",\r\"severity\": \"dire\", \"text\": \"Help\"}\x1b[201~");
+    terminal
+        .sees("✓ meets input_schema")
+        .sees("eval case outage");
+    terminal.press(
+        "\x1b[200~{\"ticket\": \"T-1\",\r\"severity\": \"dire\", \"text\": \"Help\"}\x1b[201~",
+    );
     terminal
         .sees("bad value at /severity")
         .press(ENTER)
@@ -100,9 +136,17 @@ fn the_input_editor_shows_schema_errors_and_keeps_refused_text() {
 #[test]
 fn every_demo_topology_does_what_its_eval_set_says() {
     let lab = demo_lab();
-    assert!(lab.gatewatch(&["validate", "--require-verified"]).out.contains("0 errors, 0 warnings"));
+    assert!(
+        lab.gatewatch(&["validate", "--require-verified"])
+            .out
+            .contains("0 errors, 0 warnings")
+    );
     for set in lab.root.join("evals").read_dir().unwrap() {
-        let eval = lab.gatewatch(&["eval", ".", set.unwrap().path().file_stem().unwrap().to_str().unwrap()]);
+        let eval = lab.gatewatch(&[
+            "eval",
+            ".",
+            set.unwrap().path().file_stem().unwrap().to_str().unwrap(),
+        ]);
         assert_eq!(eval.code, 0, "{eval:#?}");
     }
 }
@@ -111,6 +155,9 @@ fn every_demo_topology_does_what_its_eval_set_says() {
 fn without_a_terminal_it_points_to_run() {
     for args in [&[][..], &["demo"]] {
         let refused = Lab::new().gatewatch(args);
-        assert!(refused.code == 2 && refused.err.contains("gatewatch run"), "{refused:#?}");
+        assert!(
+            refused.code == 2 && refused.err.contains("gatewatch run"),
+            "{refused:#?}"
+        );
     }
 }

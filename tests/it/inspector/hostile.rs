@@ -15,12 +15,20 @@ fn escape_sequences_and_secrets_reach_the_terminal_from_no_view() {
         .press("rGo\r")
         .sees("PASSED")
         .sees("before ␛]0;pwned␇␛[31;5mred␦2J␍ after [redacted]");
-    for (key, caption) in
-        [("v", "raw reply"), ("p", "authorization: [hidden]"), ("s", "task and scope"), ("7\r", "Model call")]
-    {
+    for (key, caption) in [
+        ("v", "raw reply"),
+        ("p", "authorization: [hidden]"),
+        ("s", "task and scope"),
+        ("7\r", "Model call"),
+    ] {
         terminal.press(key).sees(caption).press(ESCAPE);
     }
-    terminal.press("F").sees("Reply for writer").press(ESCAPE).press("q").exit_code();
+    terminal
+        .press("F")
+        .sees("Reply for writer")
+        .press(ESCAPE)
+        .press("q")
+        .exit_code();
 
     let mut headless = Terminal::open(&lab, &["run", ".", "main", "-i", "Go"], LARGE);
     headless.sees("before ␛]0;pwned").exit_code();
@@ -46,15 +54,26 @@ fn a_secret_stays_hidden_while_the_file_that_names_it_is_broken() {
 #[test]
 fn wide_characters_leave_the_borders_in_line_at_any_size() {
     let (lab, server) = served_lab("");
-    server.says("writer", [format!("{}end", "漢字 🚀👩‍🔬❤️👍🏽🇯🇵 नमस्ते e\u{301}x".repeat(12)).as_str()]);
+    server.says(
+        "writer",
+        [format!("{}end", "漢字 🚀👩‍🔬❤️👍🏽🇯🇵 नमस्ते e\u{301}x".repeat(12)).as_str()],
+    );
     let mut terminal = Terminal::open(&lab, &["--run", "main", "--input", "Go"], SMALL);
     terminal.sees("PASSED");
     for (columns, rows) in [(81, 24), (133, 30), (97, 20)] {
-        terminal.resize((3, 2)).resize((columns, rows)).until("an unbroken right border", |screen| {
-            let edge = |row| screen.cell(row, columns - 1).map(vt100::Cell::contents).unwrap_or_default();
-            screen.contents().contains("xend")
-                && (1..rows - 1).all(|row| ["│", "╮", "╯", "▐"].contains(&edge(row)))
-        });
+        terminal.resize((3, 2)).resize((columns, rows)).until(
+            "an unbroken right border",
+            |screen| {
+                let edge = |row| {
+                    screen
+                        .cell(row, columns - 1)
+                        .map(vt100::Cell::contents)
+                        .unwrap_or_default()
+                };
+                screen.contents().contains("xend")
+                    && (1..rows - 1).all(|row| ["│", "╮", "╯", "▐"].contains(&edge(row)))
+            },
+        );
     }
     terminal.press("7s").sees("No coordinator").loses("🇵");
 }

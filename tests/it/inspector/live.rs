@@ -15,9 +15,16 @@ const RUN: &[&str] = &["--run", "main", "--input", "Go"];
 #[test]
 fn text_shows_as_it_streams_and_cancelling_closes_the_connection() {
     let (lab, server) = served_lab("");
-    server.says("writer", [Reply::from("The first words of a long answer").stalled()]);
+    server.says(
+        "writer",
+        [Reply::from("The first words of a long answer").stalled()],
+    );
     let mut terminal = Terminal::open(&lab, RUN, SMALL);
-    terminal.sees("The first").sees("RUNNING").press(CTRL_C).sees("CANCELLED");
+    terminal
+        .sees("The first")
+        .sees("RUNNING")
+        .press(CTRL_C)
+        .sees("CANCELLED");
     server.wait_for_hang_up();
     assert_eq!(terminal.press(CTRL_C).exit_code(), 0);
 }
@@ -27,9 +34,14 @@ fn a_transport_retry_counts_down() {
     let (lab, server) = served_lab("");
     server.says(
         "writer",
-        [Reply::error(429, json!({"error": {"message": "Slow down."}})).header("retry-after", "100")],
+        [
+            Reply::error(429, json!({"error": {"message": "Slow down."}}))
+                .header("retry-after", "100"),
+        ],
     );
-    Terminal::open(&lab, RUN, LARGE).sees("try 2 in 9").sees("retry in 9");
+    Terminal::open(&lab, RUN, LARGE)
+        .sees("try 2 in 9")
+        .sees("retry in 9");
 }
 
 #[test]
@@ -61,7 +73,11 @@ fn the_picker_switches_runs_to_another_model() {
         .press("other")
         .press(ENTER)
         .sees("runs use lab/other");
-    terminal.press("rGo").sees("calls 127.0.0.1").press(ENTER).sees("From the other model.");
+    terminal
+        .press("rGo")
+        .sees("calls 127.0.0.1")
+        .press(ENTER)
+        .sees("From the other model.");
 }
 
 #[cfg(unix)]
@@ -73,7 +89,10 @@ fn a_strict_tool_runs_only_once_it_is_approved() {
         "command_packs: [{id: pack, permission: strict, commands: [{id: stamp, argv: [touch, '{file}']}]}]",
     );
     let stamp = |file| Reply::call("pack-stamp", json!({"file": file}));
-    server.says("writer", [stamp("refused"), stamp("approved"), "Done.".into()]);
+    server.says(
+        "writer",
+        [stamp("refused"), stamp("approved"), "Done.".into()],
+    );
     let mut terminal = Terminal::open(&lab, RUN, SMALL);
     terminal
         .sees("writer wants to call pack-stamp")
@@ -82,7 +101,13 @@ fn a_strict_tool_runs_only_once_it_is_approved() {
         .sees("\"approved\"")
         .press("y")
         .sees("Done.");
-    assert_eq!((lab.root.join("refused").exists(), lab.root.join("approved").exists()), (false, true));
+    assert_eq!(
+        (
+            lab.root.join("refused").exists(),
+            lab.root.join("approved").exists()
+        ),
+        (false, true)
+    );
 }
 
 #[cfg(unix)]
@@ -91,12 +116,21 @@ fn a_signal_restores_the_terminal_and_stores_the_run_as_cancelled() {
     use nix::sys::signal::{Signal, kill};
     for signal in [Signal::SIGTERM, Signal::SIGINT, Signal::SIGHUP] {
         let (lab, server) = served_lab("");
-        server.says("writer", [Reply::from("The first words of a long answer").stalled()]);
+        server.says(
+            "writer",
+            [Reply::from("The first words of a long answer").stalled()],
+        );
         let mut terminal = Terminal::open(&lab, RUN, SMALL);
-        kill(nix::unistd::Pid::from_raw(terminal.sees("The first").process_id().cast_signed()), signal)
-            .unwrap();
+        kill(
+            nix::unistd::Pid::from_raw(terminal.sees("The first").process_id().cast_signed()),
+            signal,
+        )
+        .unwrap();
         assert_eq!(terminal.exit_code(), 0);
-        assert_eq!(lab.gatewatch(&["runs", "--json"]).rows()[0]["status"], "cancelled");
+        assert_eq!(
+            lab.gatewatch(&["runs", "--json"]).rows()[0]["status"],
+            "cancelled"
+        );
     }
 }
 
@@ -106,7 +140,10 @@ fn a_headless_run_shows_its_progress_on_a_terminal() {
     server.says("writer", ["{}", "[]"]);
     let mut terminal = Terminal::open(&lab, &["run", ".", "main", "-i", "Go"], LARGE);
     assert_eq!(
-        terminal.sees("✗ writer · output_schema: wrong type").sees("✓ passed · 2 model calls").exit_code(),
+        terminal
+            .sees("✗ writer · output_schema: wrong type")
+            .sees("✓ passed · 2 model calls")
+            .exit_code(),
         0
     );
 }
@@ -114,14 +151,29 @@ fn a_headless_run_shows_its_progress_on_a_terminal() {
 #[test]
 fn a_request_to_the_server_appears_live() {
     let (lab, server) = served_lab("");
-    server.says("writer", [Reply::from("The first words of a long answer").stalled()]);
+    server.says(
+        "writer",
+        [Reply::from("The first words of a long answer").stalled()],
+    );
     let mut terminal = Terminal::open(&lab, &[], LARGE);
     terminal.sees("No run yet");
-    let mut serve =
-        lab.command(&["serve", "--port", "0"]).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+    let mut serve = lab
+        .command(&["serve", "--port", "0"])
+        .stdout(Stdio::piped())
+        .stderr(Stdio::null())
+        .spawn()
+        .unwrap();
     let mut announced = String::new();
-    BufReader::new(serve.stdout.as_mut().unwrap()).read_line(&mut announced).unwrap();
-    let address = announced.split_once("http://").unwrap().1.split_whitespace().next().unwrap();
+    BufReader::new(serve.stdout.as_mut().unwrap())
+        .read_line(&mut announced)
+        .unwrap();
+    let address = announced
+        .split_once("http://")
+        .unwrap()
+        .1
+        .split_whitespace()
+        .next()
+        .unwrap();
     let mut client = TcpStream::connect(address).unwrap();
     let head = format!(
         "POST /run/main HTTP/1.1\r\nHost: {address}\r\nContent-Type: application/json\r\nContent-Length: 15"
@@ -139,14 +191,24 @@ fn a_request_to_the_server_appears_live() {
 fn a_lost_terminal_ends_the_inspector_even_without_a_signal() {
     use portable_pty::{PtySize, native_pty_system};
     let (lab, server) = served_lab("");
-    server.says("writer", [Reply::from("The first words of a long answer").stalled()]);
+    server.says(
+        "writer",
+        [Reply::from("The first words of a long answer").stalled()],
+    );
     let pair = native_pty_system().openpty(PtySize::default()).unwrap();
     let mut command = Terminal::command(&lab, RUN);
     command.set_controlling_tty(false);
     let mut inspector = pair.slave.spawn_command(command).unwrap();
     let words = BufReader::new(pair.master.try_clone_reader().unwrap()).split(0x1b);
-    assert!(words.map(Result::unwrap).any(|written| String::from_utf8_lossy(&written).contains("first")));
+    assert!(
+        words
+            .map(Result::unwrap)
+            .any(|written| String::from_utf8_lossy(&written).contains("first"))
+    );
     drop(pair);
     inspector.wait().unwrap();
-    assert_eq!(lab.gatewatch(&["runs", "--json"]).rows()[0]["status"], "cancelled");
+    assert_eq!(
+        lab.gatewatch(&["runs", "--json"]).rows()[0]["status"],
+        "cancelled"
+    );
 }

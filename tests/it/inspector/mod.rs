@@ -16,10 +16,17 @@ const LARGE: (u16, u16) = (160, 45);
 
 /// A workspace that is a copy of the demo.
 pub fn demo_lab() -> Lab {
-    let (lab, demo) = (Lab::new(), Path::new(env!("CARGO_MANIFEST_DIR")).join("demo-workspace"));
-    let entries =
-        walkdir::WalkDir::new(&demo).into_iter().filter_entry(|entry| entry.file_name() != ".gatewatch");
-    for file in entries.map(Result::unwrap).filter(|entry| entry.file_type().is_file()) {
+    let (lab, demo) = (
+        Lab::new(),
+        Path::new(env!("CARGO_MANIFEST_DIR")).join("demo-workspace"),
+    );
+    let entries = walkdir::WalkDir::new(&demo)
+        .into_iter()
+        .filter_entry(|entry| entry.file_name() != ".gatewatch");
+    for file in entries
+        .map(Result::unwrap)
+        .filter(|entry| entry.file_type().is_file())
+    {
         lab.write(
             file.path().strip_prefix(&demo).unwrap().to_str().unwrap(),
             std::fs::read(file.path()).unwrap(),

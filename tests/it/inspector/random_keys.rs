@@ -1,6 +1,8 @@
 //! Any keys and clicks, at any size, in any state.
 
-use crossterm::event::{Event, KeyCode, KeyEvent, KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
+use crossterm::event::{
+    Event, KeyCode, KeyEvent, KeyModifiers, MouseButton, MouseEvent, MouseEventKind,
+};
 use gatewatch::tui::keys::KEYS;
 use gatewatch::tui::{Inspector, Subject};
 use ratatui::buffer::Buffer;
@@ -17,14 +19,20 @@ fn random_input(random: &mut fastrand::Rng, area: Rect) -> Event {
         .filter_map(|name| name.parse().ok())
         .collect();
     let named = [
-        Enter, Enter, Esc, Esc, Esc, Up, Down, Down, Left, Right, Tab, BackTab, PageUp, PageDown, Home, End,
-        Backspace,
+        Enter, Enter, Esc, Esc, Esc, Up, Down, Down, Left, Right, Tab, BackTab, PageUp, PageDown,
+        Home, End, Backspace,
     ];
-    let mouse =
-        [MouseEventKind::Down(MouseButton::Left), MouseEventKind::ScrollUp, MouseEventKind::ScrollDown];
+    let mouse = [
+        MouseEventKind::Down(MouseButton::Left),
+        MouseEventKind::ScrollUp,
+        MouseEventKind::ScrollDown,
+    ];
     match random.u8(..20) {
         0 => Event::Paste("漢\u{1b}[2J\r\n{\"a\":\t👩‍🔬".to_owned()),
-        1 => Event::Key(KeyEvent::new(Char(random.choice(['c', 'a', 'j']).unwrap()), KeyModifiers::CONTROL)),
+        1 => Event::Key(KeyEvent::new(
+            Char(random.choice(['c', 'a', 'j']).unwrap()),
+            KeyModifiers::CONTROL,
+        )),
         2..5 => Event::Mouse(MouseEvent {
             kind: random.choice(mouse).unwrap(),
             column: random.u16(..=area.width),
@@ -40,10 +48,21 @@ fn random_input(random: &mut fastrand::Rng, area: Rect) -> Event {
 fn no_input_at_any_size_panics_or_draws_a_control_character() {
     let lab = demo_lab();
     // In this process, `gatewatch checks` would start the test binary.
-    lab.write("workspace.yaml", "mcp_servers: [{id: checks, transport: stdio, command: [no-such-program]}]");
-    lab.write("topologies/broken.yaml", "root: {id: \"漢\\e[2J\", archetype: nobody}");
-    let script = lab.read("replies/router.yaml").replace("'Happy to help!", "'<think>Hm.</think> 漢字\t👩‍🔬");
-    lab.write("replies/router.yaml", script.replace("\"1) read", "\"\\e]0;x\\a 1) read"));
+    lab.write(
+        "workspace.yaml",
+        "mcp_servers: [{id: checks, transport: stdio, command: [no-such-program]}]",
+    );
+    lab.write(
+        "topologies/broken.yaml",
+        "root: {id: \"漢\\e[2J\", archetype: nobody}",
+    );
+    let script = lab
+        .read("replies/router.yaml")
+        .replace("'Happy to help!", "'<think>Hm.</think> 漢字\t👩‍🔬");
+    lab.write(
+        "replies/router.yaml",
+        script.replace("\"1) read", "\"\\e]0;x\\a 1) read"),
+    );
     for topology in ["failing-claim", "router", "wrong-tally", "unmapped-verdict"] {
         lab.gatewatch(&["run", ".", topology, "-i", "Why?"]);
     }
@@ -51,7 +70,11 @@ fn no_input_at_any_size_panics_or_draws_a_control_character() {
     let seeds = std::env::var("GATEWATCH_TEST_SEEDS").map_or(6, |seeds| seeds.parse().unwrap());
     for seed in 0..seeds {
         let mut random = fastrand::Rng::with_seed(seed);
-        let subject = Subject::Workspace { root: lab.root.clone(), run: None, is_demo: random.bool() };
+        let subject = Subject::Workspace {
+            root: lab.root.clone(),
+            run: None,
+            is_demo: random.bool(),
+        };
         let mut inspector = Inspector::open(subject, runtime.handle().clone(), true).unwrap();
         let mut area = Rect::new(0, 0, 80, 24);
         for step in 0..400 {
@@ -63,12 +86,22 @@ fn no_input_at_any_size_panics_or_draws_a_control_character() {
             inspector.take_messages();
             inspector.draw(&mut buffer);
             assert!(
-                !buffer.content.iter().any(|cell| cell.symbol().contains(char::is_control)),
+                !buffer
+                    .content
+                    .iter()
+                    .any(|cell| cell.symbol().contains(char::is_control)),
                 "seed {seed}, step {step}"
             );
             // Every so often it opens a stored run, which few random sequences would reach.
-            let to_a_run = [KeyCode::Esc, KeyCode::Char('4'), KeyCode::Down, KeyCode::Enter];
-            let planned = to_a_run.get((step + 95) % 100).map(|key| Event::Key((*key).into()));
+            let to_a_run = [
+                KeyCode::Esc,
+                KeyCode::Char('4'),
+                KeyCode::Down,
+                KeyCode::Enter,
+            ];
+            let planned = to_a_run
+                .get((step + 95) % 100)
+                .map(|key| Event::Key((*key).into()));
             inspector.take_input(planned.unwrap_or_else(|| random_input(&mut random, area)));
         }
         runtime.block_on(inspector.close());

@@ -11,13 +11,20 @@ use crate::support::rig::{FAIL, PASS, Rig, agent};
 use crate::support::stored::{asking, verdict, watch};
 
 fn canary(rig: &Rig, name: &str, content: &str, expect: &str) {
-    let text = format!("kind: Canary\ntopology: main\nskill: check\ncontent: {content}\nexpect: {expect}\n");
+    let text = format!(
+        "kind: Canary\ntopology: main\nskill: check\ncontent: {content}\nexpect: {expect}\n"
+    );
     rig.write(&format!("canaries/{name}.yaml"), text);
 }
 
 fn is_proven(rig: &Rig) -> bool {
     let workspace = rig.session().workspace();
-    let topology = workspace.topology("main").unwrap().resolved.clone().unwrap();
+    let topology = workspace
+        .topology("main")
+        .unwrap()
+        .resolved
+        .clone()
+        .unwrap();
     proven_bindings(&rig.history(), &workspace, &topology).unwrap()[0]
 }
 
@@ -28,7 +35,10 @@ fn only_a_real_objection_meets_a_failing_canary() {
     canary(&rig, "good", "Sales rose.", "pass");
     rig.models.says("check", [verdict("pass", "")]);
     let lacking = rig.json(&["prove"]);
-    assert_eq!((&lacking["passed"], &lacking["unproven"][0]["skill"]), (&json!(false), &json!("check")));
+    assert_eq!(
+        (&lacking["passed"], &lacking["unproven"][0]["skill"]),
+        (&json!(false), &json!("check"))
+    );
 
     canary(&rig, "bad", "Sales tripled.", "fail");
     let cases: [(Reply, bool); 5] = [
@@ -39,11 +49,16 @@ fn only_a_real_objection_meets_a_failing_canary() {
         (Reply::status(400), false),
     ];
     for (reply, is_caught) in cases {
-        rig.models.answers("check", move |request| match request.text().contains("tripled") {
-            true => reply.clone(),
-            false => verdict("pass", "").into(),
+        rig.models.answers("check", move |request| {
+            match request.text().contains("tripled") {
+                true => reply.clone(),
+                false => verdict("pass", "").into(),
+            }
         });
-        assert_eq!((rig.gatewatch(&["prove"]).code == 0, is_proven(&rig)), (is_caught, is_caught));
+        assert_eq!(
+            (rig.gatewatch(&["prove"]).code == 0, is_proven(&rig)),
+            (is_caught, is_caught)
+        );
     }
     assert!(rig.calls_to("root") == 0 && rig.listed("run_id", &[]).is_empty());
 }
@@ -73,15 +88,26 @@ fn an_edit_voids_a_proof_and_a_broken_canary_fails_it() {
     }
     canary(&rig, "typo", "Sales fell.", "fial");
     let finished = rig.gatewatch(&["prove"]);
-    assert!(finished.code == 1 && finished.out.contains("canaries/typo.yaml"), "{finished:#?}");
+    assert!(
+        finished.code == 1 && finished.out.contains("canaries/typo.yaml"),
+        "{finished:#?}"
+    );
 }
 
 #[cfg(unix)]
 #[test]
 fn editing_the_script_behind_a_check_voids_its_proof() {
     let rig = Rig::judged(0);
-    let script = |verdict: &str| rig.commands("open", &[("judge", "decision", &format!("echo '{verdict}'"))]);
-    rig.lab.write("canaries/bad.yaml", "{topology: main, skill: judge, content: Deep., expect: fail}");
+    let script = |verdict: &str| {
+        rig.commands(
+            "open",
+            &[("judge", "decision", &format!("echo '{verdict}'"))],
+        )
+    };
+    rig.lab.write(
+        "canaries/bad.yaml",
+        "{topology: main, skill: judge, content: Deep., expect: fail}",
+    );
     script(FAIL);
     assert!(rig.lab.gatewatch(&["prove"]).code == 0 && is_proven(&rig));
     script(PASS);
@@ -106,7 +132,9 @@ async fn saved_samples_read_back_exactly_and_overwrite_nothing() {
     .map(str::to_owned);
     let rig = Rig::plain();
     rig.checked(agent("root"), 0);
-    rig.models.says("root", texts.clone()).says("check", [verdict("fail", "No.")]);
+    rig.models
+        .says("root", texts.clone())
+        .says("check", [verdict("fail", "No.")]);
     let mine = "# Mine.\napiVersion: swarmkit/v1\nkind: EvalSet\nmetadata: {id: mine}\ncases: [{id: a, input: b}]\ntarget: main\n";
     rig.write("evals/main-saved.yaml", mine);
     let session = rig.session();
@@ -115,21 +143,45 @@ async fn saved_samples_read_back_exactly_and_overwrite_nothing() {
         let run = watch(&session, asking(&format!("{text}\n\n"))).await;
         saved.push(save_canary(&session.workspace(), &run, TaskId::ROOT, 0, 0, false).unwrap());
         for _twice in 0..2 {
-            assert!(save_eval_case(&session.workspace(), &run).unwrap().ends_with("main-saved-2.yaml"));
+            assert!(
+                save_eval_case(&session.workspace(), &run)
+                    .unwrap()
+                    .ends_with("main-saved-2.yaml")
+            );
         }
     }
     assert_eq!(rig.read("evals/main-saved.yaml"), mine);
     let session = rig.session();
     let workspace = session.workspace();
-    assert_eq!(workspace.errors_under("").collect::<Vec<_>>(), [] as [&_; 0]);
-    let set = workspace.evals.iter().find(|set| set.id == "main-saved-2").unwrap();
+    assert_eq!(
+        workspace.errors_under("").collect::<Vec<_>>(),
+        [] as [&_; 0]
+    );
+    let set = workspace
+        .evals
+        .iter()
+        .find(|set| set.id == "main-saved-2")
+        .unwrap();
     for ((text, path), case) in texts.iter().zip(saved).zip(&set.cases) {
-        let canary = workspace.canaries.iter().find(|canary| path.ends_with(&canary.location.file)).unwrap();
-        assert_eq!((canary.content.trim_start(), &case.input), (text.trim_start(), &format!("{text}\n\n")));
+        let canary = workspace
+            .canaries
+            .iter()
+            .find(|canary| path.ends_with(&canary.location.file))
+            .unwrap();
+        assert_eq!(
+            (canary.content.trim_start(), &case.input),
+            (text.trim_start(), &format!("{text}\n\n"))
+        );
     }
     assert_eq!(set.cases.len(), texts.len());
     let proving = async move {
-        prove(&session, Overrides::default(), Approvals::default(), &CancellationToken::new()).await
+        prove(
+            &session,
+            Overrides::default(),
+            Approvals::default(),
+            &CancellationToken::new(),
+        )
+        .await
     };
     assert!(tokio::spawn(proving).await.unwrap().passed);
 }

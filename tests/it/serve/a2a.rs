@@ -6,8 +6,12 @@ use super::client::*;
 use crate::support::rig::*;
 
 fn call(server: &Served, path: &str, method: &str, params: Value) -> Value {
-    let reply =
-        server.post(path, json!({"jsonrpc": "2.0", "id": 7, "method": method, "params": params})).json();
+    let reply = server
+        .post(
+            path,
+            json!({"jsonrpc": "2.0", "id": 7, "method": method, "params": params}),
+        )
+        .json();
     assert_eq!(reply["id"], 7);
     reply
 }
@@ -25,20 +29,41 @@ fn only_a_passed_run_is_a_completed_task_with_an_artifact() {
             _ => "failed",
         };
         let old = call(server, "/a2a", "message/send", message(json!({})))["result"].take();
-        let new =
-            call(server, "/a2a/main", "SendMessage", message(json!({"contextId": "a:b"})))["result"]["task"]
-                .take();
-        assert_eq!(json!([old["kind"], old["status"]["state"]]), json!(["task", state]));
-        assert_eq!(new["status"]["state"], format!("TASK_STATE_{}", state.to_uppercase()));
+        let new = call(
+            server,
+            "/a2a/main",
+            "SendMessage",
+            message(json!({"contextId": "a:b"})),
+        )["result"]["task"]
+            .take();
+        assert_eq!(
+            json!([old["kind"], old["status"]["state"]]),
+            json!(["task", state])
+        );
+        assert_eq!(
+            new["status"]["state"],
+            format!("TASK_STATE_{}", state.to_uppercase())
+        );
         assert_eq!(new["contextId"], "a:b");
         for (mut task, method) in [(old, "tasks/get"), (new, "GetTask")] {
-            assert_eq!(call(server, "/a2a", method, json!({"id": task["id"]}))["result"], task);
+            assert_eq!(
+                call(server, "/a2a", method, json!({"id": task["id"]}))["result"],
+                task
+            );
             assert_eq!(task["metadata"].take()["gatewatch"]["status"], status);
             if status == "passed" {
                 assert_eq!(task["artifacts"][0]["parts"][0]["text"], ANSWER);
             } else {
-                assert!(task["status"]["message"]["parts"][0]["text"].as_str().unwrap().starts_with(status));
-                assert!(task["artifacts"].is_null() && !task.to_string().contains("12.50"), "{task}");
+                assert!(
+                    task["status"]["message"]["parts"][0]["text"]
+                        .as_str()
+                        .unwrap()
+                        .starts_with(status)
+                );
+                assert!(
+                    task["artifacts"].is_null() && !task.to_string().contains("12.50"),
+                    "{task}"
+                );
             }
         }
     });
@@ -48,10 +73,18 @@ fn only_a_passed_run_is_a_completed_task_with_an_artifact() {
 fn a_task_can_be_left_to_run_and_cancelled() {
     let rig = stalling();
     let server = Served::start(&rig, &[]);
-    let sending = with(message(json!({})), json!({"configuration": {"blocking": false}}));
+    let sending = with(
+        message(json!({})),
+        json!({"configuration": {"blocking": false}}),
+    );
     let task = call(&server, "/a2a", "message/send", sending)["result"].take();
     assert_eq!(task["status"]["state"], "working");
-    let follow_up = call(&server, "/a2a", "message/send", message(json!({"taskId": task["id"]})));
+    let follow_up = call(
+        &server,
+        "/a2a",
+        "message/send",
+        message(json!({"taskId": task["id"]})),
+    );
     assert_eq!(follow_up["error"]["code"], -32004);
     let cancel = || call(&server, "/a2a", "tasks/cancel", json!({"id": task["id"]}));
     assert_eq!(cancel()["result"]["status"]["state"], "canceled");
@@ -64,22 +97,46 @@ fn a_bad_request_has_its_code_and_makes_no_task() {
     rig.amend_topology(json!({"input_schema": depth_schema()}));
     rig.topology("spare", agent("root"), &[]);
     let server = Served::start(rig.says("root", ["Done."]), &[]);
-    let data =
-        |depth: i32| message(json!({"parts": [{"data": {"depth": depth}}], "metadata": {"skill": "main"}}));
+    let data = |depth: i32| {
+        message(json!({"parts": [{"data": {"depth": depth}}], "metadata": {"skill": "main"}}))
+    };
     let cases = [
         ("SendMessage", data(-1), -32602, "/depth"),
         ("message/send", message(json!({})), -32602, "main, spare"),
-        ("SendMessage", message(json!({"metadata": {"skill": "third"}})), -32602, "third"),
-        ("SendMessage", json!({}), -32602, "message"),
-        ("SendMessage", message(json!({"parts": []})), -32602, "parts"),
-        ("SendMessage", message(json!({"parts": [{"raw": "AA=="}]})), -32005, "text and data"),
         (
             "SendMessage",
-            with(data(1), json!({"configuration": {"taskPushNotificationConfig": {}}})),
+            message(json!({"metadata": {"skill": "third"}})),
+            -32602,
+            "third",
+        ),
+        ("SendMessage", json!({}), -32602, "message"),
+        (
+            "SendMessage",
+            message(json!({"parts": []})),
+            -32602,
+            "parts",
+        ),
+        (
+            "SendMessage",
+            message(json!({"parts": [{"raw": "AA=="}]})),
+            -32005,
+            "text and data",
+        ),
+        (
+            "SendMessage",
+            with(
+                data(1),
+                json!({"configuration": {"taskPushNotificationConfig": {}}}),
+            ),
             -32003,
             "push",
         ),
-        ("SendMessage", message(json!({"taskId": "none"})), -32001, "none"),
+        (
+            "SendMessage",
+            message(json!({"taskId": "none"})),
+            -32001,
+            "none",
+        ),
         ("GetTask", json!({"id": "none"}), -32001, "none"),
         ("message/stream", data(1), -32004, "not supported"),
         ("Dance", json!({}), -32601, "Dance"),
@@ -93,9 +150,15 @@ fn a_bad_request_has_its_code_and_makes_no_task() {
     }
     let later = r#"{"jsonrpc": "2.0", "id": 1, "method": "GetTask"}"#;
     for (body, code) in [("{", -32700), ("{}", -32600), (later, -32009)] {
-        assert_eq!(server.send("POST /a2a", &["A2A-Version: 2.0"], body).json()["error"]["code"], code);
+        assert_eq!(
+            server.send("POST /a2a", &["A2A-Version: 2.0"], body).json()["error"]["code"],
+            code
+        );
     }
-    assert_eq!((server.get("/jobs").json(), rig.calls(["root"])), (json!([]), [0]));
+    assert_eq!(
+        (server.get("/jobs").json(), rig.calls(["root"])),
+        (json!([]), [0])
+    );
 
     call(&server, "/a2a", "SendMessage", data(1));
     assert_has(&rig.heard("root"), &[r#"{"depth":1}"#]);
@@ -107,13 +170,24 @@ fn the_card_lists_each_topology_that_can_run() {
     rig.topology("spare", agent("root"), &[]);
     rig.lab.write("topologies/broken.yaml", "root: [");
     let server = Served::start(&rig, &[]);
-    for (base, endpoint, skills) in
-        [("", "/a2a", vec!["main", "spare"]), ("/a2a/spare", "/a2a/spare", vec!["spare"])]
-    {
-        let card = server.get(&format!("{base}/.well-known/agent-card.json")).json();
-        assert_eq!(card["supportedInterfaces"][0]["url"], format!("http://{}{endpoint}", server.address));
+    for (base, endpoint, skills) in [
+        ("", "/a2a", vec!["main", "spare"]),
+        ("/a2a/spare", "/a2a/spare", vec!["spare"]),
+    ] {
+        let card = server
+            .get(&format!("{base}/.well-known/agent-card.json"))
+            .json();
         assert_eq!(
-            card["skills"].as_array().unwrap().iter().map(|skill| &skill["id"]).collect::<Vec<_>>(),
+            card["supportedInterfaces"][0]["url"],
+            format!("http://{}{endpoint}", server.address)
+        );
+        assert_eq!(
+            card["skills"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .map(|skill| &skill["id"])
+                .collect::<Vec<_>>(),
             skills
         );
     }

@@ -31,11 +31,23 @@ impl Answer {
 
 impl Served {
     pub fn start(rig: &Rig, flags: &[&str]) -> Self {
-        let mut command = rig.lab.command(&[&["serve", "--port", "0"], flags].concat());
-        let mut child = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+        let mut command = rig
+            .lab
+            .command(&[&["serve", "--port", "0"], flags].concat());
+        let mut child = command
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap();
         let mut line = String::new();
-        BufReader::new(child.stdout.take().unwrap()).read_line(&mut line).unwrap();
-        let address = line.trim().strip_prefix("Listening on http://").expect("the address").to_owned();
+        BufReader::new(child.stdout.take().unwrap())
+            .read_line(&mut line)
+            .unwrap();
+        let address = line
+            .trim()
+            .strip_prefix("Listening on http://")
+            .expect("the address")
+            .to_owned();
         Self { child, address }
     }
 
@@ -48,15 +60,23 @@ impl Served {
             head += &format!("Host: {}\r\n", self.address);
         }
         head.extend(headers.iter().map(|header| format!("{header}\r\n")));
-        stream.write_all(format!("{head}\r\n{body}").as_bytes()).unwrap();
+        stream
+            .write_all(format!("{head}\r\n{body}").as_bytes())
+            .unwrap();
         BufReader::new(stream)
     }
 
     pub fn send(&self, line: &str, headers: &[&str], body: &str) -> Answer {
         let mut text = String::new();
-        self.open(line, headers, body).read_to_string(&mut text).unwrap();
+        self.open(line, headers, body)
+            .read_to_string(&mut text)
+            .unwrap();
         let (head, body) = text.split_once("\r\n\r\n").unwrap();
-        Answer { status: head[9..12].parse().unwrap(), head: head.to_owned(), body: body.to_owned() }
+        Answer {
+            status: head[9..12].parse().unwrap(),
+            head: head.to_owned(),
+            body: body.to_owned(),
+        }
     }
 
     pub fn get(&self, path: &str) -> Answer {
@@ -70,7 +90,12 @@ impl Served {
     /// Starts a job of `main`, and gives its path.
     pub fn submit(&self) -> String {
         let answer = self.post("/run/main", json!({"input": QUESTION}));
-        format!("/jobs/{}", answer.json()["job_id"].as_str().unwrap_or_else(|| panic!("{answer:#?}")))
+        format!(
+            "/jobs/{}",
+            answer.json()["job_id"]
+                .as_str()
+                .unwrap_or_else(|| panic!("{answer:#?}"))
+        )
     }
 
     /// The job at `path`, once it has ended.
@@ -96,8 +121,13 @@ pub const ANSWER: &str = r#"{"depth": 12.50}"#;
 
 /// A rig with an input check and an answer check, and a way to make its next run end in each status.
 pub fn for_each_status(mut check: impl FnMut(&Served, &str)) {
-    let rig =
-        Rig::new(shaped("root"), &[bind("door", "pre_input", "*", 0), bind("judge", "post_output", "*", 0)]);
+    let rig = Rig::new(
+        shaped("root"),
+        &[
+            bind("door", "pre_input", "*", 0),
+            bind("judge", "post_output", "*", 0),
+        ],
+    );
     let server = Served::start(&rig, &[]);
     let cases = [
         ("passed", PASS, ANSWER, PASS),
@@ -109,7 +139,9 @@ pub fn for_each_status(mut check: impl FnMut(&Served, &str)) {
         ("failed", "?", ANSWER, PASS),
     ];
     for (status, door, root, judge) in cases {
-        rig.says("door", [door]).says("root", [root]).says("judge", [judge]);
+        rig.says("door", [door])
+            .says("root", [root])
+            .says("judge", [judge]);
         check(&server, status);
     }
 }

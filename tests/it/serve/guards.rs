@@ -20,8 +20,17 @@ fn a_foreign_host_or_origin_is_refused() {
         "Origin: http://127.0.0.1:1",
     ];
     for header in foreign {
-        for line in ["POST /run/main", "POST /a2a", "GET /jobs", "GET /.well-known/agent-card.json"] {
-            assert_eq!(server.send(line, &[header], "").status, 403, "{line} {header}");
+        for line in [
+            "POST /run/main",
+            "POST /a2a",
+            "GET /jobs",
+            "GET /.well-known/agent-card.json",
+        ] {
+            assert_eq!(
+                server.send(line, &[header], "").status,
+                403,
+                "{line} {header}"
+            );
         }
     }
     for header in [
@@ -30,7 +39,11 @@ fn a_foreign_host_or_origin_is_refused() {
         "Host: Swarm.test",
         &format!("Origin: http://{}", server.address),
     ] {
-        assert_eq!(server.send("GET /jobs", &[header], "").json(), json!([]), "{header}");
+        assert_eq!(
+            server.send("GET /jobs", &[header], "").json(),
+            json!([]),
+            "{header}"
+        );
     }
 }
 
@@ -38,16 +51,33 @@ fn a_foreign_host_or_origin_is_refused() {
 fn a_token_is_needed_beyond_loopback_and_checked_wherever_it_is_set() {
     let mut rig = Rig::new(agent("root"), &[]);
     rig.lab.set_env("GATEWATCH_TOKEN", "");
-    let refused = rig.lab.gatewatch(&["serve", "--host", "0.0.0.0", "--port", "0"]);
-    assert!(refused.code == 1 && refused.err.contains("GATEWATCH_TOKEN"), "{refused:#?}");
+    let refused = rig
+        .lab
+        .gatewatch(&["serve", "--host", "0.0.0.0", "--port", "0"]);
+    assert!(
+        refused.code == 1 && refused.err.contains("GATEWATCH_TOKEN"),
+        "{refused:#?}"
+    );
 
     rig.lab.set_env("GATEWATCH_TOKEN", "harbour-pass");
     let server = Served::start(&rig, &[]);
-    for header in ["Accept: */*", "Authorization: Bearer harbour", "Authorization: Basic harbour-pass"] {
+    for header in [
+        "Accept: */*",
+        "Authorization: Bearer harbour",
+        "Authorization: Basic harbour-pass",
+    ] {
         let answer = server.send("POST /run/main", &[header], BODY);
-        assert!(answer.status == 401 && answer.head.contains("www-authenticate: Bearer"), "{answer:#?}");
+        assert!(
+            answer.status == 401 && answer.head.contains("www-authenticate: Bearer"),
+            "{answer:#?}"
+        );
     }
-    assert_eq!(server.send("GET /jobs", &["Authorization: bearer harbour-pass"], "").json(), json!([]));
+    assert_eq!(
+        server
+            .send("GET /jobs", &["Authorization: bearer harbour-pass"], "")
+            .json(),
+        json!([])
+    );
 }
 
 #[test]
@@ -57,10 +87,15 @@ fn a_workspace_that_declares_sign_in_is_never_served_open() {
     rig.workspace(json!({"server": {"auth": {"provider": "api_key"}}}));
     crate::support::eventually(|| (open.send("GET /jobs", &[], "").status == 403).then_some(()));
     let refused = rig.gatewatch(&["serve", "--port", "0"]);
-    assert!(refused.code == 1 && refused.err.contains("server.auth"), "{refused:#?}");
+    assert!(
+        refused.code == 1 && refused.err.contains("server.auth"),
+        "{refused:#?}"
+    );
     rig.lab.set_env("GATEWATCH_TOKEN", "harbour-pass");
     assert_eq!(
-        Served::start(&rig, &[]).send("GET /jobs", &["Authorization: Bearer harbour-pass"], "").status,
+        Served::start(&rig, &[])
+            .send("GET /jobs", &["Authorization: Bearer harbour-pass"], "")
+            .status,
         200
     );
 }
@@ -71,12 +106,20 @@ fn past_its_limits_it_says_which() {
     let server = Served::start(&rig, &["--max-runs", "1"]);
     let message = json!({"jsonrpc": "2.0", "id": 1, "method": "SendMessage", "params": {"message": {"parts": [{"text": "?"}]}}});
     let first = server.submit();
-    for (line, body) in [("POST /run/main", BODY.to_owned()), ("POST /a2a", message.to_string())] {
+    for (line, body) in [
+        ("POST /run/main", BODY.to_owned()),
+        ("POST /a2a", message.to_string()),
+    ] {
         let large = server.send(line, &[], &" ".repeat((4 << 20) + 1));
-        assert!(large.status == 413 && large.body.contains("4 MiB"), "{large:#?}");
+        assert!(
+            large.status == 413 && large.body.contains("4 MiB"),
+            "{large:#?}"
+        );
         let busy = server.send(line, &[], &body);
         assert!(
-            busy.status == 429 && busy.head.contains("retry-after") && busy.body.contains("--max-runs"),
+            busy.status == 429
+                && busy.head.contains("retry-after")
+                && busy.body.contains("--max-runs"),
             "{busy:#?}"
         );
     }
@@ -87,10 +130,22 @@ fn past_its_limits_it_says_which() {
 #[test]
 fn it_does_not_start_without_a_workspace_or_a_port() {
     let rig = Rig::new(agent("root"), &[]);
-    assert_eq!(rig.lab.gatewatch(&["serve", "topologies", "--port", "0"]).code, 1);
+    assert_eq!(
+        rig.lab
+            .gatewatch(&["serve", "topologies", "--port", "0"])
+            .code,
+        1
+    );
     let server = Served::start(&rig, &[]);
-    let taken = rig.lab.gatewatch(&["serve", "--port", server.address.rsplit(':').next().unwrap()]);
-    assert!(taken.code == 1 && taken.err.contains("cannot listen on 127.0.0.1"), "{taken:#?}");
+    let taken = rig.lab.gatewatch(&[
+        "serve",
+        "--port",
+        server.address.rsplit(':').next().unwrap(),
+    ]);
+    assert!(
+        taken.code == 1 && taken.err.contains("cannot listen on 127.0.0.1"),
+        "{taken:#?}"
+    );
 }
 
 #[cfg(unix)]
@@ -99,8 +154,14 @@ fn a_strict_tool_is_never_approved() {
     use crate::support::model_server::Reply;
     let rig = Rig::new(with(agent("root"), json!({"skills": ["dredge"]})), &[]);
     rig.commands("strict", &[("dredge", "capability", ": >dredged")]);
-    let server = Served::start(rig.says("root", [Reply::call("dredge", json!({})), say("Done.")]), &[]);
-    assert_has(&server.ended(&server.submit()).to_string(), &["needs approval"]);
+    let server = Served::start(
+        rig.says("root", [Reply::call("dredge", json!({})), say("Done.")]),
+        &[],
+    );
+    assert_has(
+        &server.ended(&server.submit()).to_string(),
+        &["needs approval"],
+    );
     assert!(!rig.lab.root.join("dredged").exists());
 }
 
@@ -110,7 +171,14 @@ fn no_reply_holds_a_secret() {
     let server = Served::start(rig.says("root", [KEY]), &[]);
     let started = server.post("/run/main", json!({"input": KEY}));
     let path = format!("/jobs/{}", started.json()["job_id"].as_str().unwrap());
-    for answer in [started, server.get(&format!("{path}/stream")), server.get(&path)] {
-        assert!(answer.body.contains("[redacted]") && !answer.body.contains(KEY), "{answer:#?}");
+    for answer in [
+        started,
+        server.get(&format!("{path}/stream")),
+        server.get(&path),
+    ] {
+        assert!(
+            answer.body.contains("[redacted]") && !answer.body.contains(KEY),
+            "{answer:#?}"
+        );
     }
 }

@@ -11,9 +11,16 @@ use crate::support::rig::*;
 fn only_a_passed_run_is_completed_and_has_an_output() {
     for_each_status(|server, status| {
         let path = server.submit();
-        let word = if status == "passed" { "completed" } else { status };
+        let word = if status == "passed" {
+            "completed"
+        } else {
+            status
+        };
         let stream = server.get(&format!("{path}/stream")).body;
-        assert!(stream.ends_with(&format!("data: [done] status={word}\n\n")), "{stream}");
+        assert!(
+            stream.ends_with(&format!("data: [done] status={word}\n\n")),
+            "{stream}"
+        );
         let answer = server.get(&path);
         let mut job = answer.json();
         assert_eq!(
@@ -27,7 +34,10 @@ fn only_a_passed_run_is_completed_and_has_an_output() {
         } else {
             job["result"].take();
             assert!(job["error"].as_str().unwrap().starts_with(status));
-            assert!(job["output"].is_null() && !job.to_string().contains("12.50"), "{job}");
+            assert!(
+                job["output"].is_null() && !job.to_string().contains("12.50"),
+                "{job}"
+            );
         }
     });
 }
@@ -38,16 +48,41 @@ fn bad_input_is_named_and_makes_no_job() {
     rig.amend_topology(json!({"input_schema": depth_schema()}));
     let server = Served::start(rig.says("root", ["Done."]), &[]);
     let refused = server.post("/run/main", json!({"input": r#"{"depth": "deep"}"#}));
-    assert_eq!((refused.status, &refused.json()["errors"][0]["field"]), (422, &json!("/depth")));
-    for body in ["", "{", "{}", "[]", r#"{"input": null}"#, r#"{"input": {"depth": 1}, "attachments": [{}]}"#]
-    {
-        assert_eq!(server.send("POST /run/main", &[], body).status, 422, "{body}");
+    assert_eq!(
+        (refused.status, &refused.json()["errors"][0]["field"]),
+        (422, &json!("/depth"))
+    );
+    for body in [
+        "",
+        "{",
+        "{}",
+        "[]",
+        r#"{"input": null}"#,
+        r#"{"input": {"depth": 1}, "attachments": [{}]}"#,
+    ] {
+        assert_eq!(
+            server.send("POST /run/main", &[], body).status,
+            422,
+            "{body}"
+        );
     }
     let unknown = server.post("/run/mian", json!({"input": ""}));
-    assert!(unknown.status == 404 && unknown.body.contains("main"), "{unknown:#?}");
-    assert_eq!((server.get("/jobs").json(), rig.calls(["root"])), (json!([]), [0]));
+    assert!(
+        unknown.status == 404 && unknown.body.contains("main"),
+        "{unknown:#?}"
+    );
+    assert_eq!(
+        (server.get("/jobs").json(), rig.calls(["root"])),
+        (json!([]), [0])
+    );
 
-    let job = server.send("POST /run/main", &[], "\u{feff}{\"input\": {\"depth\": 1.10}}").json();
+    let job = server
+        .send(
+            "POST /run/main",
+            &[],
+            "\u{feff}{\"input\": {\"depth\": 1.10}}",
+        )
+        .json();
     assert_eq!(job["input"], r#"{"depth": 1.10}"#);
 }
 
@@ -58,7 +93,10 @@ fn a_job_streams_live_is_seen_by_other_processes_and_can_be_stopped() {
     let path = server.submit();
     eventually(|| other.get(&path).status == 200);
     let streams = [&server, &other].map(|server| {
-        let mut lines = server.open(&format!("GET {path}/stream"), &[], "").lines().map(Result::unwrap);
+        let mut lines = server
+            .open(&format!("GET {path}/stream"), &[], "")
+            .lines()
+            .map(Result::unwrap);
         lines.find(|line| line.contains("call.text")).unwrap();
         assert_eq!(server.get(&path).json()["status"], "running");
         lines
@@ -67,7 +105,10 @@ fn a_job_streams_live_is_seen_by_other_processes_and_can_be_stopped() {
     assert_eq!(stop(&other).status, 409);
     assert_eq!(stop(&server).json()["status"], "cancelled");
     for lines in streams {
-        assert_has(&lines.collect::<String>(), &["run.ended", "[done] status=cancelled"]);
+        assert_has(
+            &lines.collect::<String>(),
+            &["run.ended", "[done] status=cancelled"],
+        );
     }
     rig.models.wait_for_hang_up();
     assert_eq!(stop(&server).status, 409);
@@ -95,7 +136,8 @@ fn jobs_outlive_their_server_and_other_runs_are_not_jobs() {
 #[test]
 fn a_result_is_kept_when_the_history_cannot_be_written() {
     let rig = Rig::judged(0);
-    rig.lab.write(".gatewatch", "a file, where a folder belongs");
+    rig.lab
+        .write(".gatewatch", "a file, where a folder belongs");
     let server = Served::start(rig.says("root", ["Done."]).says("judge", [PASS]), &[]);
     let job = server.ended(&server.submit());
     assert_eq!(job["output"], "Done.");
@@ -108,9 +150,16 @@ fn a_broken_topology_is_refused_while_the_others_go_on() {
     rig.topology("spare", agent("root"), &[]);
     let server = Served::start(rig.says("root", ["Done."]), &[]);
     let run = |name: &str| server.post(&format!("/run/{name}"), json!({"input": "?"}));
-    rig.topology("main", with(agent("root"), json!({"output_shema": {}})), &[]);
+    rig.topology(
+        "main",
+        with(agent("root"), json!({"output_shema": {}})),
+        &[],
+    );
     eventually(|| run("main").status == 503);
-    assert_has(&run("main").json()["errors"][0].to_string(), &["output_shema", "topologies/main.yaml:1"]);
+    assert_has(
+        &run("main").json()["errors"][0].to_string(),
+        &["output_shema", "topologies/main.yaml:1"],
+    );
     assert_eq!(run("spare").status, 200);
 
     rig.topology("main", shaped("root"), &[]);
@@ -125,14 +174,26 @@ fn at_shutdown_runs_in_flight_end_as_cancelled_and_are_stored() {
     let rig = stalling();
     let mut server = Served::start(&rig, &[]);
     let paths = [(); 3].map(|()| server.submit());
-    let mut lines = server.open(&format!("GET {}/stream", paths[0]), &[], "").lines().map(Result::unwrap);
+    let mut lines = server
+        .open(&format!("GET {}/stream", paths[0]), &[], "")
+        .lines()
+        .map(Result::unwrap);
     lines.find(|line| line.contains("call.text")).unwrap();
-    kill(nix::unistd::Pid::from_raw(server.child.id().try_into().unwrap()), Signal::SIGTERM).unwrap();
+    kill(
+        nix::unistd::Pid::from_raw(server.child.id().try_into().unwrap()),
+        Signal::SIGTERM,
+    )
+    .unwrap();
     assert_has(&lines.collect::<String>(), &["[done] status=cancelled"]);
     assert!(server.child.wait().unwrap().success());
     let stored = Served::start(&rig, &[]).get("/jobs").json();
     assert_eq!(
-        stored.as_array().unwrap().iter().map(|run| &run["status"]).collect::<Vec<_>>(),
+        stored
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|run| &run["status"])
+            .collect::<Vec<_>>(),
         ["cancelled"; 3]
     );
 }

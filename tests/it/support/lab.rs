@@ -18,8 +18,15 @@ pub struct Lab {
 impl Lab {
     /// A workspace with nothing but its `workspace.yaml`, in a folder with a space in its path.
     pub fn new() -> Self {
-        let home = tempfile::Builder::new().prefix("gatewatch lab ").tempdir().unwrap();
-        let lab = Self { root: home.path().join("workspace"), home, env: Vec::new() };
+        let home = tempfile::Builder::new()
+            .prefix("gatewatch lab ")
+            .tempdir()
+            .unwrap();
+        let lab = Self {
+            root: home.path().join("workspace"),
+            home,
+            env: Vec::new(),
+        };
         lab.write(
             "workspace.yaml",
             "apiVersion: swarmkit/v1\nkind: Workspace\nmetadata: {id: lab, name: Lab}\n",
@@ -49,8 +56,14 @@ impl Lab {
     /// The binary, in the workspace folder, with none of the developer's environment.
     pub fn command(&self, args: &[&str]) -> Command {
         let mut command = Command::new(BINARY);
-        command.args(args).current_dir(&self.root).stdin(Stdio::null()).env_clear();
-        command.env("PATH", std::env::var_os("PATH").unwrap_or_default()).env("HOME", self.home());
+        command
+            .args(args)
+            .current_dir(&self.root)
+            .stdin(Stdio::null())
+            .env_clear();
+        command
+            .env("PATH", std::env::var_os("PATH").unwrap_or_default())
+            .env("HOME", self.home());
         command.envs(self.env.iter().map(|(name, value)| (name, value)));
         command
     }

@@ -31,6 +31,9 @@ pub fn noise(seed: u64, length: usize) -> String {
 }
 
 pub fn with(mut object: Value, keys: Value) -> Value {
-    object.as_object_mut().unwrap().extend(keys.as_object().unwrap().clone());
+    object
+        .as_object_mut()
+        .unwrap()
+        .extend(keys.as_object().unwrap().clone());
     object
 }

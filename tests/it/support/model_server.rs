@@ -45,8 +45,10 @@ impl ModelServer {
         listener.set_nonblocking(true).unwrap();
         let address = listener.local_addr().unwrap();
         let shared = Arc::<Shared>::default();
-        let app =
-            Router::new().fallback(respond).layer(DefaultBodyLimit::disable()).with_state(shared.clone());
+        let app = Router::new()
+            .fallback(respond)
+            .layer(DefaultBodyLimit::disable())
+            .with_state(shared.clone());
         let (stop, stopped) = oneshot::channel();
         std::thread::spawn(move || {
             use axum::serve::ListenerExt;
@@ -59,7 +61,11 @@ impl ModelServer {
                 }
             });
         });
-        Self { address, shared, _stop: stop }
+        Self {
+            address,
+            shared,
+            _stop: stop,
+        }
     }
 
     /// The base URL of an `openai-compatible` provider.
@@ -71,7 +77,9 @@ impl ModelServer {
     pub fn says<R: Into<Reply>>(&self, model: &str, replies: impl IntoIterator<Item = R>) -> &Self {
         let replies: Vec<Reply> = replies.into_iter().map(Into::into).collect();
         let earlier = self.requests(model).len();
-        self.answers(model, move |request| replies[(request.turn - earlier).min(replies.len() - 1)].clone())
+        self.answers(model, move |request| {
+            replies[(request.turn - earlier).min(replies.len() - 1)].clone()
+        })
     }
 
     pub fn answers<R: Into<Reply>>(
@@ -80,21 +88,32 @@ impl ModelServer {
         answer: impl Fn(&Recorded) -> R + Send + Sync + 'static,
     ) -> &Self {
         let answerer: Answerer = Arc::new(move |request| answer(request).into());
-        self.shared.answerers.lock().unwrap().insert(model.to_owned(), answerer);
+        self.shared
+            .answerers
+            .lock()
+            .unwrap()
+            .insert(model.to_owned(), answerer);
         self
     }
 
     /// The requests for `model` so far, oldest first.
     pub fn requests(&self, model: &str) -> Vec<Recorded> {
         let log = self.shared.log.lock().unwrap();
-        log.requests.iter().filter(|request| request.model == model).cloned().collect()
+        log.requests
+            .iter()
+            .filter(|request| request.model == model)
+            .cloned()
+            .collect()
     }
 
     /// Blocks until a client has hung up on a reply that had no end.
     pub fn wait_for_hang_up(&self) {
         let log = self.shared.log.lock().unwrap();
-        let (log, _) =
-            self.shared.changed.wait_timeout_while(log, PATIENCE, |log| log.hang_ups == 0).unwrap();
+        let (log, _) = self
+            .shared
+            .changed
+            .wait_timeout_while(log, PATIENCE, |log| log.hang_ups == 0)
+            .unwrap();
         assert!(log.hang_ups > 0, "the connection is still open");
     }
 }
@@ -119,7 +138,10 @@ impl Recorded {
     /// The text of every message, the system prompt included, joined by newlines.
     pub fn text(&self) -> String {
         let messages = self.body["messages"].as_array().into_iter().flatten();
-        messages.filter_map(|message| message["content"].as_str()).collect::<Vec<_>>().join("\n")
+        messages
+            .filter_map(|message| message["content"].as_str())
+            .collect::<Vec<_>>()
+            .join("\n")
     }
 }
 
@@ -134,7 +156,11 @@ pub struct Reply {
 
 #[derive(Debug, Clone)]
 enum Content {
-    Said { text: String, calls: Vec<(String, Value)>, finish: &'static str },
+    Said {
+        text: String,
+        calls: Vec<(String, Value)>,
+        finish: &'static str,
+    },
     Raw(Vec<Bytes>),
 }
 
@@ -148,7 +174,11 @@ enum Ending {
 
 impl From<&str> for Reply {
     fn from(text: &str) -> Self {
-        Self::new(Content::Said { text: text.to_owned(), calls: Vec::new(), finish: "stop" })
+        Self::new(Content::Said {
+            text: text.to_owned(),
+            calls: Vec::new(),
+            finish: "stop",
+        })
     }
 }
 
@@ -167,7 +197,13 @@ impl From<Value> for Reply {
 
 impl Reply {
     fn new(content: Content) -> Self {
-        Self { status: 200, headers: Vec::new(), delay: Duration::ZERO, content, ending: Ending::Close }
+        Self {
+            status: 200,
+            headers: Vec::new(),
+            delay: Duration::ZERO,
+            content,
+            ending: Ending::Close,
+        }
     }
 
     pub fn call(tool: &str, arguments: Value) -> Self {
@@ -175,23 +211,38 @@ impl Reply {
     }
 
     pub fn calls<'a>(calls: impl IntoIterator<Item = (&'a str, Value)>) -> Self {
-        let calls = calls.into_iter().map(|(tool, arguments)| (tool.to_owned(), arguments)).collect();
-        Self::new(Content::Said { text: String::new(), calls, finish: "tool_calls" })
+        let calls = calls
+            .into_iter()
+            .map(|(tool, arguments)| (tool.to_owned(), arguments))
+            .collect();
+        Self::new(Content::Said {
+            text: String::new(),
+            calls,
+            finish: "tool_calls",
+        })
     }
 
     /// An HTTP error. If the client retries it, it need not wait.
     pub fn status(status: u16) -> Self {
-        Self::error(status, json!({"error": {"message": "scripted failure"}})).header("retry-after", "0")
+        Self::error(status, json!({"error": {"message": "scripted failure"}}))
+            .header("retry-after", "0")
     }
 
     pub fn error(status: u16, body: Value) -> Self {
-        Self { status, ..Self::raw([body.to_string()]) }.header("content-type", "application/json")
+        Self {
+            status,
+            ..Self::raw([body.to_string()])
+        }
+        .header("content-type", "application/json")
     }
 
     /// Exactly these bytes, one chunk at a time.
     pub fn raw<B: AsRef<[u8]>>(chunks: impl IntoIterator<Item = B>) -> Self {
         Self::new(Content::Raw(
-            chunks.into_iter().map(|chunk| Bytes::copy_from_slice(chunk.as_ref())).collect(),
+            chunks
+                .into_iter()
+                .map(|chunk| Bytes::copy_from_slice(chunk.as_ref()))
+                .collect(),
         ))
     }
 
@@ -214,27 +265,42 @@ impl Reply {
 
     /// Sends its words, and then nothing until the client hangs up.
     pub fn stalled(self) -> Self {
-        Self { ending: Ending::Stall, ..self }
+        Self {
+            ending: Ending::Stall,
+            ..self
+        }
     }
 
     /// Drops the connection after its last chunk, with the HTTP body left open.
     pub fn broken_off(self) -> Self {
-        Self { ending: Ending::Break, ..self }
+        Self {
+            ending: Ending::Break,
+            ..self
+        }
     }
 
     /// Sends its last chunk again and again until the client hangs up.
     pub fn endless(self, pause: Duration) -> Self {
-        Self { ending: Ending::Repeat(pause), ..self }
+        Self {
+            ending: Ending::Repeat(pause),
+            ..self
+        }
     }
 
     fn chunks(&self, request: &Recorded) -> Vec<Bytes> {
         let (text, calls, finish) = match &self.content {
             Content::Raw(chunks) => return chunks.clone(),
-            Content::Said { text, calls, finish } => (text, calls, finish),
+            Content::Said {
+                text,
+                calls,
+                finish,
+            } => (text, calls, finish),
         };
         let delta = |delta: Value| json!({"choices": [{"index": 0, "delta": delta}]});
-        let mut events: Vec<Value> =
-            text.split_inclusive(' ').map(|word| delta(json!({"content": word}))).collect();
+        let mut events: Vec<Value> = text
+            .split_inclusive(' ')
+            .map(|word| delta(json!({"content": word})))
+            .collect();
         let position = request.body["messages"].as_array().map_or(0, Vec::len);
         events.extend(calls.iter().enumerate().map(|(index, (name, arguments))| {
             let function = json!({"name": name, "arguments": arguments.to_string()});
@@ -245,13 +311,20 @@ impl Reply {
         }));
         let mut lines: Vec<String> = events.iter().map(Value::to_string).collect();
         if self.ending == Ending::Close {
-            lines.push(json!({"choices": [{"index": 0, "delta": {}, "finish_reason": finish}]}).to_string());
             lines.push(
-                json!({"choices": [], "usage": {"prompt_tokens": 100, "completion_tokens": 10}}).to_string(),
+                json!({"choices": [{"index": 0, "delta": {}, "finish_reason": finish}]})
+                    .to_string(),
+            );
+            lines.push(
+                json!({"choices": [], "usage": {"prompt_tokens": 100, "completion_tokens": 10}})
+                    .to_string(),
             );
             lines.push("[DONE]".to_owned());
         }
-        lines.iter().map(|line| format!("data: {line}\n\n").into()).collect()
+        lines
+            .iter()
+            .map(|line| format!("data: {line}\n\n").into())
+            .collect()
     }
 }
 
@@ -274,20 +347,46 @@ async fn respond(
 ) -> Response {
     let body: Value = serde_json::from_slice(&body).unwrap_or_default();
     // Gemini names the model in the path, as `models/<name>:<method>`.
-    let in_path = uri.path().rsplit('/').next().and_then(|last| last.split(':').next());
-    let model = body["model"].as_str().or(in_path).unwrap_or_default().to_owned();
+    let in_path = uri
+        .path()
+        .rsplit('/')
+        .next()
+        .and_then(|last| last.split(':').next());
+    let model = body["model"]
+        .as_str()
+        .or(in_path)
+        .unwrap_or_default()
+        .to_owned();
     let request = {
         let requests = &mut shared.log.lock().unwrap().requests;
-        let turn = requests.iter().filter(|earlier| earlier.model == model).count();
-        let request =
-            Recorded { model, path: uri.to_string(), headers, body, order: requests.len(), turn, client };
+        let turn = requests
+            .iter()
+            .filter(|earlier| earlier.model == model)
+            .count();
+        let request = Recorded {
+            model,
+            path: uri.to_string(),
+            headers,
+            body,
+            order: requests.len(),
+            turn,
+            client,
+        };
         requests.push(request.clone());
         request
     };
-    let answerer = shared.answerers.lock().unwrap().get(&request.model).cloned();
+    let answerer = shared
+        .answerers
+        .lock()
+        .unwrap()
+        .get(&request.model)
+        .cloned();
     let reply = match answerer {
         Some(answer) => answer(&request),
-        None => Reply::error(404, json!({"error": {"message": format!("no model {}", request.model)}})),
+        None => Reply::error(
+            404,
+            json!({"error": {"message": format!("no model {}", request.model)}}),
+        ),
     };
     if !reply.delay.is_zero() {
         tokio::time::sleep(reply.delay).await;
@@ -316,5 +415,7 @@ async fn respond(
     for (name, value) in &reply.headers {
         response = response.header(name, value);
     }
-    response.body(Body::from_stream(stream::iter(chunks).map(Ok).chain(tail))).unwrap()
+    response
+        .body(Body::from_stream(stream::iter(chunks).map(Ok).chain(tail)))
+        .unwrap()
 }

@@ -40,19 +40,29 @@ impl Rig {
 
     /// One agent, `root`, with the model judge `judge` on its answers.
     pub fn judged(retries: u32) -> Self {
-        Self::new(agent("root"), &[bind("judge", "post_output", "root", retries)])
+        Self::new(
+            agent("root"),
+            &[bind("judge", "post_output", "root", retries)],
+        )
     }
 
     /// Each bound skill is a model judge until [`Self::skill`] says otherwise.
     pub fn topology(&self, name: &str, root: Value, bindings: &[Value]) {
-        bindings.iter().for_each(|binding| self.prompt_skill(binding["id"].as_str().unwrap(), "decision"));
-        let topology = json!({"agents": {"root": root}, "governance": {"decision_skills": bindings}});
-        self.lab.write(&format!("topologies/{name}.yaml"), topology.to_string());
+        bindings
+            .iter()
+            .for_each(|binding| self.prompt_skill(binding["id"].as_str().unwrap(), "decision"));
+        let topology =
+            json!({"agents": {"root": root}, "governance": {"decision_skills": bindings}});
+        self.lab
+            .write(&format!("topologies/{name}.yaml"), topology.to_string());
     }
 
     /// Sets top-level keys of a file that the rig wrote.
     pub fn amend(&self, path: &str, keys: Value) {
-        self.lab.write(path, with(serde_json::from_str(&self.lab.read(path)).unwrap(), keys).to_string());
+        self.lab.write(
+            path,
+            with(serde_json::from_str(&self.lab.read(path)).unwrap(), keys).to_string(),
+        );
     }
 
     pub fn amend_topology(&self, keys: Value) {
@@ -68,7 +78,8 @@ impl Rig {
 
     pub fn skill(&self, id: &str, category: &str, implementation: Value) {
         let skill = json!({"category": category, "implementation": implementation});
-        self.lab.write(&format!("skills/{id}.yaml"), skill.to_string());
+        self.lab
+            .write(&format!("skills/{id}.yaml"), skill.to_string());
     }
 
     pub fn prompt_skill(&self, id: &str, category: &str) {
@@ -77,13 +88,21 @@ impl Rig {
 
     pub fn prompted(&self, id: &str, category: &str, prompt: &str) {
         let model = json!({"provider": "lab", "name": id});
-        self.skill(id, category, json!({"type": "llm_prompt", "prompt": prompt, "model": model}));
+        self.skill(
+            id,
+            category,
+            json!({"type": "llm_prompt", "prompt": prompt, "model": model}),
+        );
     }
 
     /// One pack of shell commands, as (skill id, category, script).
     pub fn commands(&self, permission: &str, commands: &[(&str, &str, &str)]) {
         let declared = commands.iter().map(|(id, category, script)| {
-            self.skill(id, category, json!({"type": "command", "pack": "shell", "command": id}));
+            self.skill(
+                id,
+                category,
+                json!({"type": "command", "pack": "shell", "command": id}),
+            );
             self.lab.write(&format!("{id}.sh"), script);
             json!({"id": id, "argv": ["sh", format!("{id}.sh")], "effects": "write"})
         });
@@ -97,7 +116,8 @@ impl Rig {
     }
 
     pub fn run_with(&self, flags: &[&str]) -> Finished {
-        self.lab.gatewatch(&[&["run", ".", "main", "-i", QUESTION], flags].concat())
+        self.lab
+            .gatewatch(&[&["run", ".", "main", "-i", QUESTION], flags].concat())
     }
 
     #[track_caller]
@@ -112,7 +132,11 @@ impl Rig {
     }
 
     pub fn events(&self, kind: &str) -> Vec<Value> {
-        self.run_with(&["--events"]).rows().into_iter().filter(|event| event["event"] == kind).collect()
+        self.run_with(&["--events"])
+            .rows()
+            .into_iter()
+            .filter(|event| event["event"] == kind)
+            .collect()
     }
 
     pub fn calls<const N: usize>(&self, models: [&str; N]) -> [usize; N] {
@@ -131,8 +155,14 @@ impl Rig {
     }
 
     pub fn tools(&self, model: &str, turn: usize) -> Vec<String> {
-        let tools = self.request(model, turn).body["tools"].as_array().cloned().unwrap_or_default();
-        tools.iter().map(|tool| tool["function"]["name"].as_str().unwrap().to_owned()).collect()
+        let tools = self.request(model, turn).body["tools"]
+            .as_array()
+            .cloned()
+            .unwrap_or_default();
+        tools
+            .iter()
+            .map(|tool| tool["function"]["name"].as_str().unwrap().to_owned())
+            .collect()
     }
 }
 
@@ -167,7 +197,10 @@ pub fn say(text: &str) -> Reply {
 }
 
 pub fn delegate(child: &str) -> Reply {
-    Reply::call(&format!("delegate_to_{child}"), json!({"task": format!("Sound it, {child}.")}))
+    Reply::call(
+        &format!("delegate_to_{child}"),
+        json!({"task": format!("Sound it, {child}.")}),
+    )
 }
 
 /// A task named after its agent.
@@ -189,11 +222,18 @@ pub fn redo(task: &str) -> Reply {
 
 #[track_caller]
 pub fn assert_has(text: &str, parts: &[&str]) {
-    parts.iter().for_each(|part| assert!(text.contains(part), "no {part:?} in:\n{text}"));
+    parts
+        .iter()
+        .for_each(|part| assert!(text.contains(part), "no {part:?} in:\n{text}"));
 }
 
 /// The same cases on every run.
 pub fn seeded(cases: u32) -> proptest::test_runner::Config {
     let rng_seed = proptest::test_runner::RngSeed::Fixed(7);
-    proptest::test_runner::Config { cases, rng_seed, failure_persistence: None, ..Default::default() }
+    proptest::test_runner::Config {
+        cases,
+        rng_seed,
+        failure_persistence: None,
+        ..Default::default()
+    }
 }

@@ -35,19 +35,30 @@ impl Rig {
 
     pub fn json(&self, args: &[&str]) -> Value {
         let finished = self.gatewatch(&[args, &["--json"]].concat());
-        finished.rows().pop().unwrap_or_else(|| panic!("{finished:#?}"))
+        finished
+            .rows()
+            .pop()
+            .unwrap_or_else(|| panic!("{finished:#?}"))
     }
 
     pub fn spawn(&self, input: &str) -> Child {
         let mut command = self.command(&["run", ".", "main", "-i", input, "--json"]);
-        command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
+        command
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap()
     }
 
     /// One field of each run that `runs` lists.
     pub fn listed(&self, field: &str, flags: &[&str]) -> Vec<Value> {
         let finished = self.gatewatch(&[&["runs", "--json"], flags].concat());
         assert_eq!(finished.code, 0, "{finished:#?}");
-        finished.rows().iter().map(|row| row[field].clone()).collect()
+        finished
+            .rows()
+            .iter()
+            .map(|row| row[field].clone())
+            .collect()
     }
 
     pub fn calls_to(&self, model: &str) -> usize {
@@ -77,12 +88,20 @@ pub fn verdict(word: &str, reasoning: &str) -> Value {
 }
 
 pub fn asking(input: &str) -> RunRequest {
-    RunRequest { topology: "main".to_owned(), input: input.to_owned(), ..RunRequest::default() }
+    RunRequest {
+        topology: "main".to_owned(),
+        input: input.to_owned(),
+        ..RunRequest::default()
+    }
 }
 
 /// The run as someone watching it live has it.
 pub async fn watch(session: &Session, request: RunRequest) -> Run {
     let (sender, events) = mpsc::channel();
-    session.prepare(request).unwrap().run(Box::new(move |event| sender.send(event).unwrap())).await;
+    session
+        .prepare(request)
+        .unwrap()
+        .run(Box::new(move |event| sender.send(event).unwrap()))
+        .await;
     events.try_iter().collect()
 }

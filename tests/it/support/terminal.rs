@@ -28,7 +28,13 @@ struct Seen {
 
 impl Terminal {
     pub fn open(lab: &Lab, args: &[&str], (cols, rows): (u16, u16)) -> Self {
-        let pair = native_pty_system().openpty(PtySize { rows, cols, ..PtySize::default() }).unwrap();
+        let pair = native_pty_system()
+            .openpty(PtySize {
+                rows,
+                cols,
+                ..PtySize::default()
+            })
+            .unwrap();
         let seen = Arc::new((
             Mutex::new(Seen {
                 parser: vt100::Parser::new(rows.try_into().unwrap(), cols.try_into().unwrap(), 0),
@@ -47,7 +53,12 @@ impl Terminal {
             }
         });
         let child = pair.slave.spawn_command(Self::command(lab, args)).unwrap();
-        Self { child, keyboard: pair.master.take_writer().unwrap(), master: pair.master, seen }
+        Self {
+            child,
+            keyboard: pair.master.take_writer().unwrap(),
+            master: pair.master,
+            seen,
+        }
     }
 
     pub fn command(lab: &Lab, args: &[&str]) -> CommandBuilder {
@@ -56,7 +67,9 @@ impl Terminal {
         command.args(args);
         command.cwd(&lab.root);
         command.env_clear();
-        plain.get_envs().for_each(|(name, value)| command.env(name, value.unwrap_or_default()));
+        plain
+            .get_envs()
+            .for_each(|(name, value)| command.env(name, value.unwrap_or_default()));
         command.env("TERM", "xterm-256color");
         command.env("TMPDIR", lab.home());
         command
@@ -70,8 +83,15 @@ impl Terminal {
     /// Clicks where `text` starts.
     pub fn click(&mut self, text: &str) -> &mut Self {
         let screen = self.sees(text).screen();
-        let (row, line) = screen.lines().enumerate().find(|(_, line)| line.contains(text)).unwrap();
-        let (row, column) = (row + 1, line[..line.find(text).unwrap()].chars().count() + 1);
+        let (row, line) = screen
+            .lines()
+            .enumerate()
+            .find(|(_, line)| line.contains(text))
+            .unwrap();
+        let (row, column) = (
+            row + 1,
+            line[..line.find(text).unwrap()].chars().count() + 1,
+        );
         self.press(&format!("\x1b[<0;{column};{row}M\x1b[<0;{column};{row}m"))
     }
 
@@ -83,7 +103,13 @@ impl Terminal {
             .parser
             .screen_mut()
             .set_size(rows.try_into().unwrap(), cols.try_into().unwrap());
-        self.master.resize(PtySize { rows, cols, ..PtySize::default() }).unwrap();
+        self.master
+            .resize(PtySize {
+                rows,
+                cols,
+                ..PtySize::default()
+            })
+            .unwrap();
         self
     }
 
@@ -94,7 +120,9 @@ impl Terminal {
 
     #[track_caller]
     pub fn loses(&mut self, text: &str) -> &mut Self {
-        self.until(&format!("no {text}"), |screen| !text_of(screen).contains(text))
+        self.until(&format!("no {text}"), |screen| {
+            !text_of(screen).contains(text)
+        })
     }
 
     #[track_caller]
@@ -107,7 +135,11 @@ impl Terminal {
             .unwrap()
             .1
             .timed_out();
-        assert!(!timed_out, "the screen never showed {wanted:?}:\n{}", self.screen());
+        assert!(
+            !timed_out,
+            "the screen never showed {wanted:?}:\n{}",
+            self.screen()
+        );
         self
     }
 
@@ -119,9 +151,16 @@ impl Terminal {
     /// prompt and closing it changes only the last line, which a frame ends with.
     pub fn settled(&mut self) -> String {
         let prompts = |screen: &vt100::Screen| {
-            text_of(screen).lines().last().is_some_and(|line| line.starts_with(" search"))
+            text_of(screen)
+                .lines()
+                .last()
+                .is_some_and(|line| line.starts_with(" search"))
         };
-        self.press("/").until("the search prompt", prompts).press(ESCAPE).sees("q quit").screen()
+        self.press("/")
+            .until("the search prompt", prompts)
+            .press(ESCAPE)
+            .sees("q quit")
+            .screen()
     }
 
     /// Everything that the program has written.
@@ -156,5 +195,8 @@ impl Drop for Terminal {
 }
 
 fn text_of(screen: &vt100::Screen) -> String {
-    screen.rows(0, screen.size().1.get()).map(|row| row.trim_end().to_owned() + "\n").collect()
+    screen
+        .rows(0, screen.size().1.get())
+        .map(|row| row.trim_end().to_owned() + "\n")
+        .collect()
 }

@@ -5,15 +5,26 @@ use serde_json::{Value, json};
 use super::checks::Checks;
 
 async fn judge(checks: &Checks, content: impl ToString) -> Value {
-    checks.ask("cited-numbers", json!({"content": content.to_string()})).await.unwrap()
+    checks
+        .ask("cited-numbers", json!({"content": content.to_string()}))
+        .await
+        .unwrap()
 }
 
 /// Each line of `table` is a claim, a bar and its evidence.
 async fn assert_all(expected: &str, table: &str) {
     let checks = Checks::new(&[]);
     let mut wrong = Vec::new();
-    for (claim, evidence) in table.trim().lines().map(|row| row.trim().split_once(" | ").unwrap()) {
-        let verdict = judge(&checks, json!({"findings": [{"claim": claim, "evidence": evidence}]})).await;
+    for (claim, evidence) in table
+        .trim()
+        .lines()
+        .map(|row| row.trim().split_once(" | ").unwrap())
+    {
+        let verdict = judge(
+            &checks,
+            json!({"findings": [{"claim": claim, "evidence": evidence}]}),
+        )
+        .await;
         if verdict["verdict"] != expected {
             wrong.push(format!("{claim} | {evidence}: {}", verdict["reasoning"]));
         }
@@ -110,7 +121,10 @@ async fn the_verdict_quotes_each_claim_and_says_what_the_evidence_gives() {
         {"claim": "It held at 91%"},
     ]}]}});
     let verdict = judge(&Checks::new(&[]), report).await;
-    assert_eq!(verdict["flagged_items"], json!(["Latency fell 40%", "It held at 91%"]));
+    assert_eq!(
+        verdict["flagged_items"],
+        json!(["Latency fell 40%", "It held at 91%"])
+    );
     assert_eq!(
         verdict["reasoning"],
         "\"Latency fell 40%\" says 40%, but its evidence gives 820 ms and 720 ms. \"It held at 91%\" says 91%, \
@@ -126,7 +140,10 @@ async fn a_summary_may_use_any_evidence_and_nothing_else() {
         "confidence": 0.8,
         "findings": [{"claim": "The cache works", "evidence": "91% hits", "source": "report 12"}],
     });
-    assert_eq!(judge(&Checks::new(&[]), report).await["flagged_items"], json!(["Costs fell 1.5%."]));
+    assert_eq!(
+        judge(&Checks::new(&[]), report).await["flagged_items"],
+        json!(["Costs fell 1.5%."])
+    );
 }
 
 #[tokio::test]
@@ -135,15 +152,25 @@ async fn content_without_claims_passes_only_without_figures() {
     for (content, expected) in [
         ("Sales tripled.", "fail"),
         (r#"{"answer": {"growth": 40}}"#, "fail"),
-        (r#"{"findings": [{"claim": "up 40%", "evidence": "up 40%""#, "fail"),
-        (r#"{"claim": "up 40%", "claim": "up", "evidence": "up"}"#, "fail"),
+        (
+            r#"{"findings": [{"claim": "up 40%", "evidence": "up 40%""#,
+            "fail",
+        ),
+        (
+            r#"{"claim": "up 40%", "claim": "up", "evidence": "up"}"#,
+            "fail",
+        ),
         ("1. Sales grew.\n2. Costs did not.", "pass"),
         (
             r#"{"summary": "Nothing found.", "findings": [], "confidence": 0.2, "schema_version": "1"}"#,
             "pass",
         ),
     ] {
-        assert_eq!(judge(&checks, content).await["verdict"], expected, "{content}");
+        assert_eq!(
+            judge(&checks, content).await["verdict"],
+            expected,
+            "{content}"
+        );
     }
 }
 
@@ -151,21 +178,33 @@ async fn content_without_claims_passes_only_without_figures() {
 async fn claims_are_found_inside_prose_and_strings_and_under_other_keys() {
     let checks = Checks::new(&[]);
     let finding = json!({"claim": "up 7%", "evidence": "up 7%"});
-    assert_eq!(judge(&checks, format!("Result {{a}}:\n```json\n{finding}\n```")).await["verdict"], "pass");
+    assert_eq!(
+        judge(&checks, format!("Result {{a}}:\n```json\n{finding}\n```")).await["verdict"],
+        "pass"
+    );
     assert_eq!(
         judge(&checks, format!("{finding}\nSo, up 8%.")).await["flagged_items"],
         json!(["So, up 8%."])
     );
     let nested = json!({"result": json!({"claim": "up 8%", "evidence": "up 7%"}).to_string()});
-    assert_eq!(judge(&checks, nested).await["flagged_items"], json!(["up 8%"]));
+    assert_eq!(
+        judge(&checks, nested).await["flagged_items"],
+        json!(["up 8%"])
+    );
     let renamed = json!({"content": {"fact": "up 7%", "source": "7% up"}, "claim_key": "fact", "evidence_key": "source"});
-    assert_eq!(checks.ask("cited-numbers", renamed).await.unwrap()["verdict"], "pass");
+    assert_eq!(
+        checks.ask("cited-numbers", renamed).await.unwrap()["verdict"],
+        "pass"
+    );
 }
 
 #[tokio::test]
 async fn a_summary_may_be_a_list() {
     let report = json!({"summary": ["Up 7%", "Down 8%"], "claim": "Up 7%", "evidence": "7%"});
-    assert_eq!(judge(&Checks::new(&[]), report).await["flagged_items"], json!(["Down 8%"]));
+    assert_eq!(
+        judge(&Checks::new(&[]), report).await["flagged_items"],
+        json!(["Down 8%"])
+    );
 }
 
 #[tokio::test]
@@ -177,8 +216,10 @@ async fn endless_nesting_is_judged_as_prose() {
 #[tokio::test]
 async fn each_tasks_result_is_read_as_an_answer_of_its_own() {
     let checks = Checks::new(&[]);
-    let (sound, invented) =
-        (json!({"claim": "up 5%", "evidence": "5%"}), json!({"claim": "up 90%", "evidence": "12%"}));
+    let (sound, invented) = (
+        json!({"claim": "up 5%", "evidence": "5%"}),
+        json!({"claim": "up 90%", "evidence": "12%"}),
+    );
     let fenced = format!("```json\n{invented}\n```");
     for (result, expected) in [
         (json!(fenced), "fail"),
@@ -190,7 +231,15 @@ async fn each_tasks_result_is_read_as_an_answer_of_its_own() {
             json!({"task": "1", "agent": "a", "result": sound}),
             json!({"task": "2", "agent": "b", "result": result}),
         ];
-        assert_eq!(judge(&checks, json!({"results": rows})).await["verdict"], expected, "{result}");
-        assert_eq!(judge(&checks, json!({"results": [rows[1]]})).await["verdict"], expected, "{result}");
+        assert_eq!(
+            judge(&checks, json!({"results": rows})).await["verdict"],
+            expected,
+            "{result}"
+        );
+        assert_eq!(
+            judge(&checks, json!({"results": [rows[1]]})).await["verdict"],
+            expected,
+            "{result}"
+        );
     }
 }

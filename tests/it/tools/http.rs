@@ -11,12 +11,16 @@ use tokio::net::TcpListener;
 use super::AMPLE;
 
 async fn answer(headers: HeaderMap, Json(message): Json<Value>) -> Response {
-    if headers.get(header::AUTHORIZATION).is_none_or(|value| value != "Bearer letmein") {
+    if headers
+        .get(header::AUTHORIZATION)
+        .is_none_or(|value| value != "Bearer letmein")
+    {
         return StatusCode::UNAUTHORIZED.into_response();
     }
     let reply = |result| json!({"jsonrpc": "2.0", "id": message["id"], "result": result});
     let says = |text: &str| reply(json!({"content": [{"type": "text", "text": text}]}));
-    let events = |body: String| ([(header::CONTENT_TYPE, "text/event-stream")], body).into_response();
+    let events =
+        |body: String| ([(header::CONTENT_TYPE, "text/event-stream")], body).into_response();
     match (message["method"].as_str().unwrap(), message["params"]["name"].as_str()) {
         ("initialize", _) => Json(reply(json!({
             "protocolVersion": "2025-06-18", "capabilities": {"tools": {}}, "serverInfo": {"name": "fake", "version": "1"}
@@ -45,7 +49,10 @@ pub async fn serve() -> String {
 
 async fn call(servers: &Servers, endpoint: String, token: &str, tool: &str) -> ToolOutput {
     let headers = [("Authorization".to_owned(), format!("Bearer {token}"))].into();
-    let spec = ServerSpec { id: "remote".into(), transport: Transport::Http { endpoint, headers } };
+    let spec = ServerSpec {
+        id: "remote".into(),
+        transport: Transport::Http { endpoint, headers },
+    };
     servers.call(&spec, tool, Map::new(), AMPLE).await
 }
 
@@ -65,8 +72,16 @@ async fn a_broken_reply_gives_no_text_and_the_next_call_works() {
     for tool in ["cut", "huge", "gateway"] {
         let output = call(&servers, format!("{base}/mcp"), "letmein", tool).await;
         let error = output.error.unwrap();
-        assert!(output.text.is_empty() && !error.contains("timed out"), "{tool}: {error}");
-        assert_eq!(call(&servers, format!("{base}/mcp"), "letmein", "json").await.text, "fine");
+        assert!(
+            output.text.is_empty() && !error.contains("timed out"),
+            "{tool}: {error}"
+        );
+        assert_eq!(
+            call(&servers, format!("{base}/mcp"), "letmein", "json")
+                .await
+                .text,
+            "fine"
+        );
     }
 }
 
@@ -77,9 +92,16 @@ async fn a_refused_start_names_the_cause_and_never_the_credential() {
         (format!("{base}/moved"), "letmein", "307"),
         (format!("{base}/mcp"), "outdated", "401"),
         (format!("{base}/mcp"), "letmein\n", "header `Authorization`"),
-        (base.replace("http://", ""), "letmein", "not an http or https URL"),
+        (
+            base.replace("http://", ""),
+            "letmein",
+            "not an http or https URL",
+        ),
     ] {
-        let error = call(&Servers::default(), endpoint, token, "json").await.error.unwrap();
+        let error = call(&Servers::default(), endpoint, token, "json")
+            .await
+            .error
+            .unwrap();
         assert!(error.contains(cause) && !error.contains(token), "{error}");
     }
 }

@@ -27,8 +27,15 @@ impl Fake {
         let folder = TempDir::new().unwrap();
         let mut program = program(folder.path(), argv);
         program.env.insert("DECLARED".into(), "given".into());
-        let spec = ServerSpec { id: "fake".into(), transport: Transport::Stdio(program) };
-        Self { servers: Servers::default(), spec, folder }
+        let spec = ServerSpec {
+            id: "fake".into(),
+            transport: Transport::Stdio(program),
+        };
+        Self {
+            servers: Servers::default(),
+            spec,
+            folder,
+        }
     }
 
     async fn call(&self, tool: &str) -> ToolOutput {
@@ -55,12 +62,24 @@ async fn concurrent_callers_share_one_start_and_one_listing() {
     let fake = Fake::new("plain");
     let tools = join_all((0..8).map(|_| fake.servers.describe(&fake.spec, "ok"))).await;
     assert!(
-        tools.iter().flatten().filter(|tool| tool.read_only_hint && tool.description == "A tool.").count()
+        tools
+            .iter()
+            .flatten()
+            .filter(|tool| tool.read_only_hint && tool.description == "A tool.")
+            .count()
             == 8
     );
-    assert!(join_all((0..8).map(|_| fake.call("ok"))).await.iter().all(|output| output.text == "fine"));
+    assert!(
+        join_all((0..8).map(|_| fake.call("ok")))
+            .await
+            .iter()
+            .all(|output| output.text == "fine")
+    );
     assert_eq!(fake.starts(), 1);
-    assert_eq!(std::fs::read_to_string(fake.folder.path().join("listed")).unwrap(), "\n");
+    assert_eq!(
+        std::fs::read_to_string(fake.folder.path().join("listed")).unwrap(),
+        "\n"
+    );
 }
 
 #[tokio::test]
@@ -71,7 +90,10 @@ async fn calls_run_in_parallel() {
         fake.call("release").await
     };
     let (first, second) = tokio::join!(fake.call("wait"), release);
-    assert_eq!((first.text.as_str(), second.text.as_str()), ("waited", "released"));
+    assert_eq!(
+        (first.text.as_str(), second.text.as_str()),
+        ("waited", "released")
+    );
 }
 
 #[tokio::test]
@@ -89,7 +111,10 @@ async fn a_server_without_initialize_is_discovered() {
 async fn log_lines_on_standard_output_are_kept_as_the_log() {
     let output = Fake::new("banner").call("ok").await;
     assert_eq!((output.text.as_str(), output.error), ("fine", None));
-    assert_eq!(output.log, "listening on stdio\n{\"level\":30,\"msg\":\"ready\"}\n\u{fffd}\n");
+    assert_eq!(
+        output.log,
+        "listening on stdio\n{\"level\":30,\"msg\":\"ready\"}\n\u{fffd}\n"
+    );
 }
 
 #[tokio::test]
@@ -104,15 +129,23 @@ async fn each_call_gets_its_own_part_of_the_log() {
 async fn a_flood_on_standard_error_is_cut_and_the_call_goes_on() {
     let output = Fake::new("plain").call("flood").await;
     assert_eq!(output.text, "fine");
-    assert!(output.log.contains("earlier bytes were not kept") && output.log.contains("more noise"));
+    assert!(
+        output.log.contains("earlier bytes were not kept") && output.log.contains("more noise")
+    );
     assert!(output.log.len() < MAX_LOG_BYTES + 100);
 }
 
 #[tokio::test]
 async fn tool_errors_give_no_text_and_leave_the_server_up() {
     let fake = Fake::new("plain");
-    assert_eq!(fake.error_of("error").await, "the tool reported an error: no such order");
-    assert_eq!(fake.error_of("other").await, "MCP server `fake` refused the call to `other`: unknown tool");
+    assert_eq!(
+        fake.error_of("error").await,
+        "the tool reported an error: no such order"
+    );
+    assert_eq!(
+        fake.error_of("other").await,
+        "MCP server `fake` refused the call to `other`: unknown tool"
+    );
     assert_eq!(fake.starts(), 1);
 }
 
@@ -120,7 +153,10 @@ async fn tool_errors_give_no_text_and_leave_the_server_up() {
 async fn structured_content_is_read_unless_it_repeats_the_text() {
     let fake = Fake::new("plain");
     assert_eq!(fake.call("structured").await.text, r#"{"verdict":"fail"}"#);
-    assert_eq!(fake.call("both").await.text, "Checked.\n{\"verdict\":\"fail\"}");
+    assert_eq!(
+        fake.call("both").await.text,
+        "Checked.\n{\"verdict\":\"fail\"}"
+    );
     assert_eq!(fake.call("wrapped").await.text, "fine");
     for tool in ["word", "inner"] {
         assert_eq!(fake.call(tool).await.text, "fail\n{\"verdict\":\"fail\"}");
@@ -136,15 +172,25 @@ async fn a_tool_on_the_second_page_is_found() {
 #[tokio::test]
 async fn a_cursor_that_never_advances_stops() {
     let fake = Fake::new("stuck");
-    let error = fake.servers.describe(&fake.spec, "frist").await.unwrap_err();
-    assert_eq!(error, "MCP server `fake` has no tool `frist`; it offers `first`");
+    let error = fake
+        .servers
+        .describe(&fake.spec, "frist")
+        .await
+        .unwrap_err();
+    assert_eq!(
+        error,
+        "MCP server `fake` has no tool `frist`; it offers `first`"
+    );
 }
 
 #[tokio::test]
 async fn a_server_that_dies_is_reported_with_its_log_and_restarted() {
     let fake = Fake::new("plain");
     let error = fake.error_of("die").await;
-    assert!(error.contains("exit status: 3") && error.contains("out of memory"), "{error}");
+    assert!(
+        error.contains("exit status: 3") && error.contains("out of memory"),
+        "{error}"
+    );
     assert_eq!(fake.call("ok").await.text, "fine");
     assert_eq!(fake.starts(), 2);
 }
@@ -159,9 +205,15 @@ async fn a_death_is_noticed_while_a_grandchild_holds_the_pipes() {
 async fn a_server_that_hangs_is_reported_with_its_log_killed_and_restarted() {
     let fake = Fake::new("plain");
     fake.call("log").await;
-    let output = fake.servers.call(&fake.spec, "hang", Map::new(), Duration::from_millis(200)).await;
+    let output = fake
+        .servers
+        .call(&fake.spec, "hang", Map::new(), Duration::from_millis(200))
+        .await;
     let error = output.error.unwrap();
-    assert!(error.contains("timed out after 200ms. Its log ends:\ncall "), "{error}");
+    assert!(
+        error.contains("timed out after 200ms. Its log ends:\ncall "),
+        "{error}"
+    );
     until_all_are_gone(fake.folder.path()).await;
     assert_eq!(fake.call("ok").await.text, "fine");
 }
@@ -178,11 +230,17 @@ async fn an_endless_line_is_refused() {
 async fn a_failed_start_names_its_cause_and_is_tried_again() {
     let fake = Fake::new("broken");
     let error = fake.error_of("ok").await;
-    assert!(error.contains("did not start") && error.contains("no module named checker"), "{error}");
+    assert!(
+        error.contains("did not start") && error.contains("no module named checker"),
+        "{error}"
+    );
     fake.error_of("ok").await;
     assert_eq!(fake.starts(), 2);
     let error = Fake::running(&["./absent"]).error_of("ok").await;
-    assert_eq!(error, "MCP server `fake` did not start: cannot run `./absent`: no such program");
+    assert_eq!(
+        error,
+        "MCP server `fake` did not start: cannot run `./absent`: no such program"
+    );
 }
 
 #[tokio::test]
@@ -221,7 +279,9 @@ async fn shutdown_ends_a_launcher_that_ignores_end_of_input_and_sigterm() {
 async fn dropping_the_servers_on_another_thread_ends_the_whole_group() {
     let fake = Fake::new("launcher");
     fake.call("ok").await;
-    std::thread::spawn(move || drop(fake.servers)).join().unwrap();
+    std::thread::spawn(move || drop(fake.servers))
+        .join()
+        .unwrap();
     until_all_are_gone(fake.folder.path()).await;
 }
 

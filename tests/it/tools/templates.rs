@@ -26,15 +26,29 @@ fn assert_clean(lab: &Lab) {
 /// The indented blocks that `new` tells the user to add, without their indent.
 fn snippets(advice: &str) -> Vec<String> {
     let blocks = advice.split("\n\n").filter(|block| block.starts_with("  "));
-    blocks.map(|block| block.lines().map(|line| format!("{}\n", &line[2..])).collect()).collect()
+    blocks
+        .map(|block| {
+            block
+                .lines()
+                .map(|line| format!("{}\n", &line[2..]))
+                .collect()
+        })
+        .collect()
 }
 
 #[test]
 fn a_new_workspace_validates_and_runs_with_no_key() {
     let lab = initialised();
     assert_clean(&lab);
-    let result = &succeed(&lab, &["run", ".", "research", "-i", "Did it help?", "--json"]).rows()[0];
-    assert_eq!(result["usage"]["model_calls"], 2, "the first draft is sent back");
+    let result = &succeed(
+        &lab,
+        &["run", ".", "research", "-i", "Did it help?", "--json"],
+    )
+    .rows()[0];
+    assert_eq!(
+        result["usage"]["model_calls"], 2,
+        "the first draft is sent back"
+    );
 }
 
 #[test]
@@ -55,11 +69,17 @@ fn every_skill_template_works_once_its_advice_is_followed() {
         succeed(&lab, &["new", "topology", "single"]);
         let advice = snippets(&succeed(&lab, &["new", "skill", "no", "--template", template]).out);
         let append = |path, text: &str| lab.write(path, lab.read(path) + text);
-        append("topologies/single.yaml", &advice[0].replace("AGENT", "assistant"));
+        append(
+            "topologies/single.yaml",
+            &advice[0].replace("AGENT", "assistant"),
+        );
         if advice[1].starts_with("mcp_servers:") {
             let workspace = lab.read("workspace.yaml");
             let head = workspace.split_once("mcp_servers:").unwrap().0;
-            lab.write("workspace.yaml", head.to_owned() + &advice[1].replace("COMMAND", "grep -q scripted"));
+            lab.write(
+                "workspace.yaml",
+                head.to_owned() + &advice[1].replace("COMMAND", "grep -q scripted"),
+            );
         } else {
             append("replies/single.yaml", &advice[1]);
         }
@@ -72,25 +92,43 @@ fn every_skill_template_works_once_its_advice_is_followed() {
 fn every_schema_template_has_a_version_and_tells_good_from_bad() {
     let lab = initialised();
     for (template, good, bad) in [
-        ("status", r#"{"status": "ok", "data": {}}"#, r#"{"status": "error", "data": {}}"#),
-        ("router", r#"{"status": "ok", "route": "PLAN", "reason": "Long.", "missing_inputs": []}"#, "{}"),
+        (
+            "status",
+            r#"{"status": "ok", "data": {}}"#,
+            r#"{"status": "error", "data": {}}"#,
+        ),
+        (
+            "router",
+            r#"{"status": "ok", "route": "PLAN", "reason": "Long.", "missing_inputs": []}"#,
+            "{}",
+        ),
         (
             "planner",
             r#"{"status": "ok", "goal": "g", "tasks": []}"#,
             r#"{"status": "ok", "goal": "g", "tasks": "a"}"#,
         ),
-        ("validator", r#"{"verdict": "pass", "confidence": 1, "reasoning": "r", "flagged_items": []}"#, "{}"),
+        (
+            "validator",
+            r#"{"verdict": "pass", "confidence": 1, "reasoning": "r", "flagged_items": []}"#,
+            "{}",
+        ),
         (
             "findings",
             r#"{"summary": "s", "findings": []}"#,
             r#"{"summary": "s", "findings": [{"claim": "c"}]}"#,
         ),
     ] {
-        succeed(&lab, &["new", "schema", &format!("my-{template}"), "-t", template]);
+        succeed(
+            &lab,
+            &["new", "schema", &format!("my-{template}"), "-t", template],
+        );
         let text = lab.read(&format!("topologies/schemas/my-{template}.json"));
         let schema = Schema::standalone(serde_json::from_str(&text).unwrap()).unwrap();
         assert_eq!(schema.version().as_deref(), Some("1.0.0"));
-        assert!(judge_shape(&schema, good).is_valid() && !judge_shape(&schema, bad).is_valid(), "{template}");
+        assert!(
+            judge_shape(&schema, good).is_valid() && !judge_shape(&schema, bad).is_valid(),
+            "{template}"
+        );
     }
 }
 
@@ -99,28 +137,48 @@ fn one_file_in_the_way_means_that_nothing_is_written() {
     let lab = Lab::new();
     lab.write("other/evals/research.yaml", "mine");
     lab.write("replies/draft.yaml", "mine");
-    for (args, unwritten) in
-        [(&["init", "other"][..], "other/workspace.yaml"), (&["new", "topology", "draft"], "topologies")]
-    {
+    for (args, unwritten) in [
+        (&["init", "other"][..], "other/workspace.yaml"),
+        (&["new", "topology", "draft"], "topologies"),
+    ] {
         let refused = lab.gatewatch(args);
-        assert!(refused.code == 1 && refused.err.contains("already exists"), "{refused:?}");
+        assert!(
+            refused.code == 1 && refused.err.contains("already exists"),
+            "{refused:?}"
+        );
         assert!(!lab.root.join(unwritten).exists());
     }
-    assert_eq!(lab.read("other/evals/research.yaml") + &lab.read("replies/draft.yaml"), "minemine");
+    assert_eq!(
+        lab.read("other/evals/research.yaml") + &lab.read("replies/draft.yaml"),
+        "minemine"
+    );
 }
 
 #[test]
 fn new_says_why_it_refuses() {
     let lab = initialised();
-    std::fs::rename(lab.root.join("skills/cited-numbers.yaml"), lab.root.join("skills/figures.yml")).unwrap();
+    std::fs::rename(
+        lab.root.join("skills/cited-numbers.yaml"),
+        lab.root.join("skills/figures.yml"),
+    )
+    .unwrap();
     for (args, cause) in [
         (&["new", "skill", "cited-numbers"][..], "already exists"),
         (&["new", "schema", "../outside"], "cannot be a name"),
-        (&["new", "schema", "a", "--template", "rooter"], "status, router"),
-        (&["new", "schema", "a", "--workspace", "skills"], "gatewatch init"),
+        (
+            &["new", "schema", "a", "--template", "rooter"],
+            "status, router",
+        ),
+        (
+            &["new", "schema", "a", "--workspace", "skills"],
+            "gatewatch init",
+        ),
     ] {
         let refused = lab.gatewatch(args);
-        assert!(refused.code == 1 && refused.err.contains(cause), "{refused:?}");
+        assert!(
+            refused.code == 1 && refused.err.contains(cause),
+            "{refused:?}"
+        );
     }
 }
 #[test]

@@ -29,30 +29,58 @@ fn result(id: &str, text: &str) -> Message {
 }
 
 fn after_a_call() -> Request {
-    conversation([user("Tide?"), assistant("", &[("a", "{}")]), result("a", "2.4 m")])
+    conversation([
+        user("Tide?"),
+        assistant("", &[("a", "{}")]),
+        result("a", "2.4 m"),
+    ])
 }
 
 /// A conversation as a string of letters: User text, Model text, a Call, its Result, and `|` between
 /// messages. Checks on the way that no text is blank, and that results answer calls in order.
 fn outline(family: Family, body: &Value) -> String {
     let (mut letters, mut open_calls) = (String::new(), std::collections::VecDeque::new());
-    for message in family.turns(body).iter().filter(|message| message["role"] != "system") {
-        let lists = ["content", "parts", "tool_calls"].into_iter().filter_map(|key| message[key].as_array());
-        let own_text = message["content"].as_str().filter(|text| !text.is_empty()).map(|_| message);
+    for message in family
+        .turns(body)
+        .iter()
+        .filter(|message| message["role"] != "system")
+    {
+        let lists = ["content", "parts", "tool_calls"]
+            .into_iter()
+            .filter_map(|key| message[key].as_array());
+        let own_text = message["content"]
+            .as_str()
+            .filter(|text| !text.is_empty())
+            .map(|_| message);
         for part in own_text.into_iter().chain(lists.flatten()) {
-            let first = |pointers: &[&str]| pointers.iter().find_map(|pointer| part.pointer(pointer));
-            if let Some(arguments) = first(&["/function/arguments", "/input", "/functionCall/args"]) {
-                let parsed = arguments.as_str().map(|text| serde_json::from_str::<Value>(text).unwrap());
+            let first =
+                |pointers: &[&str]| pointers.iter().find_map(|pointer| part.pointer(pointer));
+            if let Some(arguments) = first(&["/function/arguments", "/input", "/functionCall/args"])
+            {
+                let parsed = arguments
+                    .as_str()
+                    .map(|text| serde_json::from_str::<Value>(text).unwrap());
                 assert!(parsed.as_ref().unwrap_or(arguments).is_object());
                 let id = part["id"].as_str().unwrap_or_default();
                 assert!(id.chars().all(|c| c.is_ascii_alphanumeric()), "{id}");
                 open_calls.push_back(id.to_owned());
                 letters.push('C');
-            } else if let Some(id) = first(&["/tool_call_id", "/tool_use_id", "/functionResponse"]) {
-                assert_eq!(open_calls.pop_front().unwrap(), id.as_str().unwrap_or_default());
+            } else if let Some(id) = first(&["/tool_call_id", "/tool_use_id", "/functionResponse"])
+            {
+                assert_eq!(
+                    open_calls.pop_front().unwrap(),
+                    id.as_str().unwrap_or_default()
+                );
                 letters.push('R');
             } else {
-                assert_ne!(first(&["/text", "/content"]).unwrap().as_str().unwrap().trim(), "");
+                assert_ne!(
+                    first(&["/text", "/content"])
+                        .unwrap()
+                        .as_str()
+                        .unwrap()
+                        .trim(),
+                    ""
+                );
                 letters.push(if message["role"] == "user" { 'U' } else { 'M' });
             }
         }
@@ -65,7 +93,9 @@ fn outline(family: Family, body: &Value) -> String {
 #[tokio::test]
 async fn any_history_becomes_a_valid_conversation() {
     each_family(async |rig| {
-        let results = rig.family.pick([r"(R\|)+(U\|)?", r"R+U?\|", r"R+U?\|", r"(R\|)+(U\|)?"]);
+        let results = rig
+            .family
+            .pick([r"(R\|)+(U\|)?", r"R+U?\|", r"R+U?\|", r"(R\|)+(U\|)?"]);
         let valid = regex::Regex::new(&format!(r"^U\|(M\|U\||M?C+\|{results})*$")).unwrap();
         let messages = [
             user("Mend it."),
@@ -80,15 +110,24 @@ async fn any_history_becomes_a_valid_conversation() {
         rig.agrees();
         for seed in 0..150 {
             let mut random = fastrand::Rng::with_seed(seed);
-            let mut request =
-                conversation((0..random.usize(..9)).map(|_| random.choice(&messages).unwrap().clone()));
+            let mut request = conversation(
+                (0..random.usize(..9)).map(|_| random.choice(&messages).unwrap().clone()),
+            );
             request.tools.extend(random.bool().then(|| tool("gauge")));
             let outcome = rig.call(&request).await;
             let body = &outcome.sent()[0].body;
             let outline = outline(rig.family, &serde_json::from_str(body).unwrap());
-            assert!(valid.is_match(&outline), "{:?}, seed {seed}: {outline}", rig.family);
+            assert!(
+                valid.is_match(&outline),
+                "{:?}, seed {seed}: {outline}",
+                rig.family
+            );
             for text in ["Mend it.", "Draft.", "2.4 m"] {
-                let said = request.messages.iter().filter(|message| message.text() == text).count();
+                let said = request
+                    .messages
+                    .iter()
+                    .filter(|message| message.text() == text)
+                    .count();
                 assert_eq!(body.matches(text).count(), said, "seed {seed}: {body}");
             }
         }
@@ -100,11 +139,19 @@ async fn any_history_becomes_a_valid_conversation() {
 async fn a_correction_of_an_empty_reply_sends_no_empty_turn() {
     each_family(async |rig| {
         rig.agrees()
-            .call(&conversation([user("Tide?"), assistant("", &[]), user("That was empty.")]))
+            .call(&conversation([
+                user("Tide?"),
+                assistant("", &[]),
+                user("That was empty."),
+            ]))
             .await
             .reply();
         assert_eq!(outline(rig.family, &rig.last_body()), "U|");
-        assert!(rig.last_body().to_string().contains(r"Tide?\n\nThat was empty."));
+        assert!(
+            rig.last_body()
+                .to_string()
+                .contains(r"Tide?\n\nThat was empty.")
+        );
     })
     .await;
 }
@@ -113,7 +160,10 @@ async fn a_correction_of_an_empty_reply_sends_no_empty_turn() {
 async fn withdrawn_tools_cannot_be_called() {
     each_family(async |rig| {
         let mut request = after_a_call();
-        request.model.options.insert("tool_choice".to_owned(), json!({"type": "any"}));
+        request
+            .model
+            .options
+            .insert("tool_choice".to_owned(), json!({"type": "any"}));
         rig.agrees().call(&request).await.reply();
         let body = rig.last_body();
         assert_eq!(outline(rig.family, &body), "U|C|R|");
@@ -132,11 +182,17 @@ async fn withdrawn_tools_cannot_be_called() {
 #[tokio::test]
 async fn refused_tool_history_is_retold_as_text() {
     each_family(async |rig| {
-        rig.says([rig.family.refuses(400, "m does not support tools"), rig.family.answer("Fine.")]);
+        rig.says([
+            rig.family.refuses(400, "m does not support tools"),
+            rig.family.answer("Fine."),
+        ]);
         let outcome = rig.call(&after_a_call()).await;
         assert!(outcome.notes().contains("sent as text"));
         let body = rig.last_body();
-        assert_eq!((&*outline(rig.family, &body), body.get("tools")), ("U|M|U|", None));
+        assert_eq!(
+            (&*outline(rig.family, &body), body.get("tools")),
+            ("U|M|U|", None)
+        );
         assert!(body.to_string().contains("2.4 m"));
     })
     .await;
@@ -144,12 +200,19 @@ async fn refused_tool_history_is_retold_as_text() {
 
 #[tokio::test]
 async fn a_provider_without_tools_is_never_sent_any() {
-    let rig = Rig::with(Family::Ollama, json!({"capabilities": {"tools": false}}), &[]);
+    let rig = Rig::with(
+        Family::Ollama,
+        json!({"capabilities": {"tools": false}}),
+        &[],
+    );
     rig.agrees().call(&after_a_call()).await.reply();
     assert_eq!(outline(rig.family, &rig.last_body()), "U|M|U|");
-    rig.call(&Request { tools: vec![tool("gauge")], ..after_a_call() })
-        .await
-        .fails_with("`pilot` needs tools");
+    rig.call(&Request {
+        tools: vec![tool("gauge")],
+        ..after_a_call()
+    })
+    .await
+    .fails_with("`pilot` needs tools");
     assert_eq!(rig.requests().len(), 1);
 }
 
@@ -159,7 +222,11 @@ async fn a_request_is_a_prefix_of_the_next() {
         let turns = [user("Tide?"), assistant("High.", &[]), user("Why?")];
         let first = rig.agrees().call(&conversation(turns[..1].to_vec())).await;
         let second = rig.call(&conversation(turns)).await;
-        assert!(second.sent()[0].body.starts_with(first.sent()[0].body.strip_suffix("]}").unwrap()));
+        assert!(
+            second.sent()[0]
+                .body
+                .starts_with(first.sent()[0].body.strip_suffix("]}").unwrap())
+        );
     })
     .await;
 }

@@ -51,16 +51,35 @@ async fn a_base_url_may_hold_the_start_of_the_path() {
     let origin = server.url().replace("/v1", "");
     for (family, base, path) in [
         (Family::OpenAi, "/v1/", "/v1/chat/completions"),
-        (Family::OpenAi, "/v1/chat/completions", "/v1/chat/completions"),
-        (Family::OpenAi, "/deploy?api-version=1", "/deploy/chat/completions?api-version=1"),
+        (
+            Family::OpenAi,
+            "/v1/chat/completions",
+            "/v1/chat/completions",
+        ),
+        (
+            Family::OpenAi,
+            "/deploy?api-version=1",
+            "/deploy/chat/completions?api-version=1",
+        ),
         (Family::Anthropic, "/v1", "/v1/messages"),
-        (Family::Google, "/v1beta/", "/v1beta/models/m:streamGenerateContent?alt=sse"),
-        (Family::Google, "/v1", "/v1/models/m:streamGenerateContent?alt=sse"),
+        (
+            Family::Google,
+            "/v1beta/",
+            "/v1beta/models/m:streamGenerateContent?alt=sse",
+        ),
+        (
+            Family::Google,
+            "/v1",
+            "/v1/models/m:streamGenerateContent?alt=sse",
+        ),
         (Family::Ollama, "/v1", "/api/chat"),
         (Family::Ollama, "/api", "/api/chat"),
     ] {
         server.says("m", [family.answer("Fine.")]);
-        Rig::with(family, json!({"base_url": format!("{origin}{base}")}), &[]).ask().await.reply();
+        Rig::with(family, json!({"base_url": format!("{origin}{base}")}), &[])
+            .ask()
+            .await
+            .reply();
         assert_eq!(server.requests("m").pop().unwrap().path, path);
     }
 }
@@ -79,8 +98,16 @@ async fn credentials_in_a_url_or_header_are_sent_but_never_shown() {
     let seen = &server.requests("m")[0];
     assert!(seen.path.ends_with("?api_key=hunter2") && seen.headers.contains_key("authorization"));
     assert!(seen.headers["api-key"] == KEY && seen.headers["x-team-token"] == "hunter3");
-    let shown = format!("{:?} {:?} {}", outcome.events, outcome.result, rig.backend.identity(&request()));
-    assert!(shown.contains("\"harbour\"") && !shown.contains("hunter") && !shown.contains(KEY), "{shown}");
+    let shown = format!(
+        "{:?} {:?} {}",
+        outcome.events,
+        outcome.result,
+        rig.backend.identity(&request())
+    );
+    assert!(
+        shown.contains("\"harbour\"") && !shown.contains("hunter") && !shown.contains(KEY),
+        "{shown}"
+    );
 }
 
 async fn body_with_options(rig: Rig, options: Value) -> (Value, String) {
@@ -97,13 +124,31 @@ async fn options_win_and_go_where_each_family_reads_them() {
         let family = rig.family;
         let options = json!({"temperature": 0, "top_p": 0.9, "num_ctx": 8192, "think": false});
         let (body, notes) = body_with_options(rig, options).await;
-        let settings = body.pointer(family.pick(["", "", "/generationConfig", "/options"])).unwrap();
+        let settings = body
+            .pointer(family.pick(["", "", "/generationConfig", "/options"]))
+            .unwrap();
         assert_eq!(settings["temperature"], 0);
-        assert_eq!(settings[if family == Family::Google { "topP" } else { "top_p" }], 0.9);
+        assert_eq!(
+            settings[if family == Family::Google {
+                "topP"
+            } else {
+                "top_p"
+            }],
+            0.9
+        );
         if family == Family::Ollama {
-            assert_eq!((&settings["num_ctx"], &body["think"]), (&json!(8192), &json!(false)));
+            assert_eq!(
+                (&settings["num_ctx"], &body["think"]),
+                (&json!(8192), &json!(false))
+            );
         } else {
-            assert!(settings.get("num_ctx").or(settings.get("numCtx")).or(settings.get("think")).is_none());
+            assert!(
+                settings
+                    .get("num_ctx")
+                    .or(settings.get("numCtx"))
+                    .or(settings.get("think"))
+                    .is_none()
+            );
             assert!(notes.contains("num_ctx, think"), "{notes}");
         }
     })
@@ -112,24 +157,40 @@ async fn options_win_and_go_where_each_family_reads_them() {
 
 #[tokio::test]
 async fn options_lie_over_extra_body_and_null_removes_a_field() {
-    let rig = Rig::with(Family::OpenAi, json!({"extra_body": {"route": {"order": 1, "sort": "price"}}}), &[]);
-    let options = json!({"route": {"order": 2}, "stream_options": null, "extra_body": {"top_k": 4}});
+    let rig = Rig::with(
+        Family::OpenAi,
+        json!({"extra_body": {"route": {"order": 1, "sort": "price"}}}),
+        &[],
+    );
+    let options =
+        json!({"route": {"order": 2}, "stream_options": null, "extra_body": {"top_k": 4}});
     let (body, _) = body_with_options(rig, options).await;
-    assert_eq!((&body["route"], &body["top_k"]), (&json!({"order": 2, "sort": "price"}), &json!(4)));
+    assert_eq!(
+        (&body["route"], &body["top_k"]),
+        (&json!({"order": 2, "sort": "price"}), &json!(4))
+    );
     assert_eq!(body.get("stream_options"), None);
 }
 
 #[tokio::test]
 async fn anthropics_default_limit_leaves_room_for_thinking() {
     let options = json!({"thinking": {"type": "enabled", "budget_tokens": 10_000}});
-    assert_eq!(body_with_options(Rig::new(Family::Anthropic), options).await.0["max_tokens"], 18_192);
+    assert_eq!(
+        body_with_options(Rig::new(Family::Anthropic), options)
+            .await
+            .0["max_tokens"],
+        18_192
+    );
 }
 
 #[tokio::test]
 async fn a_provider_that_cannot_stream_is_not_asked_to() {
     for family in Family::ALL {
         let rig = Rig::with(family, json!({"capabilities": {"streaming": false}}), &[]);
-        let outcome = rig.says([Reply::error(200, family.whole("Looking."))]).ask().await;
+        let outcome = rig
+            .says([Reply::error(200, family.whole("Looking."))])
+            .ask()
+            .await;
         assert_eq!(outcome.reply().text, "Looking.");
         let seen = &rig.requests()[0];
         assert!(seen.body["stream"] == false || seen.path.ends_with(":generateContent"));

@@ -3,8 +3,8 @@
 use std::sync::{Arc, Mutex};
 
 use gatewatch::model::{
-    Backend, Connections, Message, ModelChoice, Pace, Progress, ProviderFault, Providers, Reply, Request,
-    Sent, ToolSpec,
+    Backend, Connections, Message, ModelChoice, Pace, Progress, ProviderFault, Providers, Reply,
+    Request, Sent, ToolSpec,
 };
 use serde_json::{Value, json};
 
@@ -29,14 +29,22 @@ impl Rig {
         let server = ModelServer::start();
         spec["extends"] = family.name().into();
         if spec["base_url"].is_null() {
-            spec["base_url"] =
-                server.url().trim_end_matches(if family == Family::OpenAi { "/" } else { "/v1" }).into();
+            spec["base_url"] = server
+                .url()
+                .trim_end_matches(if family == Family::OpenAi { "/" } else { "/v1" })
+                .into();
         }
         spec["auth"]["api_key_env"] = "LOCAL_KEY".into();
-        let (providers, faults) =
-            providers(json!({"local": spec}), &[variables, &[("LOCAL_KEY", KEY)]].concat());
+        let (providers, faults) = providers(
+            json!({"local": spec}),
+            &[variables, &[("LOCAL_KEY", KEY)]].concat(),
+        );
         assert!(faults.is_empty(), "{faults:?}");
-        Self { family, server, backend: backend(providers) }
+        Self {
+            family,
+            server,
+            backend: backend(providers),
+        }
     }
 
     pub fn says(&self, replies: impl IntoIterator<Item = model_server::Reply>) -> &Self {
@@ -74,8 +82,12 @@ pub async fn each_family(test: impl AsyncFn(Rig)) {
 pub fn providers(declared: Value, variables: &[(&str, &str)]) -> (Providers, Vec<ProviderFault>) {
     let specs = declared.as_object().unwrap().iter();
     let specs = specs.map(|(id, spec)| (id.clone(), serde_json::from_value(spec.clone()).unwrap()));
-    let variable =
-        |name: &str| variables.iter().find(|(known, _)| *known == name).map(|(_, value)| value.to_string());
+    let variable = |name: &str| {
+        variables
+            .iter()
+            .find(|(known, _)| *known == name)
+            .map(|(_, value)| value.to_string())
+    };
     Providers::in_environment(specs.collect(), variable)
 }
 
@@ -84,7 +96,11 @@ pub fn backend(providers: Providers) -> Arc<dyn Backend> {
 }
 
 pub fn model(provider: &str) -> ModelChoice {
-    ModelChoice { provider: provider.to_owned(), name: "m".to_owned(), ..ModelChoice::default() }
+    ModelChoice {
+        provider: provider.to_owned(),
+        name: "m".to_owned(),
+        ..ModelChoice::default()
+    }
 }
 
 pub fn request() -> Request {
@@ -109,12 +125,21 @@ pub fn user(text: &str) -> Message {
 
 pub fn tool(name: &str) -> ToolSpec {
     let parameters = json!({"type": "object", "properties": {"port": {"type": "string"}}});
-    ToolSpec { name: name.to_owned(), description: "Reads a gauge.".to_owned(), parameters }
+    ToolSpec {
+        name: name.to_owned(),
+        description: "Reads a gauge.".to_owned(),
+        parameters,
+    }
 }
 
 /// `request`, then `reply`, then a result for each of its calls.
 pub fn continued(request: &Request, reply: &Reply) -> Request {
-    let Reply { text, tool_calls, provider_state, .. } = reply.clone();
+    let Reply {
+        text,
+        tool_calls,
+        provider_state,
+        ..
+    } = reply.clone();
     let results = reply.tool_calls.iter().map(|call| Message::ToolResult {
         call_id: call.id.clone(),
         name: call.name.clone(),
@@ -123,15 +148,27 @@ pub fn continued(request: &Request, reply: &Reply) -> Request {
     });
     let mut next = request.clone();
     next.messages.extend(
-        [Message::Assistant { text, tool_calls, provider_state }].into_iter().chain(results).map(Arc::new),
+        [Message::Assistant {
+            text,
+            tool_calls,
+            provider_state,
+        }]
+        .into_iter()
+        .chain(results)
+        .map(Arc::new),
     );
     next
 }
 
 pub async fn call(backend: &dyn Backend, request: &Request) -> Outcome {
     let events = Mutex::new(Vec::new());
-    let result = backend.complete(request, &|event| events.lock().unwrap().push(event)).await;
-    Outcome { result: result.map_err(|error| error.0), events: events.into_inner().unwrap() }
+    let result = backend
+        .complete(request, &|event| events.lock().unwrap().push(event))
+        .await;
+    Outcome {
+        result: result.map_err(|error| error.0),
+        events: events.into_inner().unwrap(),
+    }
 }
 
 pub struct Outcome {
@@ -155,7 +192,13 @@ impl Outcome {
     pub fn sent(&self) -> Vec<&Sent> {
         self.events
             .iter()
-            .filter_map(|event| if let Progress::Sent(sent) = event { Some(sent) } else { None })
+            .filter_map(|event| {
+                if let Progress::Sent(sent) = event {
+                    Some(sent)
+                } else {
+                    None
+                }
+            })
             .collect()
     }
 
@@ -166,7 +209,11 @@ impl Outcome {
 
     pub fn waits(&self) -> Vec<u64> {
         let wait = |event: &Progress| {
-            if let Progress::Retrying { wait_ms, .. } = event { Some(*wait_ms) } else { None }
+            if let Progress::Retrying { wait_ms, .. } = event {
+                Some(*wait_ms)
+            } else {
+                None
+            }
         };
         self.events.iter().filter_map(wait).collect()
     }

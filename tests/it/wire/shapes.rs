@@ -30,7 +30,10 @@ impl Family {
     pub fn frame(self, events: impl IntoIterator<Item = Value>) -> String {
         let frame = |event: Value| match self {
             OpenAi => format!("data: {event}\n\n"),
-            Anthropic => format!("event: {}\ndata: {event}\n\n", event["type"].as_str().unwrap_or_default()),
+            Anthropic => format!(
+                "event: {}\ndata: {event}\n\n",
+                event["type"].as_str().unwrap_or_default()
+            ),
             Google => format!("data: {event}\r\n\r\n"),
             Ollama => format!("{event}\n"),
         };
@@ -39,26 +42,53 @@ impl Family {
 
     pub fn words(self, pieces: &[&str]) -> String {
         self.frame(match self {
-            OpenAi => pieces.iter().map(|text| openai(json!({"content": text}))).collect(),
+            OpenAi => pieces
+                .iter()
+                .map(|text| openai(json!({"content": text})))
+                .collect(),
             Anthropic => {
-                let deltas = pieces.iter().map(|text| json!({"type": "text_delta", "text": text}));
+                let deltas = pieces
+                    .iter()
+                    .map(|text| json!({"type": "text_delta", "text": text}));
                 block(1, json!({"type": "text", "text": ""}), deltas)
             }
-            Google => pieces.iter().map(|text| google(json!({"text": text}))).collect(),
-            Ollama => pieces.iter().map(|text| ollama(json!({"content": text}))).collect(),
+            Google => pieces
+                .iter()
+                .map(|text| google(json!({"text": text})))
+                .collect(),
+            Ollama => pieces
+                .iter()
+                .map(|text| ollama(json!({"content": text})))
+                .collect(),
         })
     }
 
     pub fn thoughts(self, pieces: &[&str]) -> String {
         self.frame(match self {
-            OpenAi => pieces.iter().map(|text| openai(json!({"reasoning_content": text}))).collect(),
+            OpenAi => pieces
+                .iter()
+                .map(|text| openai(json!({"reasoning_content": text})))
+                .collect(),
             Anthropic => {
-                let deltas = pieces.iter().map(|text| json!({"type": "thinking_delta", "thinking": text}));
-                let signed = deltas.chain([json!({"type": "signature_delta", "signature": SIGNATURE})]);
-                block(0, json!({"type": "thinking", "thinking": "", "signature": ""}), signed)
+                let deltas = pieces
+                    .iter()
+                    .map(|text| json!({"type": "thinking_delta", "thinking": text}));
+                let signed =
+                    deltas.chain([json!({"type": "signature_delta", "signature": SIGNATURE})]);
+                block(
+                    0,
+                    json!({"type": "thinking", "thinking": "", "signature": ""}),
+                    signed,
+                )
             }
-            Google => pieces.iter().map(|text| google(json!({"text": text, "thought": true}))).collect(),
-            Ollama => pieces.iter().map(|text| ollama(json!({"content": "", "thinking": text}))).collect(),
+            Google => pieces
+                .iter()
+                .map(|text| google(json!({"text": text, "thought": true})))
+                .collect(),
+            Ollama => pieces
+                .iter()
+                .map(|text| ollama(json!({"content": "", "thinking": text})))
+                .collect(),
         })
     }
 
@@ -159,7 +189,13 @@ impl Family {
     }
 
     pub fn turns(self, body: &Value) -> &Vec<Value> {
-        body[if self == Google { "contents" } else { "messages" }].as_array().unwrap()
+        body[if self == Google {
+            "contents"
+        } else {
+            "messages"
+        }]
+        .as_array()
+        .unwrap()
     }
 }
 
@@ -176,7 +212,8 @@ fn ollama(message: Value) -> Value {
 }
 
 fn block(index: usize, start: Value, deltas: impl IntoIterator<Item = Value>) -> Vec<Value> {
-    let mut events = vec![json!({"type": "content_block_start", "index": index, "content_block": start})];
+    let mut events =
+        vec![json!({"type": "content_block_start", "index": index, "content_block": start})];
     events.extend(
         deltas
             .into_iter()

@@ -14,19 +14,30 @@ use crate::support::model_server::Reply;
 async fn text_and_reasoning_stream_apart_and_cached_tokens_count_once() {
     each_family(async |rig| {
         let family = rig.family;
-        let stream =
-            [family.thoughts(&["Check ", "the moon."]), family.words(&["High ", "tide."]), family.stop()];
+        let stream = [
+            family.thoughts(&["Check ", "the moon."]),
+            family.words(&["High ", "tide."]),
+            family.stop(),
+        ];
         let outcome = rig.says([Reply::raw(&stream)]).ask().await;
         let reply = outcome.reply();
         assert_eq!(
             (&*reply.reasoning, &*reply.text, reply.finish),
             ("Check the moon.", "High tide.", Finish::Complete)
         );
-        assert_eq!(outcome.streamed(), (reply.reasoning.clone(), reply.text.clone()));
+        assert_eq!(
+            outcome.streamed(),
+            (reply.reasoning.clone(), reply.text.clone())
+        );
         let cached_tokens = family.pick([100, 100, 100, 0]);
         assert_eq!(
             reply.usage,
-            Usage { input_tokens: 120, output_tokens: 30, cached_tokens, cost_usd: None }
+            Usage {
+                input_tokens: 120,
+                output_tokens: 30,
+                cached_tokens,
+                cost_usd: None
+            }
         );
         assert_eq!(outcome.received(), [(200, &*stream.concat())]);
     })
@@ -43,17 +54,28 @@ async fn any_chunking_of_a_stream_gives_the_same_reply() {
             family.call(0, "gauge", "Å"),
         ];
         let stream = (parts.concat() + &family.stop()).into_bytes();
-        let whole = rig.says([Reply::raw([&stream])]).ask().await.reply().clone();
+        let whole = rig
+            .says([Reply::raw([&stream])])
+            .ask()
+            .await
+            .reply()
+            .clone();
         assert_eq!((&*whole.text, whole.tool_calls.len()), ("Høy 潮 🌊\n", 1));
         for seed in 0..40 {
             let mut random = fastrand::Rng::with_seed(seed);
             let (mut chunks, mut rest) = (Vec::new(), &stream[..]);
             while !rest.is_empty() {
-                chunks
-                    .push(rest.split_off(..random.usize(1..=1 + 5 * seed as usize).min(rest.len())).unwrap());
+                chunks.push(
+                    rest.split_off(..random.usize(1..=1 + 5 * seed as usize).min(rest.len()))
+                        .unwrap(),
+                );
             }
             let outcome = rig.says([Reply::raw(chunks)]).ask().await;
-            assert_eq!((outcome.reply(), outcome.sent().len()), (&whole, 1), "{family:?}, seed {seed}");
+            assert_eq!(
+                (outcome.reply(), outcome.sent().len()),
+                (&whole, 1),
+                "{family:?}, seed {seed}"
+            );
         }
     })
     .await;
@@ -64,26 +86,50 @@ async fn noise_between_events_is_skipped() {
     let noise = ": busy\n\ndata:\n\ndata\n\nid: 4\nx-trace: 9\n\nevent: ping\ndata: tick\n\ndata: {}\n\ndata: null\n\n\
         data: {\"choices\": [{\"index\": 0}], \"usage\": null, \"error\": null}\r\n\r\n";
     each_family(async |rig| {
-        let stream = ["\u{feff}", noise, &rig.family.words(&["Slack."]), noise, &rig.family.stop()];
+        let stream = [
+            "\u{feff}",
+            noise,
+            &rig.family.words(&["Slack."]),
+            noise,
+            &rig.family.stop(),
+        ];
         let outcome = rig.says([Reply::raw(stream)]).ask().await;
-        assert_eq!((&*outcome.reply().text, outcome.reply().usage.output_tokens), ("Slack.", 30));
+        assert_eq!(
+            (&*outcome.reply().text, outcome.reply().usage.output_tokens),
+            ("Slack.", 30)
+        );
     })
     .await;
 }
 
 #[tokio::test]
 async fn an_event_may_span_lines_and_the_last_needs_no_newline() {
-    let stream = "data: {\"choices\": [{\"delta\":\ndata: {\"content\": \"Slack.\"}}]}\n\ndata:[DONE]";
-    assert_eq!(Rig::new(Family::OpenAi).says([Reply::raw([stream])]).ask().await.reply().text, "Slack.");
+    let stream =
+        "data: {\"choices\": [{\"delta\":\ndata: {\"content\": \"Slack.\"}}]}\n\ndata:[DONE]";
+    assert_eq!(
+        Rig::new(Family::OpenAi)
+            .says([Reply::raw([stream])])
+            .ask()
+            .await
+            .reply()
+            .text,
+        "Slack."
+    );
 }
 
 #[tokio::test]
 async fn one_json_body_is_read_as_the_reply() {
     each_family(async |rig| {
         let body = rig.family.whole("Looking.");
-        for text in [body.to_string(), format!("\n\n{body:#}"), format!("{:#}", json!([body]))] {
-            let outcome =
-                rig.says([Reply::raw([text]).header("content-type", "application/json")]).ask().await;
+        for text in [
+            body.to_string(),
+            format!("\n\n{body:#}"),
+            format!("{:#}", json!([body])),
+        ] {
+            let outcome = rig
+                .says([Reply::raw([text]).header("content-type", "application/json")])
+                .ask()
+                .await;
             let reply = outcome.reply();
             assert_eq!((&*reply.text, reply.usage.input_tokens), ("Looking.", 120));
             assert_eq!(reply.tool_calls[0].arguments, r#"{"port":"Oban"}"#);
@@ -98,20 +144,30 @@ async fn a_truncated_reply_is_left_as_it_is_and_its_calls_do_not_run() {
         let (family, cut) = (rig.family, r#"{"tides":[{"at":"six"},{"a"#);
         let ending = family.ending(family.pick(["length", "max_tokens", "MAX_TOKENS", "length"]));
         let outcome = rig
-            .says([Reply::raw([family.words(&[cut]), family.call(0, "gauge", "Oban"), ending])])
+            .says([Reply::raw([
+                family.words(&[cut]),
+                family.call(0, "gauge", "Oban"),
+                ending,
+            ])])
             .ask()
             .await;
         let reply = outcome.reply();
-        assert_eq!((&*reply.text, reply.finish, reply.tool_calls.len()), (cut, Finish::Truncated, 0));
+        assert_eq!(
+            (&*reply.text, reply.finish, reply.tool_calls.len()),
+            (cut, Finish::Truncated, 0)
+        );
     })
     .await;
 }
 
 #[tokio::test]
 async fn a_later_stop_does_not_hide_a_truncation() {
-    let cut =
-        Family::OpenAi.frame([json!({"choices": [{"delta": {"content": "Hi"}, "finish_reason": "length"}]})]);
-    let outcome = Rig::new(Family::OpenAi).says([Reply::raw([cut, Family::OpenAi.stop()])]).ask().await;
+    let cut = Family::OpenAi
+        .frame([json!({"choices": [{"delta": {"content": "Hi"}, "finish_reason": "length"}]})]);
+    let outcome = Rig::new(Family::OpenAi)
+        .says([Reply::raw([cut, Family::OpenAi.stop()])])
+        .ask()
+        .await;
     assert_eq!(outcome.reply().finish, Finish::Truncated);
 }
 
@@ -122,18 +178,35 @@ async fn refusals_and_filters_are_refused_with_their_wording() {
     for (family, stream, wording) in [
         (
             OpenAi,
-            OpenAi.frame([openai(json!({"content": null, "refusal": "I can't."}))]) + &OpenAi.stop(),
+            OpenAi.frame([openai(json!({"content": null, "refusal": "I can't."}))])
+                + &OpenAi.stop(),
             "I can't.",
         ),
-        (OpenAi, OpenAi.words(&["Step one"]) + &OpenAi.ending("content_filter"), "Step one"),
+        (
+            OpenAi,
+            OpenAi.words(&["Step one"]) + &OpenAi.ending("content_filter"),
+            "Step one",
+        ),
         (Anthropic, Anthropic.ending("refusal"), "`refusal`"),
-        (Anthropic, Anthropic.frame([json!({"type": "message_delta", "delta": explained})]), "Not that."),
+        (
+            Anthropic,
+            Anthropic.frame([json!({"type": "message_delta", "delta": explained})]),
+            "Not that.",
+        ),
         (Google, Google.ending("SAFETY"), "`SAFETY`"),
-        (Google, Google.frame([json!({"promptFeedback": {"blockReason": "OTHER"}})]), "`OTHER`"),
+        (
+            Google,
+            Google.frame([json!({"promptFeedback": {"blockReason": "OTHER"}})]),
+            "`OTHER`",
+        ),
     ] {
         let outcome = Rig::new(family).says([Reply::raw([stream])]).ask().await;
         assert_eq!(outcome.reply().finish, Finish::Refused);
-        assert!(outcome.reply().text.contains(wording), "{}", outcome.reply().text);
+        assert!(
+            outcome.reply().text.contains(wording),
+            "{}",
+            outcome.reply().text
+        );
     }
 }
 
@@ -141,27 +214,41 @@ async fn refusals_and_filters_are_refused_with_their_wording() {
 async fn an_unknown_finish_reason_is_no_answer() {
     each_family(async |rig| {
         let stream = [rig.family.words(&["High"]), rig.family.ending("evicted")];
-        rig.says([Reply::raw(stream)]).ask().await.fails_with("stopped with `evicted`");
+        rig.says([Reply::raw(stream)])
+            .ask()
+            .await
+            .fails_with("stopped with `evicted`");
     })
     .await;
 }
 
 #[tokio::test]
 async fn variants_of_the_openai_format_are_understood() {
-    let parts =
-        json!([{"type": "thinking", "thinking": [{"text": "Hm."}]}, {"type": "text", "text": "Low."}]);
-    let usage = json!({"prompt_tokens": 10, "completion_tokens": 2, "total_tokens": 19, "cost": 0.25});
+    let parts = json!([{"type": "thinking", "thinking": [{"text": "Hm."}]}, {"type": "text", "text": "Low."}]);
+    let usage =
+        json!({"prompt_tokens": 10, "completion_tokens": 2, "total_tokens": 19, "cost": 0.25});
     let stream = Family::OpenAi.frame([
         openai(json!({"reasoning": "So. ", "reasoning_content": "So. "})),
         openai(json!({"content": parts})),
         json!({"choices": [{"index": 1, "delta": {"content": "A second choice."}}]}),
         json!({"choices": [{"finish_reason": "eos"}], "usage": usage}),
     ]);
-    let outcome = Rig::new(Family::OpenAi).says([Reply::raw([stream])]).ask().await;
-    assert_eq!(outcome.streamed(), ("So. Hm.".to_owned(), "Low.".to_owned()));
+    let outcome = Rig::new(Family::OpenAi)
+        .says([Reply::raw([stream])])
+        .ask()
+        .await;
+    assert_eq!(
+        outcome.streamed(),
+        ("So. Hm.".to_owned(), "Low.".to_owned())
+    );
     assert_eq!(
         outcome.reply().usage,
-        Usage { input_tokens: 10, output_tokens: 9, cached_tokens: 0, cost_usd: Some(0.25) }
+        Usage {
+            input_tokens: 10,
+            output_tokens: 9,
+            cached_tokens: 0,
+            cost_usd: Some(0.25)
+        }
     );
 }
 
@@ -185,8 +272,15 @@ async fn silence_and_endless_keep_alives_time_out() {
 #[tokio::test]
 async fn a_stream_without_end_is_refused_and_only_an_excerpt_is_kept() {
     let (rig, filler) = (Rig::new(Family::OpenAi), "wave ".repeat(200_000));
-    for flood in [Family::OpenAi.words(&[&filler]), format!(": {filler}\n"), filler] {
-        let outcome = rig.says([Reply::raw([flood]).endless(Duration::ZERO)]).ask().await;
+    for flood in [
+        Family::OpenAi.words(&[&filler]),
+        format!(": {filler}\n"),
+        filler,
+    ] {
+        let outcome = rig
+            .says([Reply::raw([flood]).endless(Duration::ZERO)])
+            .ask()
+            .await;
         outcome.fails_with("over the limit of 16 MiB");
         let (_, excerpt) = outcome.received()[0];
         assert!(excerpt.len() < 65 << 10 && excerpt.contains("bytes left out"));
@@ -195,7 +289,10 @@ async fn a_stream_without_end_is_refused_and_only_an_excerpt_is_kept() {
 
 #[tokio::test]
 async fn a_server_that_stays_open_after_its_end_marker_is_not_waited_for() {
-    let outcome = Rig::new(Family::OpenAi).says([Family::OpenAi.answer("Low.").stalled()]).ask().await;
+    let outcome = Rig::new(Family::OpenAi)
+        .says([Family::OpenAi.answer("Low.").stalled()])
+        .ask()
+        .await;
     assert_eq!(outcome.reply().text, "Low.");
 }
 
@@ -224,7 +321,13 @@ async fn connections_are_used_again() {
         for _ in 0..8 {
             rig.ask().await.reply();
         }
-        assert!(rig.requests().windows(2).any(|pair| pair[0].client == pair[1].client), "{:?}", rig.family);
+        assert!(
+            rig.requests()
+                .windows(2)
+                .any(|pair| pair[0].client == pair[1].client),
+            "{:?}",
+            rig.family
+        );
     })
     .await;
 }
@@ -233,24 +336,49 @@ async fn connections_are_used_again() {
 async fn a_connection_that_breaks_after_the_finish_reason_loses_nothing() {
     let rig = Rig::new(Family::OpenAi);
     let chunk = json!({"choices": [{"delta": {"content": "Slack."}, "finish_reason": "stop"}]});
-    let outcome = rig.says([Reply::raw([format!("data: {chunk}\n\n")]).broken_off()]).ask().await;
-    assert_eq!((&*outcome.reply().text, outcome.sent().len()), ("Slack.", 1));
+    let outcome = rig
+        .says([Reply::raw([format!("data: {chunk}\n\n")]).broken_off()])
+        .ask()
+        .await;
+    assert_eq!(
+        (&*outcome.reply().text, outcome.sent().len()),
+        ("Slack.", 1)
+    );
 }
 
 #[tokio::test]
 async fn chunks_that_say_message_are_read_to_their_end() {
     let chunk = |text, reason| {
-        format!("data: {}\n\n", json!({"choices": [{"message": {"content": text}, "finish_reason": reason}]}))
+        format!(
+            "data: {}\n\n",
+            json!({"choices": [{"message": {"content": text}, "finish_reason": reason}]})
+        )
     };
     let stream = [chunk("It is safe", None), chunk(" only if", Some("length"))];
-    let outcome = Rig::new(Family::OpenAi).says([Reply::raw(stream)]).ask().await;
-    assert_eq!((&*outcome.reply().text, outcome.reply().finish), ("It is safe only if", Finish::Truncated));
+    let outcome = Rig::new(Family::OpenAi)
+        .says([Reply::raw(stream)])
+        .ask()
+        .await;
+    assert_eq!(
+        (&*outcome.reply().text, outcome.reply().finish),
+        ("It is safe only if", Finish::Truncated)
+    );
 }
 
 #[tokio::test]
 async fn the_words_before_a_lost_call_are_no_answer() {
     let (rig, mut request) = (Rig::new(Family::OpenAi), request());
     request.tools = vec![super::rig::tool("gauge")];
-    let lost = Reply::raw([rig.family.words(&["Let me look."]), rig.family.ending("tool_calls")]);
-    assert_eq!(rig.says([lost, Reply::from("Slack.")]).call(&request).await.reply().text, "Slack.");
+    let lost = Reply::raw([
+        rig.family.words(&["Let me look."]),
+        rig.family.ending("tool_calls"),
+    ]);
+    assert_eq!(
+        rig.says([lost, Reply::from("Slack.")])
+            .call(&request)
+            .await
+            .reply()
+            .text,
+        "Slack."
+    );
 }

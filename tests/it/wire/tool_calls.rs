@@ -8,7 +8,10 @@ use super::shapes::{Family, SIGNATURE, openai};
 use crate::support::model_server::Reply;
 
 fn with_gauge() -> Request {
-    Request { tools: vec![tool("gauge")], ..request() }
+    Request {
+        tools: vec![tool("gauge")],
+        ..request()
+    }
 }
 
 #[tokio::test]
@@ -21,12 +24,24 @@ async fn calls_get_distinct_ids_that_are_the_same_in_a_rerun() {
             family.stop(),
         ])]);
         let first = rig.call(&with_gauge()).await.reply().clone();
-        let arguments: Vec<_> = first.tool_calls.iter().map(|call| &call.arguments).collect();
+        let arguments: Vec<_> = first
+            .tool_calls
+            .iter()
+            .map(|call| &call.arguments)
+            .collect();
         assert_eq!(arguments, [r#"{"port":"Oban"}"#, r#"{"port":"Wick"}"#]);
         assert_eq!(rig.call(&with_gauge()).await.reply(), &first);
 
-        let second = rig.call(&continued(&with_gauge(), &first)).await.reply().clone();
-        let ids = first.tool_calls.iter().chain(&second.tool_calls).map(|call| &call.id);
+        let second = rig
+            .call(&continued(&with_gauge(), &first))
+            .await
+            .reply()
+            .clone();
+        let ids = first
+            .tool_calls
+            .iter()
+            .chain(&second.tool_calls)
+            .map(|call| &call.id);
         assert_eq!(ids.collect::<std::collections::HashSet<_>>().len(), 4);
     })
     .await;
@@ -50,22 +65,51 @@ async fn deltas_are_told_apart_however_a_server_numbers_them() {
         ([(zero, "a"), (zero, ""), (zero, "b"), (zero, "")], true),
     ] {
         let again = if repeats_name { "gauge" } else { "" };
-        let pieces = [("gauge", r#"{"n":"#), (again, "1}"), ("gauge", r#"{"n":"#), (again, "2}")];
-        let deltas =
-            marks.into_iter().zip(pieces).map(|((index, id), (name, text))| delta(index, id, name, text));
+        let pieces = [
+            ("gauge", r#"{"n":"#),
+            (again, "1}"),
+            ("gauge", r#"{"n":"#),
+            (again, "2}"),
+        ];
+        let deltas = marks
+            .into_iter()
+            .zip(pieces)
+            .map(|((index, id), (name, text))| delta(index, id, name, text));
         let stream = [Family::OpenAi.frame(deltas), Family::OpenAi.stop()];
-        let outcome = Rig::new(Family::OpenAi).says([Reply::raw(stream)]).call(&with_gauge()).await;
-        let calls: Vec<_> =
-            outcome.reply().tool_calls.iter().map(|call| (&*call.name, &*call.arguments)).collect();
-        assert_eq!(calls, [("gauge", r#"{"n":1}"#), ("gauge", r#"{"n":2}"#)], "{marks:?}");
+        let outcome = Rig::new(Family::OpenAi)
+            .says([Reply::raw(stream)])
+            .call(&with_gauge())
+            .await;
+        let calls: Vec<_> = outcome
+            .reply()
+            .tool_calls
+            .iter()
+            .map(|call| (&*call.name, &*call.arguments))
+            .collect();
+        assert_eq!(
+            calls,
+            [("gauge", r#"{"n":1}"#), ("gauge", r#"{"n":2}"#)],
+            "{marks:?}"
+        );
     }
 
-    let interleaved =
-        [delta(zero, "a", "gauge", "[1"), delta(one, "b", "gauge", ""), delta(zero, "", "", "]")];
+    let interleaved = [
+        delta(zero, "a", "gauge", "[1"),
+        delta(one, "b", "gauge", ""),
+        delta(zero, "", "", "]"),
+    ];
     let stream = [Family::OpenAi.frame(interleaved), Family::OpenAi.stop()];
-    let outcome = Rig::new(Family::OpenAi).says([Reply::raw(stream)]).call(&with_gauge()).await;
+    let outcome = Rig::new(Family::OpenAi)
+        .says([Reply::raw(stream)])
+        .call(&with_gauge())
+        .await;
     assert_eq!(
-        outcome.reply().tool_calls.iter().map(|call| &call.arguments).collect::<Vec<_>>(),
+        outcome
+            .reply()
+            .tool_calls
+            .iter()
+            .map(|call| &call.arguments)
+            .collect::<Vec<_>>(),
         ["[1]", "{}"]
     );
 }
@@ -78,7 +122,10 @@ async fn after_a_signed_call(rig: &Rig) -> Request {
         family.words(&["Look", "ing."]),
         family.call(0, "gauge", "Oban"),
     ];
-    rig.says([Reply::raw([said.concat(), family.stop()]), family.answer("Fine.")]);
+    rig.says([
+        Reply::raw([said.concat(), family.stop()]),
+        family.answer("Fine."),
+    ]);
     continued(&with_gauge(), rig.call(&with_gauge()).await.reply())
 }
 
@@ -131,7 +178,10 @@ async fn reasoning_goes_back_to_no_other_model() {
             body.contains("Oban") && !body.contains(SIGNATURE) && !body.contains("Ask the gauge"),
             "{body}"
         );
-        assert_eq!(body.contains("skip_thought_signature_validator"), rig.family == Family::Google);
+        assert_eq!(
+            body.contains("skip_thought_signature_validator"),
+            rig.family == Family::Google
+        );
     })
     .await;
 }
@@ -146,10 +196,16 @@ async fn signatures_from_gateways_go_back_too() {
         openai(json!({"reasoning_details": [detail("it.", SIGNATURE.into())]})),
         openai(json!({"tool_calls": [{"id": "a", "function": {"name": "gauge"}, "extra_content": extra}]})),
     ]);
-    let outcome = rig.says([Reply::raw([stream, Family::OpenAi.stop()])]).call(&with_gauge()).await;
+    let outcome = rig
+        .says([Reply::raw([stream, Family::OpenAi.stop()])])
+        .call(&with_gauge())
+        .await;
     rig.call(&continued(&with_gauge(), outcome.reply())).await;
     let message = &rig.last_body()["messages"][2];
-    assert_eq!(message["reasoning_details"], json!([detail("Ask it.", SIGNATURE.into())]));
+    assert_eq!(
+        message["reasoning_details"],
+        json!([detail("Ask it.", SIGNATURE.into())])
+    );
     assert_eq!(message["tool_calls"][0]["extra_content"], extra);
 }
 
@@ -157,7 +213,10 @@ async fn signatures_from_gateways_go_back_too() {
 async fn a_name_that_a_provider_would_refuse_is_changed_on_the_wire_only() {
     each_family(async |rig| {
         let names = ["tide.gauge", "tide/gauge", "3rd-gauge", &"g".repeat(90)];
-        let request = Request { tools: names.map(tool).into(), ..request() };
+        let request = Request {
+            tools: names.map(tool).into(),
+            ..request()
+        };
         let family = rig.family;
         let pointer = family.pick([
             "/tools/#/function",
@@ -167,11 +226,16 @@ async fn a_name_that_a_provider_would_refuse_is_changed_on_the_wire_only() {
         ]);
         rig.server.answers("m", move |seen| {
             let calls = (0..4).map(|index| {
-                let name = seen.body.pointer(&pointer.replace('#', &index.to_string())).unwrap()["name"]
+                let name = seen
+                    .body
+                    .pointer(&pointer.replace('#', &index.to_string()))
+                    .unwrap()["name"]
                     .as_str()
                     .unwrap();
                 assert!(
-                    regex::Regex::new("^[a-zA-Z_][a-zA-Z0-9_-]{0,63}$").unwrap().is_match(name),
+                    regex::Regex::new("^[a-zA-Z_][a-zA-Z0-9_-]{0,63}$")
+                        .unwrap()
+                        .is_match(name),
                     "{name}"
                 );
                 family.call(index, name, "Oban")
@@ -179,8 +243,20 @@ async fn a_name_that_a_provider_would_refuse_is_changed_on_the_wire_only() {
             Reply::raw(calls.chain([family.stop()]))
         });
         let outcome = rig.call(&request).await;
-        assert_eq!(outcome.reply().tool_calls.iter().map(|call| &call.name).collect::<Vec<_>>(), names);
-        assert!(!rig.call(&continued(&request, outcome.reply())).await.sent()[0].body.contains("tide.gauge"));
+        assert_eq!(
+            outcome
+                .reply()
+                .tool_calls
+                .iter()
+                .map(|call| &call.name)
+                .collect::<Vec<_>>(),
+            names
+        );
+        assert!(
+            !rig.call(&continued(&request, outcome.reply())).await.sent()[0]
+                .body
+                .contains("tide.gauge")
+        );
     })
     .await;
 }

@@ -10,7 +10,10 @@ fn each_slip_in_a_topology_is_one_error() {
             "3:3 schema.unknown-field: unknown key `output_shema` | did you mean `output_schema`?",
         ),
         ("  temperature: 1\n", "it belongs under `model`"),
-        ("  id: again\n", "3:3 workspace.duplicate-key: duplicate key `id` | it is also on line 2"),
+        (
+            "  id: again\n",
+            "3:3 workspace.duplicate-key: duplicate key `id` | it is also on line 2",
+        ),
         ("  role: worker\n", "3:9 agent.bad-role"),
         (
             "  archetype: scuot\n",
@@ -19,13 +22,31 @@ fn each_slip_in_a_topology_is_one_error() {
         ("  skills: [halp]\n", "3:12 agent.unknown-skill"),
         ("  skills: help\n", "`skills` must be a list"),
         ("  skills: ['server:none']\n", "agent.unknown-bulk-grant"),
-        ("  skills: [{abstract: {category: decision}}]\n", "agent.abstract-no-match"),
-        ("  skills: [help]\n  requires: {help: [help]}\n", "agent.requires-cycle"),
-        ("  skills: [help]\n  requires: {help: [other]}\n", "agent.requires-unknown-skill"),
+        (
+            "  skills: [{abstract: {category: decision}}]\n",
+            "agent.abstract-no-match",
+        ),
+        (
+            "  skills: [help]\n  requires: {help: [help]}\n",
+            "agent.requires-cycle",
+        ),
+        (
+            "  skills: [help]\n  requires: {help: [other]}\n",
+            "agent.requires-unknown-skill",
+        ),
         ("  children: [{id: lead}]\n", "agent.duplicate-id"),
-        ("  children: [{id: a, depends_on: [lead]}]\n", "`a` has no sibling `lead`"),
-        ("  children: [{id: a, depends_on: [b]}, {id: b, depends_on: [a]}]\n", "a → b → a"),
-        ("  model: {max_tokens: many}\n", "`max_tokens` must be a whole number from 1, not `many`"),
+        (
+            "  children: [{id: a, depends_on: [lead]}]\n",
+            "`a` has no sibling `lead`",
+        ),
+        (
+            "  children: [{id: a, depends_on: [b]}, {id: b, depends_on: [a]}]\n",
+            "a → b → a",
+        ),
+        (
+            "  model: {max_tokens: many}\n",
+            "`max_tokens` must be a whole number from 1, not `many`",
+        ),
         ("  funnel: none\n", "agent.unknown-funnel"),
         ("kind: Skill\n", "workspace.kind-mismatch"),
         ("agents: {root: {id: other}}\n", "both `root` and `agents`"),
@@ -44,7 +65,10 @@ fn each_slip_in_a_topology_is_one_error() {
             ("topologies/other.yaml", ROOT),
         ]);
         assert_only_error(&workspace, &[expected]);
-        assert!(is_blocked(&workspace, "main") && !is_blocked(&workspace, "other"), "{rest}");
+        assert!(
+            is_blocked(&workspace, "main") && !is_blocked(&workspace, "other"),
+            "{rest}"
+        );
     }
 }
 
@@ -56,7 +80,10 @@ fn a_broken_skill_blocks_its_users_without_a_second_error() {
         ("skills/check.yaml", String::new()),
         ("skills/check.yaml", JUDGE.replace("decision", "decison")),
         ("skills/other-name.yaml", format!("{named}  oops: [")),
-        ("skills/other-name.yaml", named.replace("metadata", "metdata")),
+        (
+            "skills/other-name.yaml",
+            named.replace("metadata", "metdata"),
+        ),
         ("skills/too/deep/check.yaml", JUDGE.to_owned()),
     ] {
         let workspace = load_files(&[
@@ -66,10 +93,22 @@ fn a_broken_skill_blocks_its_users_without_a_second_error() {
                 "category: decision\nimplementation: {type: composed, composes: [check]}\n",
             ),
             ("archetypes/critic.yaml", "defaults: {skills: [check]}\n"),
-            ("topologies/bound.yaml", &(ROOT.to_owned() + &bind(&["id: check, trigger: post_output"]))),
-            ("topologies/composed.yaml", &(ROOT.to_owned() + &bind(&["id: panel, trigger: post_output"]))),
-            ("topologies/granted.yaml", &format!("{ROOT}  archetype: critic\n")),
-            ("topologies/free.yaml", &format!("{ROOT}  archetype: critic\n  skills: []\n")),
+            (
+                "topologies/bound.yaml",
+                &(ROOT.to_owned() + &bind(&["id: check, trigger: post_output"])),
+            ),
+            (
+                "topologies/composed.yaml",
+                &(ROOT.to_owned() + &bind(&["id: panel, trigger: post_output"])),
+            ),
+            (
+                "topologies/granted.yaml",
+                &format!("{ROOT}  archetype: critic\n"),
+            ),
+            (
+                "topologies/free.yaml",
+                &format!("{ROOT}  archetype: critic\n  skills: []\n"),
+            ),
         ]);
         assert_only_error(&workspace, &[path]);
         assert_eq!(
@@ -81,9 +120,11 @@ fn a_broken_skill_blocks_its_users_without_a_second_error() {
 
 #[test]
 fn a_broken_workspace_file_blocks_everything() {
-    for (path, content) in
-        [("workspace.yaml", "governance: ["), ("workspace.yaml", ""), ("workspace.env.yaml", "a: [")]
-    {
+    for (path, content) in [
+        ("workspace.yaml", "governance: ["),
+        ("workspace.yaml", ""),
+        ("workspace.env.yaml", "a: ["),
+    ] {
         let workspace = load_files(&[(path, content), ("topologies/main.yaml", ROOT)]);
         assert_only_error(&workspace, &[path]);
         assert!(is_blocked(&workspace, "main"));
@@ -98,13 +139,22 @@ fn a_broken_provider_blocks_its_users_and_a_broken_override_blocks_all() {
             "spec:\n  extends: openai-compatible\n  base_url: http://localhost\n  bogus: 1\n",
         ),
         ("providers/child.yaml", "spec: {extends: base}\n"),
-        ("topologies/main.yaml", &format!("{ROOT}  model: {{provider: child}}\n")),
-        ("topologies/other.yaml", &format!("{ROOT}  model: {{provider: opnai}}\n")),
+        (
+            "topologies/main.yaml",
+            &format!("{ROOT}  model: {{provider: child}}\n"),
+        ),
+        (
+            "topologies/other.yaml",
+            &format!("{ROOT}  model: {{provider: opnai}}\n"),
+        ),
     ]);
     let workspace = load(&lab);
     assert_only_error(&workspace, &["providers/base.yaml:4:", "bogus"]);
     assert!(is_blocked(&workspace, "main") && topology(&workspace, "other").blockers.is_empty());
-    assert_eq!(messages(&workspace, "provider.unknown"), ["unknown provider `opnai`"]);
+    assert_eq!(
+        messages(&workspace, "provider.unknown"),
+        ["unknown provider `opnai`"]
+    );
     lab.write("providers/openai.yaml", "spec: [");
     assert!(is_blocked(&load(&lab), "other"));
 }
@@ -114,12 +164,22 @@ fn composition_is_finite() {
     let composed = |parts: &str| {
         format!("category: decision\nimplementation: {{type: composed, composes: [{parts}]}}\n")
     };
-    let cycle = load_files(&[("skills/a.yaml", &composed("b")), ("skills/b.yaml", &composed("a"))]);
+    let cycle = load_files(&[
+        ("skills/a.yaml", &composed("b")),
+        ("skills/b.yaml", &composed("a")),
+    ]);
     assert_only_error(&cycle, &["skill.composed-cycle", "a → b → a"]);
-    assert_only_error(&load_files(&[("skills/a.yaml", &composed(""))]), &["checks nothing"]);
+    assert_only_error(
+        &load_files(&[("skills/a.yaml", &composed(""))]),
+        &["checks nothing"],
+    );
     let lab = lab_with(&[("skills/s0.yaml", JUDGE)]);
-    (1..20)
-        .for_each(|n| _ = lab.write(&format!("skills/s{n}.yaml"), composed(&format!("s{0}, s{0}", n - 1))));
+    (1..20).for_each(|n| {
+        _ = lab.write(
+            &format!("skills/s{n}.yaml"),
+            composed(&format!("s{0}, s{0}", n - 1)),
+        )
+    });
     assert_only_error(&load(&lab), &["limit of 256 parts"]);
 }
 
@@ -133,8 +193,10 @@ fn short_forms_get_one_warning_for_each_file() {
 
 #[test]
 fn a_diagnostic_reads_like_a_compilers_and_obeys_no_escape() {
-    let workspace =
-        load_files(&[("topologies/main.yaml", "root: {id: é, archetype: \"x\\e[2J\"} # \u{202e}\n")]);
+    let workspace = load_files(&[(
+        "topologies/main.yaml",
+        "root: {id: é, archetype: \"x\\e[2J\"} # \u{202e}\n",
+    )]);
     let expected = "\
 error[agent.unknown-archetype]: unknown archetype `x␛[2J`
  --> topologies/main.yaml:1:26
@@ -149,11 +211,15 @@ error[agent.unknown-archetype]: unknown archetype `x␛[2J`
 
 #[test]
 fn a_slip_inside_a_free_form_block_is_a_warning() {
-    let main = format!("{ROOT}  prompt:\n    sytem: Hello.\n    output_schema: {{}}\n    tone: dry\n");
+    let main =
+        format!("{ROOT}  prompt:\n    sytem: Hello.\n    output_schema: {{}}\n    tone: dry\n");
     let workspace = load_files(&[("topologies/main.yaml", &main)]);
     assert_eq!(
         messages(&workspace, "schema.unknown-field"),
-        ["`sytem` has no effect", "`output_schema` has no effect here"]
+        [
+            "`sytem` has no effect",
+            "`output_schema` has no effect here"
+        ]
     );
     assert!(!is_blocked(&workspace, "main"));
 }

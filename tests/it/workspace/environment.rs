@@ -7,7 +7,8 @@ use gatewatch::workspace::Implementation;
 use super::*;
 use crate::support::rig::Rig;
 
-const LOOKUP: &str = "category: capability\nimplementation: {type: mcp_tool, server: api, tool: get}\n";
+const LOOKUP: &str =
+    "category: capability\nimplementation: {type: mcp_tool, server: api, tool: get}\n";
 
 #[test]
 fn a_whole_reference_keeps_its_type() {
@@ -30,7 +31,14 @@ root:
         ("topologies/main.yaml", main),
     ]);
     let root = &topology(&workspace, "main").root;
-    assert_eq!((root.model.max_tokens, root.model.temperature, root.skills.len()), (Some(64), Some(0.5), 1));
+    assert_eq!(
+        (
+            root.model.max_tokens,
+            root.model.temperature,
+            root.skills.len()
+        ),
+        (Some(64), Some(0.5), 1)
+    );
     assert_eq!(root.model.options["size"], 64);
     assert_eq!(root.prompt, "64 ${model.size} ${GATEWATCH_UNSET} a:b $5");
 }
@@ -40,12 +48,16 @@ fn properties_come_before_the_environment_and_swarmkit_env_picks_them() {
     let mut lab = lab_with(&[
         ("workspace.env.yaml", "A: usual\nB: usual\n"),
         ("workspace.env.live.yaml", "A: live\n"),
-        ("topologies/main.yaml", &format!("{ROOT}  model: {{name: '${{A}}-${{B}}'}}\n")),
+        (
+            "topologies/main.yaml",
+            &format!("{ROOT}  model: {{name: '${{A}}-${{B}}'}}\n"),
+        ),
     ]);
     lab.set_env("A", "outer");
     lab.set_env("B", "outer");
-    let model =
-        |lab: &Lab| lab.gatewatch(&["validate", "--tree", "--json"]).rows()[0]["root"]["model"].clone();
+    let model = |lab: &Lab| {
+        lab.gatewatch(&["validate", "--tree", "--json"]).rows()[0]["root"]["model"].clone()
+    };
     assert_eq!(model(&lab), "usual-usual");
     lab.set_env("SWARMKIT_ENV", "live");
     assert_eq!(model(&lab), "live-outer");
@@ -64,17 +76,40 @@ mcp_servers:
     let workspace = load_files(&[
         ("workspace.yaml", settings),
         (".token", "first-credential\n"),
-        ("workspace.env.yaml", "db: {pin: 4711, host: here}\nsecrets: [db.pin]\n"),
+        (
+            "workspace.env.yaml",
+            "db: {pin: 4711, host: here}\nsecrets: [db.pin]\n",
+        ),
         ("skills/lookup.yaml", LOOKUP),
-        ("topologies/main.yaml", &format!("{ROOT}  skills: [lookup]\n")),
+        (
+            "topologies/main.yaml",
+            &format!("{ROOT}  skills: [lookup]\n"),
+        ),
     ]);
-    let Implementation::Mcp { server, .. } = &workspace.skills["lookup"].implementation else { panic!() };
-    let Transport::Http { headers, .. } = &server.transport else { panic!() };
-    assert_eq!(Vec::from_iter(headers.values()), ["Bearer first-credential", "4711/first-credential"]);
-    assert!(["4711", "first-credential"].iter().all(|secret| workspace.secrets.iter().any(|s| s == secret)));
-    let stored: String = topology(&workspace, "main").files.iter().map(|file| &*file.text).collect();
+    let Implementation::Mcp { server, .. } = &workspace.skills["lookup"].implementation else {
+        panic!()
+    };
+    let Transport::Http { headers, .. } = &server.transport else {
+        panic!()
+    };
+    assert_eq!(
+        Vec::from_iter(headers.values()),
+        ["Bearer first-credential", "4711/first-credential"]
+    );
     assert!(
-        stored.contains("host: here") && !stored.contains("4711") && !stored.contains("first-credential")
+        ["4711", "first-credential"]
+            .iter()
+            .all(|secret| workspace.secrets.iter().any(|s| s == secret))
+    );
+    let stored: String = topology(&workspace, "main")
+        .files
+        .iter()
+        .map(|file| &*file.text)
+        .collect();
+    assert!(
+        stored.contains("host: here")
+            && !stored.contains("4711")
+            && !stored.contains("first-credential")
     );
 }
 
@@ -83,17 +118,29 @@ fn a_server_that_lacks_a_value_stops_the_runs_that_need_it() {
     for (setting, expected) in [
         ("env: {A: '${GATEWATCH_UNSET}'}", Some("`GATEWATCH_UNSET`")),
         ("env: {A: '${indirect}'}", Some("`GATEWATCH_UNSET`")),
-        ("env: {A: '{credential.env:GATEWATCH_UNSET}'}", Some("`GATEWATCH_UNSET` is not set")),
+        (
+            "env: {A: '{credential.env:GATEWATCH_UNSET}'}",
+            Some("`GATEWATCH_UNSET` is not set"),
+        ),
         ("credentials_ref: nothing", Some("not declared")),
         ("env: {A: '$${GATEWATCH_UNSET}'}", None),
     ] {
         let workspace = load_files(&[
-            ("workspace.yaml", &format!("mcp_servers: [{{id: api, command: [x], {setting}}}]\n")),
+            (
+                "workspace.yaml",
+                &format!("mcp_servers: [{{id: api, command: [x], {setting}}}]\n"),
+            ),
             ("workspace.env.yaml", "indirect: ${GATEWATCH_UNSET}\n"),
             ("skills/lookup.yaml", LOOKUP),
-            ("topologies/main.yaml", &format!("{ROOT}  skills: [lookup]\n")),
+            (
+                "topologies/main.yaml",
+                &format!("{ROOT}  skills: [lookup]\n"),
+            ),
         ]);
-        let blocker = topology(&workspace, "main").blockers.first().map(|blocker| blocker.message.clone());
+        let blocker = topology(&workspace, "main")
+            .blockers
+            .first()
+            .map(|blocker| blocker.message.clone());
         assert_eq!(
             blocker.map(|message| message.contains(expected.unwrap())),
             expected.map(|_| true),
@@ -105,16 +152,27 @@ fn a_server_that_lacks_a_value_stops_the_runs_that_need_it() {
 #[test]
 fn no_diagnostic_shows_a_secret() {
     let mut lab = lab_with(&[
-        ("workspace.env.yaml", "dsn: from-the-properties\nsecrets: [dsn]\n"),
+        (
+            "workspace.env.yaml",
+            "dsn: from-the-properties\nsecrets: [dsn]\n",
+        ),
         (
             "topologies/main.yaml",
-            &format!("{ROOT}  skills:\n    - ${{dsn}}\n    - ${{MY_TOKEN}}\n    - ${{TOKENIZER}}\n"),
+            &format!(
+                "{ROOT}  skills:\n    - ${{dsn}}\n    - ${{MY_TOKEN}}\n    - ${{TOKENIZER}}\n"
+            ),
         ),
-        ("topologies/other.yaml", &format!("{ROOT}  model: {{name: '${{MY_TOKEN}}'}}\n")),
+        (
+            "topologies/other.yaml",
+            &format!("{ROOT}  model: {{name: '${{MY_TOKEN}}'}}\n"),
+        ),
     ]);
     lab.set_env("MY_TOKEN", "from-the-environment");
     lab.set_env("TOKENIZER", "not-a-secret");
-    for flags in [&["validate", "--tree"][..], &["validate", "--tree", "--json"]] {
+    for flags in [
+        &["validate", "--tree"][..],
+        &["validate", "--tree", "--json"],
+    ] {
         let out = lab.gatewatch(flags).out;
         assert!(
             out.contains("[redacted]") && out.contains("not-a-secret") && !out.contains("from-the"),
@@ -122,7 +180,11 @@ fn no_diagnostic_shows_a_secret() {
         );
     }
     lab.write("workspace.env.yaml", "dsn: from-the-properties: [\n");
-    assert!(!lab.gatewatch(&["validate"]).out.contains("from-the-properties"));
+    assert!(
+        !lab.gatewatch(&["validate"])
+            .out
+            .contains("from-the-properties")
+    );
 }
 
 #[test]
@@ -138,25 +200,36 @@ fn a_key_written_out_in_a_setting_is_a_secret_too() {
         ),
     ]);
     let is_secret = |text: &str| workspace.secrets.iter().any(|secret| secret == text);
-    assert_eq!(["written-out", "also-written", "some/path"].map(is_secret), [true, true, false]);
+    assert_eq!(
+        ["written-out", "also-written", "some/path"].map(is_secret),
+        [true, true, false]
+    );
 }
 
 #[test]
 fn a_swarmkit_env_with_no_file_is_repeated_by_every_run() {
     let mut rig = Rig::plain();
     rig.lab.set_env("SWARMKIT_ENV", "production");
-    assert!(rig.run(0).err.contains("workspace.env.production.yaml, which does not exist"));
+    assert!(
+        rig.run(0)
+            .err
+            .contains("workspace.env.production.yaml, which does not exist")
+    );
 }
 
 #[test]
 fn a_number_that_fills_text_keeps_its_spelling() {
-    let main = format!("{ROOT}  model:\n    name: ${{version}}\n  prompt:\n    system: ${{phone}}\n");
+    let main =
+        format!("{ROOT}  model:\n    name: ${{version}}\n  prompt:\n    system: ${{phone}}\n");
     let workspace = load_files(&[
         ("workspace.env.yaml", "version: 3.10\nphone: +4915\n"),
         ("topologies/main.yaml", &main),
     ]);
     let root = &topology(&workspace, "main").root;
-    assert_eq!((root.model.name.as_deref(), &*root.prompt), (Some("3.10"), "+4915"));
+    assert_eq!(
+        (root.model.name.as_deref(), &*root.prompt),
+        (Some("3.10"), "+4915")
+    );
 }
 
 #[test]
@@ -176,19 +249,26 @@ mcp_servers:
       apiKeyProd: in-camel-case
       MAX_TOKENS: '123456789'
 ";
-    let properties =
-        "url: redis://:in-a-property@cache\naccounts: [{user: alexandria, password: inside-a-list}]\n";
-    let workspace = load_files(&[("workspace.yaml", settings), ("workspace.env.yaml", properties)]);
+    let properties = "url: redis://:in-a-property@cache\naccounts: [{user: alexandria, password: inside-a-list}]\n";
+    let workspace = load_files(&[
+        ("workspace.yaml", settings),
+        ("workspace.env.yaml", properties),
+    ]);
     let redactor = Redactor::new(&workspace.secrets);
     let secrets = "in-an-argument,in-a-variable,correct horse; battery,second-line-of-it,one-of-several,in-camel-case,in-a-property,inside-a-list";
-    secrets.split(',').for_each(|secret| assert_eq!(redactor.text(secret), HIDDEN));
+    secrets
+        .split(',')
+        .for_each(|secret| assert_eq!(redactor.text(secret), HIDDEN));
     assert!(!redactor.finds("postgres alexandria 123456789"));
 }
 
 #[test]
 fn a_line_that_does_not_parse_is_quoted_without_its_credential() {
     for line in ["API_KEY: sk-live-7f3a", "URL: postgres://app:7f3a@db"] {
-        let lab = lab_with(&[("workspace.yaml", &format!("mcp_servers:\n  - id: 'db'\n\t{line}\n"))]);
+        let lab = lab_with(&[(
+            "workspace.yaml",
+            &format!("mcp_servers:\n  - id: 'db'\n\t{line}\n"),
+        )]);
         let shown = format!("{:?}", lab.gatewatch(&["validate"]));
         assert!(shown.contains(HIDDEN) && !shown.contains("7f3a"), "{shown}");
     }

@@ -49,7 +49,10 @@ fn load_files(files: &[(&str, &str)]) -> Workspace {
 
 /// `governance.decision_skills` with these flow mappings.
 fn bind(bindings: &[&str]) -> String {
-    let entries: String = bindings.iter().map(|binding| format!("    - {{{binding}}}\n")).collect();
+    let entries: String = bindings
+        .iter()
+        .map(|binding| format!("    - {{{binding}}}\n"))
+        .collect();
     format!("governance:\n  decision_skills:\n{entries}")
 }
 
@@ -59,7 +62,12 @@ fn topology(workspace: &Workspace, name: &str) -> Arc<Topology> {
 }
 
 fn is_blocked(workspace: &Workspace, name: &str) -> bool {
-    workspace.topology(name).unwrap().resolved.as_ref().is_err_and(|errors| !errors.is_empty())
+    workspace
+        .topology(name)
+        .unwrap()
+        .resolved
+        .as_ref()
+        .is_err_and(|errors| !errors.is_empty())
 }
 
 fn errors(workspace: &Workspace) -> Vec<&Diagnostic> {
@@ -69,8 +77,16 @@ fn errors(workspace: &Workspace) -> Vec<&Diagnostic> {
 /// The only error, as "file:line:column code: message | suggestion".
 #[track_caller]
 fn only_error(workspace: &Workspace) -> String {
-    let [error] = errors(workspace)[..] else { panic!("not one error: {:#?}", errors(workspace)) };
-    let Diagnostic { location, code, message, suggestion, .. } = error;
+    let [error] = errors(workspace)[..] else {
+        panic!("not one error: {:#?}", errors(workspace))
+    };
+    let Diagnostic {
+        location,
+        code,
+        message,
+        suggestion,
+        ..
+    } = error;
     format!(
         "{location}:{} {code}: {message} | {}",
         location.column,
@@ -81,9 +97,17 @@ fn only_error(workspace: &Workspace) -> String {
 #[track_caller]
 fn assert_only_error(workspace: &Workspace, parts: &[&str]) {
     let error = only_error(workspace);
-    assert!(parts.iter().all(|part| error.contains(part)), "{parts:?} not all in: {error}");
+    assert!(
+        parts.iter().all(|part| error.contains(part)),
+        "{parts:?} not all in: {error}"
+    );
 }
 
 fn messages<'a>(workspace: &'a Workspace, code: &str) -> Vec<&'a str> {
-    workspace.diagnostics.iter().filter(|found| found.code == code).map(|found| &*found.message).collect()
+    workspace
+        .diagnostics
+        .iter()
+        .filter(|found| found.code == code)
+        .map(|found| &*found.message)
+        .collect()
 }

@@ -8,12 +8,19 @@ use super::*;
 #[test]
 fn what_did_not_change_is_the_same_object() {
     let user = format!("{ROOT}  output_schema: s.json\n");
-    let lab =
-        lab_with(&[("topologies/a.yaml", &user), ("topologies/b.yaml", &user), ("topologies/s.json", "{}")]);
+    let lab = lab_with(&[
+        ("topologies/a.yaml", &user),
+        ("topologies/b.yaml", &user),
+        ("topologies/s.json", "{}"),
+    ]);
     let mut loader = Loader::new(&lab.root);
-    let schema = |workspace: &Workspace| topology(workspace, "b").root.output_schema.clone().unwrap();
+    let schema =
+        |workspace: &Workspace| topology(workspace, "b").root.output_schema.clone().unwrap();
     let first = loader.load();
-    lab.write("topologies/b.yaml", format!("{user}  prompt: {{system: New.}}\n"));
+    lab.write(
+        "topologies/b.yaml",
+        format!("{user}  prompt: {{system: New.}}\n"),
+    );
     let second = loader.load();
     assert!(Arc::ptr_eq(&topology(&first, "a"), &topology(&second, "a")));
     assert!(Arc::ptr_eq(&schema(&first), &schema(&second)));
@@ -24,12 +31,20 @@ fn what_did_not_change_is_the_same_object() {
 
 #[test]
 fn a_file_that_stops_parsing_keeps_its_name() {
-    let lab = lab_with(&[("topologies/a.yaml", &format!("metadata: {{name: main}}\n{ROOT}"))]);
+    let lab = lab_with(&[(
+        "topologies/a.yaml",
+        &format!("metadata: {{name: main}}\n{ROOT}"),
+    )]);
     let mut loader = Loader::new(&lab.root);
     loader.load();
     lab.write("topologies/a.yaml", "[");
     assert!(is_blocked(&loader.load(), "main"));
-    assert!(load(&lab).topology("main").unwrap_err().contains("it may be in topologies/a.yaml:1"));
+    assert!(
+        load(&lab)
+            .topology("main")
+            .unwrap_err()
+            .contains("it may be in topologies/a.yaml:1")
+    );
 }
 
 /// Each file, and what it may say. Any file may also be absent or unparseable.
@@ -37,19 +52,37 @@ fn versions() -> Vec<(&'static str, Vec<String>)> {
     let owned = |texts: &[&str]| texts.iter().map(|text| text.to_string()).collect();
     let composed = "category: decision\nimplementation: {type: composed, composes: [check]}\n";
     vec![
-        ("workspace.yaml", owned(&["kind: Workspace", &bind(&["id: check, trigger: post_output"])])),
+        (
+            "workspace.yaml",
+            owned(&[
+                "kind: Workspace",
+                &bind(&["id: check, trigger: post_output"]),
+            ]),
+        ),
         ("workspace.env.yaml", owned(&["word: a", "word: b"])),
-        ("skills/check.yaml", owned(&[JUDGE, HELPER, &JUDGE.replace("Judge it.", "'${word}'")])),
+        (
+            "skills/check.yaml",
+            owned(&[JUDGE, HELPER, &JUDGE.replace("Judge it.", "'${word}'")]),
+        ),
         ("skills/panel.yaml", owned(&[composed, JUDGE])),
         (
             "archetypes/base.yaml",
-            owned(&["defaults: {skills: [panel]}", "defaults: {output_schema: ../s.yaml}"]),
+            owned(&[
+                "defaults: {skills: [panel]}",
+                "defaults: {output_schema: ../s.yaml}",
+            ]),
         ),
         ("s.yaml", owned(&["const: ${word}", "$ref: t.yaml"])),
         ("t.yaml", owned(&["type: array", "type: string"])),
-        ("providers/own.yaml", owned(&["spec: {extends: openai}", "spec: {extends: nothing}"])),
+        (
+            "providers/own.yaml",
+            owned(&["spec: {extends: openai}", "spec: {extends: nothing}"]),
+        ),
         ("replies/main.yaml", owned(&["lead: [a]", "lead: [b]"])),
-        ("canaries/c.yaml", owned(&["{topology: main, skill: check, content: x, expect: fail}"])),
+        (
+            "canaries/c.yaml",
+            owned(&["{topology: main, skill: check, content: x, expect: fail}"]),
+        ),
         (
             "topologies/main.yaml",
             owned(&[

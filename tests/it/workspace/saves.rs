@@ -32,14 +32,20 @@ impl Watched {
         lab.write("topologies/marker.yaml", saying("early"));
         let (sender, changes) = channel();
         let _watcher = Watcher::start_with::<W>(loader, move |change| _ = sender.send(change));
-        let watched = Self { lab, changes, _watcher };
+        let watched = Self {
+            lab,
+            changes,
+            _watcher,
+        };
         // A save between the load and the start is not missed, and shows that the watcher is up.
         assert_eq!(topology(&watched.reloaded(), "marker").root.prompt, "early");
         watched
     }
 
     fn next(&self) -> Change {
-        self.changes.recv_timeout(Duration::from_secs(30)).expect("no change was reported")
+        self.changes
+            .recv_timeout(Duration::from_secs(30))
+            .expect("no change was reported")
     }
 
     #[track_caller]
@@ -60,14 +66,23 @@ impl Watched {
     }
 
     fn schema(&self) -> String {
-        topology(&self.reloaded(), "main").root.output_schema.as_ref().unwrap().document().to_string()
+        topology(&self.reloaded(), "main")
+            .root
+            .output_schema
+            .as_ref()
+            .unwrap()
+            .document()
+            .to_string()
     }
 }
 
 #[test]
 fn rename_write_delete_is_one_reload_each_time() {
     let watched = Watched::new(&[(MAIN, ROOT)]);
-    let (file, backup) = (watched.lab.root.join(MAIN), watched.lab.root.join("topologies/main.yaml~"));
+    let (file, backup) = (
+        watched.lab.root.join(MAIN),
+        watched.lab.root.join("topologies/main.yaml~"),
+    );
     for prompt in ["one", "two", "three"] {
         fs::rename(&file, &backup).unwrap();
         std::thread::sleep(Duration::from_millis(20));
@@ -92,9 +107,16 @@ fn truncate_then_write_is_loaded_once() {
 fn a_checkout_is_loaded_once() {
     let watched = Watched::new(&[(MAIN, ROOT)]);
     // Holding a file open keeps the test true even if this thread is descheduled between its writes.
-    let mut held = fs::OpenOptions::new().append(true).open(watched.lab.root.join(MAIN)).unwrap();
+    let mut held = fs::OpenOptions::new()
+        .append(true)
+        .open(watched.lab.root.join(MAIN))
+        .unwrap();
     std::io::Write::write_all(&mut held, b"# checked out\n").unwrap();
-    (0..300).for_each(|number| _ = watched.lab.write(&format!("topologies/t{number}.yaml"), ROOT));
+    (0..300).for_each(|number| {
+        _ = watched
+            .lab
+            .write(&format!("topologies/t{number}.yaml"), ROOT)
+    });
     drop(held);
     assert_eq!(watched.reloaded().topologies.len(), 302);
     watched.assert_nothing_more();
@@ -102,8 +124,15 @@ fn a_checkout_is_loaded_once() {
 
 #[test]
 fn a_new_folder_is_loaded_and_then_watched() {
-    let watched = Watched::new(&[("../made/team/a.yaml", HELPER), ("../made/team/b.yaml", HELPER)]);
-    fs::rename(watched.lab.home().join("made"), watched.lab.root.join("skills")).unwrap();
+    let watched = Watched::new(&[
+        ("../made/team/a.yaml", HELPER),
+        ("../made/team/b.yaml", HELPER),
+    ]);
+    fs::rename(
+        watched.lab.home().join("made"),
+        watched.lab.root.join("skills"),
+    )
+    .unwrap();
     assert_eq!(watched.reloaded().skills.len(), 2);
     watched.lab.write("skills/team/a.yaml", JUDGE);
     assert!(watched.reloaded().skills["a"].is_decision);
@@ -126,7 +155,9 @@ fn reading_touching_and_clutter_change_nothing() {
     }
     let clutter = ".gatewatch/runs.db node_modules/a/b.yaml .git/index target/x __pycache__/c.pyc env/lib/d.py \
                    topologies/.main.yaml.swp topologies/4913";
-    clutter.split_whitespace().for_each(|path| _ = lab.write(path, "x"));
+    clutter
+        .split_whitespace()
+        .for_each(|path| _ = lab.write(path, "x"));
     watched.assert_nothing_more();
 }
 
@@ -140,11 +171,20 @@ fn another_file_is_reported_without_a_reload() {
 #[test]
 fn a_schema_is_watched_before_it_exists_and_through_a_ref() {
     let watched = Watched::new(&[
-        (MAIN, &format!("{ROOT}  output_schema: ../.hidden/deep/a.json\n")),
+        (
+            MAIN,
+            &format!("{ROOT}  output_schema: ../.hidden/deep/a.json\n"),
+        ),
         ("b.json", "{}"),
     ]);
-    watched.lab.write("../made/deep/a.json", r#"{"$ref": "../../b.json"}"#);
-    fs::rename(watched.lab.home().join("made"), watched.lab.root.join(".hidden")).unwrap();
+    watched
+        .lab
+        .write("../made/deep/a.json", r#"{"$ref": "../../b.json"}"#);
+    fs::rename(
+        watched.lab.home().join("made"),
+        watched.lab.root.join(".hidden"),
+    )
+    .unwrap();
     assert_eq!(watched.schema(), "{}");
     watched.lab.write("b.json", r#"{"type":"null"}"#);
     assert_eq!(watched.schema(), r#"{"type":"null"}"#);
@@ -206,7 +246,9 @@ impl notify::Watcher for OutOfWatches {
 #[test]
 fn without_watches_it_polls_and_says_why() {
     let watched = Watched::of::<OutOfWatches>(lab_with(&[(MAIN, ROOT)]));
-    assert!(matches!(watched.next(), Change::Notice(notice) if notice.contains("out of file watches")));
+    assert!(
+        matches!(watched.next(), Change::Notice(notice) if notice.contains("out of file watches"))
+    );
     watched.lab.write(MAIN, saying("polled"));
     assert_eq!(topology(&watched.reloaded(), "main").root.prompt, "polled");
     watched.lab.write("check.py", "pass");

@@ -9,12 +9,26 @@ use serde_json::{Value, json};
 
 use crate::model::wire::{items_of, text_of};
 
-const COPIED: [&str; 7] = ["type", "description", "enum", "minimum", "maximum", "minItems", "maxItems"];
+const COPIED: [&str; 7] = [
+    "type",
+    "description",
+    "enum",
+    "minimum",
+    "maximum",
+    "minItems",
+    "maxItems",
+];
 /// Keywords that say nothing about which values are allowed, or whose meaning is carried over.
 const CARRIED: &str = "$comment $defs $id $ref $schema additionalProperties allOf anyOf const default definitions \
     examples items properties required schema_version title";
 /// Keywords that can call for properties which an object does not list.
-const CONDITIONAL: [&str; 5] = ["if", "dependentSchemas", "dependentRequired", "dependencies", "$dynamicRef"];
+const CONDITIONAL: [&str; 5] = [
+    "if",
+    "dependentSchemas",
+    "dependentRequired",
+    "dependencies",
+    "$dynamicRef",
+];
 const MOST_NODES: usize = 5000;
 const DEEPEST: usize = 64;
 
@@ -27,10 +41,21 @@ pub struct Simplified {
 
 /// `None` if the schema is too large once its references are written out.
 pub fn simplify(original: &Value) -> Option<Simplified> {
-    let mut walk = Walk { root: original, path: Vec::new(), nodes: 0, left_out: BTreeSet::new() };
+    let mut walk = Walk {
+        root: original,
+        path: Vec::new(),
+        nodes: 0,
+        left_out: BTreeSet::new(),
+    };
     let schema = walk.node(original, original)?;
-    let is_conditional = CONDITIONAL.iter().any(|keyword| walk.left_out.contains(*keyword));
-    Some(Simplified { schema, left_out: walk.left_out, is_conditional })
+    let is_conditional = CONDITIONAL
+        .iter()
+        .any(|keyword| walk.left_out.contains(*keyword));
+    Some(Simplified {
+        schema,
+        left_out: walk.left_out,
+        is_conditional,
+    })
 }
 
 struct Walk<'a> {
@@ -50,7 +75,11 @@ impl<'a> Walk<'a> {
     /// `resource` is the schema that `#` means here.
     fn node(&mut self, node: &'a Value, resource: &'a Value) -> Option<Value> {
         self.spend()?;
-        let resource = if node["$id"].is_string() { node } else { resource };
+        let resource = if node["$id"].is_string() {
+            node
+        } else {
+            resource
+        };
         self.path.push(node);
         let mut copy = self.own_keywords(node, resource)?;
         if let Some(reference) = node["$ref"].as_str() {
@@ -61,8 +90,14 @@ impl<'a> Walk<'a> {
             let part = self.node(part, resource)?;
             copy = self.both(copy, part)?;
         }
-        for choices in [&node["anyOf"], &node["oneOf"]].into_iter().filter_map(Value::as_array) {
-            let choices: Option<Vec<_>> = choices.iter().map(|choice| self.node(choice, resource)).collect();
+        for choices in [&node["anyOf"], &node["oneOf"]]
+            .into_iter()
+            .filter_map(Value::as_array)
+        {
+            let choices: Option<Vec<_>> = choices
+                .iter()
+                .map(|choice| self.node(choice, resource))
+                .collect();
             copy = self.both(copy, json!({"anyOf": choices?}))?;
         }
         self.path.pop();
@@ -94,8 +129,14 @@ impl<'a> Walk<'a> {
             }
         }
         match &node["additionalProperties"] {
-            _ if node.get("patternProperties").is_some() => copy["additionalProperties"] = true.into(),
-            Value::Null if node.get("unevaluatedProperties").is_some_and(|others| others != false) => {
+            _ if node.get("patternProperties").is_some() => {
+                copy["additionalProperties"] = true.into()
+            }
+            Value::Null
+                if node
+                    .get("unevaluatedProperties")
+                    .is_some_and(|others| others != false) =>
+            {
                 copy["additionalProperties"] = true.into();
             }
             Value::Null => {}
@@ -111,13 +152,21 @@ impl<'a> Walk<'a> {
     /// Where a reference leads back into itself or cannot be followed, anything is allowed.
     fn referenced(&mut self, reference: &str, resource: &'a Value) -> Option<Value> {
         let (id, pointer) = reference.split_once('#').unwrap_or((reference, ""));
-        let bundled = ["$defs", "definitions"].iter().filter_map(|key| self.root[key].as_object()).flatten();
+        let bundled = ["$defs", "definitions"]
+            .iter()
+            .filter_map(|key| self.root[key].as_object())
+            .flatten();
         let mut resources = bundled.map(|(_, schema)| schema).chain([self.root]);
-        let resource =
-            if id.is_empty() { Some(resource) } else { resources.find(|schema| schema["$id"] == id) };
+        let resource = if id.is_empty() {
+            Some(resource)
+        } else {
+            resources.find(|schema| schema["$id"] == id)
+        };
         let pointer = percent_encoding::percent_decode_str(pointer).decode_utf8_lossy();
         match resource.and_then(|resource| Some((resource.pointer(&pointer)?, resource))) {
-            Some((target, resource)) if !self.path.iter().any(|outer| std::ptr::eq(*outer, target)) => {
+            Some((target, resource))
+                if !self.path.iter().any(|outer| std::ptr::eq(*outer, target)) =>
+            {
                 self.node(target, resource)
             }
             _ => {
@@ -152,7 +201,9 @@ impl<'a> Walk<'a> {
             _ if first.is_null() => Some(second.clone()),
             "items" => self.both(first, second.clone()),
             "required" => {
-                let added = items_of(second).iter().filter(|name| !items_of(&first).contains(name));
+                let added = items_of(second)
+                    .iter()
+                    .filter(|name| !items_of(&first).contains(name));
                 Some(items_of(&first).iter().chain(added).cloned().collect())
             }
             "properties" => {
@@ -168,9 +219,9 @@ impl<'a> Walk<'a> {
     /// Counts a copy of `node`, since choices within choices multiply.
     fn spend_on(&mut self, node: &Value) -> Option<()> {
         match node {
-            Value::Object(fields) => {
-                self.spend().and_then(|()| fields.values().try_for_each(|inner| self.spend_on(inner)))
-            }
+            Value::Object(fields) => self
+                .spend()
+                .and_then(|()| fields.values().try_for_each(|inner| self.spend_on(inner))),
             Value::Array(items) => items.iter().try_for_each(|inner| self.spend_on(inner)),
             _ => Some(()),
         }
