@@ -82,7 +82,7 @@ impl Recording {
 
     pub fn say(&mut self, task: usize, text: String) {
         self.push(EventKind::CallText {
-            call: self.open[task],
+            call: CallId::new(self.open[task]),
             text,
         });
     }
