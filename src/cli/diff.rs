@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use super::{report, stored};
-use crate::report::diff_runs;
+use crate::report::diff::diff_runs;
 use crate::session::redacted_run;
 
 #[derive(clap::Args)]
@@ -24,12 +24,10 @@ pub struct Args {
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let session = stored::open(&args.workspace)?;
-    let load = |name| redacted_run(&session, name);
-    let diff = diff_runs(
-        &session.history(),
-        &load(&args.first)?,
-        &load(&args.second)?,
-    );
+    let old = redacted_run(&session, &args.first)?;
+    let new = redacted_run(&session, &args.second)?;
+    let files = [&old, &new].map(|run| session.history().files(&run.header.run_id));
+    let diff = diff_runs(&old, &new, files);
     // A key that has since moved out of a file is still in the stored copy.
     report::print(&diff.redacted(&session.redactor()))?;
     Ok(ExitCode::SUCCESS)

@@ -7,7 +7,8 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde::Serialize;
 
 use super::{output, report, stored};
-use crate::report::{Line, Report, Span, Tone, local_time, origin_label, short_id};
+use crate::report::tree::{FindingNode, Label, origin_phrase, tokens};
+use crate::report::{Line, Report, Tone, local_time, short_id};
 use crate::run::Status;
 use crate::store::{Filter, Rejection, RunRow};
 use crate::text::{counted, duration, glimpse, shorten};
@@ -110,18 +111,21 @@ fn print<T: Serialize>(
 }
 
 fn run_line(run: &RunRow) -> Line {
-    let origin = origin_label(&run.origin)
-        .into_iter()
-        .chain(run.scripted.then(|| "scripted".to_owned()));
-    let origin: String = origin.map(|label| format!("({label}) ")).collect();
+    let mut about = String::new();
+    if let Some(origin) = origin_phrase(&run.origin) {
+        about += &format!("({}) ", origin.as_str());
+    }
+    if run.scripted {
+        about += "(scripted) ";
+    }
     vec![
         Tone::Dim.of(short_id(&run.run_id)),
         Tone::Dim.of(local_time(run.started_ms)),
-        Span::status(run.status, run.checked),
+        Label::of_run(run.status, run.checked).into(),
         Tone::Plain.of(&run.topology),
         Tone::Dim.of(duration(run.duration_ms.saturating_mul(1000))),
-        Tone::Dim.of(format!("{} tokens", run.usage.tokens())),
-        Tone::Plain.of(origin + &shorten(&run.input, 50)),
+        Tone::Dim.of(tokens(run.usage.tokens())),
+        Tone::Plain.of(about + &shorten(&run.input, 50)),
     ]
 }
 
@@ -129,7 +133,7 @@ fn rejection_line(refused: &Rejection) -> Line {
     let errors: Vec<String> = refused
         .errors
         .iter()
-        .map(|error| error.headline())
+        .map(|error| FindingNode::new(error).headline().into_string())
         .collect();
     vec![
         Tone::Dim.of(local_time(refused.at_ms)),

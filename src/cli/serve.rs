@@ -7,6 +7,7 @@ use std::process::ExitCode;
 use super::headless::{self, ModelFlags};
 use super::output;
 use crate::model::Pace;
+use crate::report::tree::OutcomeNode;
 use crate::serve::{Job, Server, Settings, TOKEN_VARIABLE};
 use crate::session::Session;
 use crate::signals::termination;
@@ -92,10 +93,8 @@ fn report_errors(workspace: &Workspace) {
 
 fn report_end(job: &Job) {
     let Some(summary) = &job.summary else { return };
-    let (status, took) = (
-        crate::report::Span::status(Some(summary.status), summary.checked).text,
-        duration(summary.duration_ms * 1000),
-    );
+    let status = OutcomeNode::new(summary).state();
+    let took = duration(summary.duration_ms * 1000);
     output::note(&format!(
         "{status} · {} · {took} · run {}",
         job.topology, job.id

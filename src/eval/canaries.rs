@@ -374,7 +374,7 @@ impl Proof {
                 ],
             );
             if !trial.met {
-                report.quote(2, &glimpse(&trial.reasoning, 400));
+                report.quote(2, glimpse(&trial.reasoning, 400));
             }
         }
         for Unproven {

@@ -10,7 +10,8 @@ use tokio_util::sync::CancellationToken;
 
 use crate::gate::{Schema, ShapeError, judge_shape, meets_shape};
 use crate::redact::Redactor;
-use crate::report::{Report, Span, Tone, short_id};
+use crate::report::tree::FindingNode;
+use crate::report::{Report, Span, Tone, finding_line, short_id};
 use crate::run::TaskId;
 use crate::session::Session;
 use crate::store::{self, Output, OutputGroup};
@@ -199,10 +200,9 @@ impl Recheck {
                 output.agent
             );
             report.line(0, [Span::mark(passes), Tone::Plain.of(place)]);
-            output
-                .errors
-                .iter()
-                .for_each(|error| crate::report::show::shape_error(&mut report, 4, error));
+            for error in &output.errors {
+                report.line(4, finding_line(FindingNode::new(error)));
+            }
         }
         for topology in &self.unchecked {
             let message = format!(

@@ -12,6 +12,7 @@ use opentelemetry_proto::tonic::trace::v1::{self as trace, ResourceSpans, ScopeS
 use sha2::{Digest, Sha256};
 
 use crate::model::Finish;
+use crate::report::tree::{ShapeNode, TaskNode, VerdictNode};
 use crate::run::{
     Call, Check, Owner, ReplySource, Run, Status, Task, TaskState, TimeSpan, ToolUse,
 };
@@ -80,6 +81,7 @@ impl Tracer<'_> {
     }
 
     fn task(&self, task: &Task) -> trace::Span {
+        let node = TaskNode::new(self.0, task);
         let (start, parent) = (
             &task.start,
             task.start
@@ -95,28 +97,31 @@ impl Tracer<'_> {
         );
         span.attributes.extend([
             text("gen_ai.agent.name", &start.agent),
-            text("gatewatch.task", &self.0.path(task)),
+            text("gatewatch.task", node.path().as_str()),
             number("gatewatch.attempts", task.attempts.len() as u64),
         ]);
         if let Some(agent) = self.0.header.snapshot.agent(&start.agent) {
             span.attributes.extend(model(&agent.provider, &agent.model));
         }
-        for attempt in &task.attempts {
-            let Some((call, shape)) = attempt.answer.zip(attempt.shape.as_ref()) else {
-                continue;
-            };
-            let errors: Vec<String> = shape.errors.iter().map(|error| error.headline()).collect();
-            let label = if shape.is_valid() { "pass" } else { "fail" };
-            span.events.push(self.evaluation(
-                self.0.calls[call].span,
-                "output_schema",
-                label,
-                &errors.join("; "),
-            ));
+        for attempt in node.attempts() {
+            if let (Some(answer), Some(shape)) = (attempt.record.answer, attempt.shape()) {
+                let headlines: Vec<String> = shape
+                    .findings()
+                    .map(|finding| finding.headline().into_string())
+                    .collect();
+                span.events.push(self.evaluation(
+                    self.0.calls[answer].span,
+                    ShapeNode::NAME,
+                    shape.state().words,
+                    &headlines.join("; "),
+                ));
+            }
         }
         match task.state {
             TaskState::Ended(status) => conclude(&mut span, status, task.error.as_deref()),
-            TaskState::Skipped => span.attributes.push(text("gatewatch.status", "skipped")),
+            TaskState::Skipped => span
+                .attributes
+                .push(text("gatewatch.status", node.state().words)),
             TaskState::Waiting | TaskState::Running => {}
         }
         span
@@ -225,7 +230,7 @@ impl Tracer<'_> {
             span.events.push(self.evaluation(
                 check.span,
                 &start.skill,
-                verdict.outcome.name(),
+                VerdictNode::new(verdict).state().words,
                 &verdict.reasoning,
             ));
             if !verdict.outcome.is_usable() {

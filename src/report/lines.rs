@@ -5,7 +5,7 @@ use std::fmt;
 
 use unicode_width::UnicodeWidthStr;
 
-use crate::gate::Outcome;
+use super::tree::{Label, Meaning};
 use crate::redact::Redactor;
 use crate::run::Status;
 use crate::text::visible;
@@ -22,7 +22,8 @@ pub enum Tone {
     Removed,
 }
 
-/// Its text is on one line, with no tab and no other control character.
+/// A stretch of a line in one tone. Its text is on one line, with no tab and no other control
+/// character.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Span {
     pub tone: Tone,
@@ -46,48 +47,39 @@ impl Tone {
     }
 }
 
-impl From<Status> for Tone {
-    fn from(status: Status) -> Self {
-        match status {
-            Status::Passed => Self::Good,
-            Status::Failed | Status::Invalid | Status::Rejected => Self::Bad,
-            Status::Flagged | Status::Unverified | Status::Cancelled | Status::Interrupted => {
-                Self::Warn
-            }
+impl From<Meaning> for Tone {
+    fn from(meaning: Meaning) -> Self {
+        match meaning {
+            Meaning::Neutral | Meaning::Busy => Self::Plain,
+            Meaning::Quiet => Self::Dim,
+            Meaning::Good => Self::Good,
+            Meaning::Bad | Meaning::Objection => Self::Bad,
+            Meaning::Warning | Meaning::Doubt | Meaning::Stopped => Self::Warn,
         }
     }
 }
 
-impl From<Outcome> for Tone {
-    fn from(outcome: Outcome) -> Self {
-        match outcome {
-            Outcome::Pass => Self::Good,
-            Outcome::Unrecognised | Outcome::Error => Self::Warn,
-            Outcome::NeedsRevision | Outcome::Fail => Self::Bad,
-        }
+impl From<Status> for Tone {
+    fn from(status: Status) -> Self {
+        Label::of_status(status, true).meaning.into()
+    }
+}
+
+impl From<Label> for Span {
+    fn from(label: Label) -> Self {
+        Tone::from(label.meaning).of(label.to_string())
     }
 }
 
 impl Span {
-    /// None stands for a run that is live.
-    pub fn status(status: Option<Status>, checked: bool) -> Self {
-        status.map_or(Tone::Plain.of("… running"), |status| {
-            let (mark, name) = status.label(checked);
-            if mark == status.mark() {
-                Tone::from(status)
-            } else {
-                Tone::Plain
-            }
-            .of(format!("{mark} {name}"))
-        })
+    /// A label's mark and a space, to open a line.
+    pub(super) fn mark_of(label: Label) -> Self {
+        Tone::from(label.meaning).of(format!("{} ", label.mark))
     }
 
+    /// A tick or a cross and a space, to open a line.
     pub(crate) fn mark(is_good: bool) -> Self {
-        if is_good {
-            Tone::Good.of("✓ ")
-        } else {
-            Tone::Bad.of("✗ ")
-        }
+        Self::mark_of(Label::of_test(is_good))
     }
 }
 
@@ -122,9 +114,10 @@ impl Report {
     }
 
     /// Someone else's words, behind a bar, so that no line of theirs can pass for one of ours.
-    pub fn quote(&mut self, indent: usize, text: &str) {
-        text.lines()
-            .for_each(|line| self.line(indent, [Tone::Dim.of("│ "), Tone::Plain.of(line)]));
+    pub fn quote(&mut self, indent: usize, text: impl AsRef<str>) {
+        for line in text.as_ref().lines() {
+            self.line(indent, [Tone::Dim.of("│ "), Tone::Plain.of(line)]);
+        }
     }
 
     /// Rows with their cells lined up in columns.
@@ -149,14 +142,12 @@ impl Report {
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.lines.iter().try_for_each(|line| {
-            line.iter().try_for_each(|span| f.write_str(&span.text))?;
-            f.write_str("\n")
-        })
+        for line in &self.lines {
+            for span in line {
+                f.write_str(&span.text)?;
+            }
+            f.write_str("\n")?;
+        }
+        Ok(())
     }
-}
-
-/// The start of an id, which is enough to name a run.
-pub fn short_id(run_id: &str) -> &str {
-    &run_id[..run_id.floor_char_boundary(8)]
 }

@@ -1,166 +1,126 @@
 //! A run as a report for an issue tracker. Everyone else's words are inside code, where no link,
 //! mention, image or HTML comes alive.
 
-use crate::gate::BindingMode;
-use crate::report::Span;
-use crate::report::labels::{attempt_name, facts, model_name, task_name, task_state};
-use crate::run::{Attempt, Check, Run, Step, Task};
+use super::tree::{
+    AttemptNode, CallNode, CheckNode, OutcomeNode, RunNode, ShapeNode, StepNode, TaskNode,
+};
+use crate::run::Run;
 use crate::text::{one_line, visible};
 
 pub fn markdown(run: &Run) -> String {
+    let run = RunNode::new(run);
     let mut blocks = vec![
-        format!(
-            "# {}: {}",
-            code(&run.header.topology),
-            Span::status(run.status(), !run.is_unchecked()).text
-        ),
-        format!(
-            "Run {}: {}",
-            code(&run.header.run_id),
-            code(&facts(run).join(" · "))
-        ),
+        format!("# {}: {}", code(run.topology()), run.state()),
+        format!("Run {}: {}", code(run.id()), code(run.facts())),
         "## Input".to_owned(),
-        fenced(&run.header.input),
+        fenced(run.input()),
     ];
-    if let Some(end) = &run.summary {
-        blocks.extend(
-            end.annotated()
-                .map(|answer| format!("## Answer\n\n{}", fenced(&answer))),
-        );
-        blocks.extend(
-            end.error
-                .as_ref()
-                .map(|error| format!("## Error\n\n{}", fenced(error))),
-        );
-        let silent = end
-            .never_fired
-            .iter()
-            .map(|skill| format!("- never fired: {}\n", code(skill)));
-        let notes: String = run
-            .warnings
-            .iter()
-            .map(|warning| format!("- {}\n", code(warning)))
-            .chain(silent)
-            .collect();
-        blocks.extend((!notes.is_empty()).then(|| format!("## Warnings\n\n{}", notes.trim_end())));
+    if let Some(outcome) = run.outcome() {
+        add_outcome(&mut blocks, run, outcome);
     }
-    run.tasks
-        .iter()
-        .for_each(|task| add_task(&mut blocks, run, task));
+    for task in run.tasks() {
+        add_task(&mut blocks, task);
+    }
     blocks.join("\n\n") + "\n"
 }
 
-fn add_task(blocks: &mut Vec<String>, run: &Run, task: &Task) {
-    blocks.push(format!(
-        "## {}: {}",
-        code(&task_name(run, task)),
-        task_state(run, task).text
-    ));
-    blocks.extend(task.start.parent.map(|_| fenced(&task.start.instruction)));
-    let guards = run.input_checks(task);
-    add_list(
-        blocks,
-        guards
-            .flat_map(|check| verdict_items(run, check, 0))
-            .collect(),
-    );
-    for (index, attempt) in task.attempts.iter().enumerate() {
-        let model = run
-            .latest_call(attempt)
-            .map(|call| code(&model_name(&call.start.provider, &call.start.model)));
-        let by = model
-            .map(|model| format!(", by {model}"))
-            .unwrap_or_default();
-        blocks.push(format!("### {}{by}", attempt_name(index, attempt)));
-        blocks.extend(
-            run.latest_call(attempt)
-                .map(|call| call.text())
-                .filter(|text| !text.is_empty())
-                .map(fenced),
-        );
-        add_list(blocks, findings(run, attempt));
+fn add_outcome(blocks: &mut Vec<String>, run: RunNode<'_>, outcome: OutcomeNode<'_>) {
+    if let Some(answer) = outcome.annotated_answer() {
+        blocks.push(format!("## Answer\n\n{}", fenced(answer)));
     }
-    blocks.extend(
-        task.error
-            .as_ref()
-            .map(|error| format!("Error: {}", code(error))),
-    );
+    if let Some(error) = outcome.error() {
+        blocks.push(format!("## Error\n\n{}", fenced(error)));
+    }
+    let mut items = Vec::new();
+    for warning in run.warnings() {
+        items.push(format!("- {}", code(warning)));
+    }
+    for skill in outcome.never_fired() {
+        items.push(format!("- {}: {}", OutcomeNode::NEVER_FIRED, code(skill)));
+    }
+    if !items.is_empty() {
+        blocks.push(format!("## Warnings\n\n{}", items.join("\n").trim_end()));
+    }
 }
 
-fn findings(run: &Run, attempt: &Attempt) -> Vec<String> {
+fn add_task(blocks: &mut Vec<String>, task: TaskNode<'_>) {
+    blocks.push(format!("## {}: {}", code(task.title()), task.state()));
+    if task.is_delegated() {
+        blocks.push(fenced(task.instruction()));
+    }
     let mut items = Vec::new();
-    for step in &attempt.steps {
-        match *step {
-            Step::Call(call) => {
-                let Some(shape) = attempt
-                    .shape
-                    .as_ref()
-                    .filter(|_| attempt.answer == Some(call))
-                else {
-                    continue;
-                };
-                items.push(format!(
-                    "- {} `output_schema`",
-                    if shape.is_valid() { "✓" } else { "✗" }
-                ));
-                items.extend(
-                    shape
-                        .errors
-                        .iter()
-                        .map(|error| format!("  - {}", code(&error.to_string()))),
-                );
+    for check in task.input_checks() {
+        add_check(&mut items, check, 0);
+    }
+    add_list(blocks, &items);
+    for attempt in task.attempts() {
+        add_attempt(blocks, attempt);
+    }
+    if let Some(error) = task.error() {
+        blocks.push(format!("Error: {}", code(error)));
+    }
+}
+
+fn add_attempt(blocks: &mut Vec<String>, attempt: AttemptNode<'_>) {
+    let call = attempt.latest_call();
+    let author = match call {
+        Some(call) if call.is_given() => format!(", {}", CallNode::GIVEN),
+        Some(call) => format!(", by {}", code(call.model())),
+        None => String::new(),
+    };
+    blocks.push(format!("### {}{author}", attempt.title()));
+    let reply = call.map(CallNode::reply).unwrap_or_default();
+    if !reply.is_empty() {
+        blocks.push(fenced(reply));
+    }
+    let mut items = Vec::new();
+    for step in attempt.steps() {
+        match step {
+            StepNode::Call(_) => {}
+            StepNode::Shape(shape) => {
+                items.push(format!("- {} `{}`", shape.state().mark, ShapeNode::NAME));
+                for finding in shape.findings() {
+                    items.push(format!("  - {}", code(finding.description())));
+                }
             }
-            Step::Tool(tool) => {
-                let error = run.tools[tool]
-                    .end
-                    .as_ref()
-                    .and_then(|end| end.error.as_ref());
-                let failed = error
-                    .map(|error| format!(", which failed: {}", code(error)))
-                    .unwrap_or_default();
-                items.push(format!(
-                    "- called {}{failed}",
-                    code(&run.tools[tool].start.name)
-                ));
+            StepNode::Tool(tool) => {
+                let mut item = format!("- called {}", code(tool.name()));
+                if let Some(error) = tool.error() {
+                    item += &format!(", which failed: {}", code(error));
+                }
+                items.push(item);
             }
-            Step::Check(check) => items.extend(verdict_items(run, &run.checks[check], 0)),
+            StepNode::Check(check) => add_check(&mut items, check, 0),
         }
     }
-    items
+    add_list(blocks, &items);
 }
 
-fn verdict_items(run: &Run, check: &Check, depth: usize) -> Vec<String> {
-    let (binding, indent) = (run.binding_of(check), "  ".repeat(depth));
-    let advisory = if binding.mode == BindingMode::Advisory {
-        " (advisory)"
+fn add_check(items: &mut Vec<String>, check: CheckNode<'_>, depth: usize) {
+    let indent = "  ".repeat(depth);
+    let name = code(check.title()) + check.mode_suffix();
+    let state = check.state();
+    if let Some(verdict) = check.verdict() {
+        let reasoning = code(verdict.reasoning());
+        items.push(format!(
+            "{indent}- {} {name}: {} {reasoning}",
+            state.mark, state.words
+        ));
+        for claim in verdict.claims() {
+            items.push(format!("{indent}  - {}", code(claim.text())));
+        }
     } else {
-        ""
-    };
-    let name = code(&format!("{} {}", binding.trigger, check.start.skill)) + advisory;
-    let mut items = vec![match &check.verdict {
-        Some(verdict) => format!(
-            "{indent}- {} {name}: {} {}",
-            verdict.outcome.mark(),
-            verdict.outcome.name(),
-            code(&verdict.reasoning)
-        ),
-        None => format!("{indent}- {name}: no verdict"),
-    }];
-    items.extend(
-        check
-            .verdict
-            .iter()
-            .flat_map(|verdict| &verdict.items)
-            .map(|item| format!("{indent}  - {}", code(&item.text))),
-    );
-    for part in run.checks_in(&check.steps) {
-        items.extend(verdict_items(run, part, depth + 1));
+        items.push(format!("{indent}- {name}: {}", state.words));
     }
-    items
+    for part in check.parts() {
+        add_check(items, part, depth + 1);
+    }
 }
 
-fn add_list(blocks: &mut Vec<String>, items: Vec<String>) {
-    blocks.extend((!items.is_empty()).then(|| items.join("\n")));
+fn add_list(blocks: &mut Vec<String>, items: &[String]) {
+    if !items.is_empty() {
+        blocks.push(items.join("\n"));
+    }
 }
 
 /// More backticks in a row than `text` has, so that it cannot close them.
@@ -169,7 +129,8 @@ fn backticks(text: &str, least: usize) -> String {
     "`".repeat(least.max(longest + 1))
 }
 
-fn fenced(text: &str) -> String {
+fn fenced(text: impl AsRef<str>) -> String {
+    let text = text.as_ref();
     let fence = backticks(text, 3);
     format!(
         "{fence}text\n{}\n{fence}",
@@ -177,8 +138,9 @@ fn fenced(text: &str) -> String {
     )
 }
 
-fn code(text: &str) -> String {
-    let (text, ticks) = (one_line(&visible(text)), backticks(text, 1));
+fn code(text: impl AsRef<str>) -> String {
+    let ticks = backticks(text.as_ref(), 1);
+    let text = one_line(&visible(text.as_ref()));
     let pad = if text.contains('`') { " " } else { "" };
     if text.is_empty() {
         text

@@ -1,15 +1,31 @@
 //! A run in words.
+//!
+//! [`tree`] decides what is said about each part of a run: every word, mark and meaning stands there
+//! once. The writers only choose which parts to give and lay them out: `show` and [`diff`] as a
+//! [`Report`] of toned lines, `markdown` as a document, and [`progress`] as a line at a time while
+//! the run goes on. Nothing here reads a file or the history.
 
-mod diff;
-pub(crate) mod labels;
+pub mod diff;
 mod lines;
 mod markdown;
-pub(crate) mod show;
+pub mod progress;
+mod show;
+pub mod tree;
 mod word_diff;
 
-pub use diff::diff_runs;
-pub use labels::{local_time, model_name, origin_label};
-pub use lines::{Line, Report, Span, Tone, short_id};
+pub use lines::{Line, Report, Span, Tone};
 pub use markdown::markdown;
+pub(crate) use show::finding_line;
 pub use show::show;
+pub use tree::{local_time, model_name, short_id};
 pub use word_diff::{Piece, Tag, word_diff};
+
+/// Only for the inspector, until it reads the files itself and calls [`diff::diff_runs`].
+pub fn diff_runs(
+    history: &crate::store::History,
+    old: &crate::run::Run,
+    new: &crate::run::Run,
+) -> Report {
+    let files = [old, new].map(|run| history.files(&run.header.run_id));
+    diff::diff_runs(old, new, files)
+}

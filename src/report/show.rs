@@ -1,222 +1,192 @@
 //! A whole run as a report: every attempt, error and verdict.
 
-use super::labels::{attempt_name, facts, model_name, task_name, task_state, title};
-use super::lines::{Report, Span, Tone};
-use crate::gate::{BindingMode, ShapeError};
-use crate::run::{Attempt, Call, Check, ReplySource, Run, Step, Task, ToolUse};
-use crate::text::duration;
+use super::lines::{Line, Report, Span, Tone};
+use super::tree::{
+    AttemptNode, CallNode, CheckNode, FindingNode, OutcomeNode, Quote, RunNode, ShapeNode,
+    StepNode, TaskNode, ToolNode, VerdictNode,
+};
+use crate::run::Run;
+use crate::text::glimpse;
 
 /// How much of a tool's arguments or result is shown, in characters.
 const GLIMPSE: usize = 200;
 
 pub fn show(run: &Run) -> Report {
+    let run = RunNode::new(run);
     let mut report = Report::default();
-    report.line(0, title(run));
-    report.line(0, [Tone::Dim.of(facts(run).join(" · "))]);
+    report.line(0, title_line(run));
+    report.line(0, [Tone::Dim.of(run.facts())]);
     report.heading("Input");
-    report.quote(2, &run.header.input);
-    for task in &run.tasks {
-        show_task(&mut report, run, task);
+    report.quote(2, run.input());
+    for task in run.tasks() {
+        add_task(&mut report, run, task);
     }
-    if let Some(scope) = run.scope(u64::MAX) {
+    if let Some(scope) = run.scope() {
         report.heading("Scope");
         report.quote(2, scope);
     }
-    report.gap();
-    report.line(
-        0,
-        [
-            Tone::Heading.of("Result  "),
-            Span::status(run.status(), !run.is_unchecked()),
-        ],
-    );
-    let summary = run.summary.as_ref();
-    summary
-        .and_then(|end| end.annotated())
-        .iter()
-        .for_each(|answer| report.quote(2, answer));
-    summary
-        .iter()
-        .flat_map(|end| &end.error)
-        .for_each(|error| problem(&mut report, 2, error));
-    for warning in &run.warnings {
-        report.line(2, [Tone::Warn.of("warning: "), Tone::Plain.of(warning)]);
-    }
-    if let Some(end) = summary.filter(|end| !end.never_fired.is_empty()) {
-        report.line(
-            2,
-            [
-                Tone::Warn.of("never fired: "),
-                Tone::Plain.of(end.never_fired.join(", ")),
-            ],
-        );
-    }
+    add_result(&mut report, run);
     report
 }
 
-pub(crate) fn shape_error(report: &mut Report, indent: usize, error: &ShapeError) {
-    let rule = error
-        .rule
-        .as_ref()
-        .map(|rule| Tone::Dim.of(format!(" ({})", rule.location)));
-    report.line(
-        indent,
-        [Tone::Plain.of(error.to_string())].into_iter().chain(rule),
-    );
+/// A run's topology, status and id.
+pub(super) fn title_line(run: RunNode<'_>) -> Line {
+    vec![
+        Tone::Heading.of(format!("{}  ", run.topology().as_str())),
+        run.state().into(),
+        Tone::Dim.of(format!("  run {}", run.id().as_str())),
+    ]
 }
 
-fn problem(report: &mut Report, indent: usize, error: &str) {
-    error
-        .lines()
-        .for_each(|line| report.line(indent, [Tone::Bad.of("error: "), Tone::Plain.of(line)]));
-}
-
-fn show_task(report: &mut Report, run: &Run, task: &Task) {
-    report.gap();
-    report.line(
-        0,
-        [
-            Tone::Heading.of(format!("{}  ", task_name(run, task))),
-            task_state(run, task),
-        ],
-    );
-    if task.start.parent.is_some() {
-        report.quote(2, &task.start.instruction);
+/// What is wrong with a reply, and where the schema says so.
+pub(crate) fn finding_line(finding: FindingNode<'_>) -> Line {
+    let mut line = vec![Tone::Plain.of(finding.description())];
+    if let Some(location) = finding.rule_location() {
+        line.push(Tone::Dim.of(format!(" ({})", location.as_str())));
     }
-    run.input_checks(task)
-        .for_each(|check| show_check(report, 2, run, check));
-    for (index, attempt) in task.attempts.iter().enumerate() {
-        let delivered = (task.delivered == Some(index)).then(|| Tone::Dim.of("  delivered"));
+    line
+}
+
+fn add_result(report: &mut Report, run: RunNode<'_>) {
+    report.gap();
+    report.line(0, [Tone::Heading.of("Result  "), run.state().into()]);
+    if let Some(outcome) = run.outcome() {
+        if let Some(answer) = outcome.annotated_answer() {
+            report.quote(2, answer);
+        }
+        if let Some(error) = outcome.error() {
+            add_error(report, 2, error);
+        }
+    }
+    for warning in run.warnings() {
         report.line(
             2,
-            [Tone::Heading.of(attempt_name(index, attempt))]
-                .into_iter()
-                .chain(delivered),
+            [Tone::Warn.of(RunNode::WARNING), Tone::Plain.of(warning)],
         );
-        for step in &attempt.steps {
-            match *step {
-                Step::Call(call) => show_call(report, run, &run.calls[call], attempt),
-                Step::Tool(tool) => show_tool(report, &run.tools[tool]),
-                Step::Check(check) => show_check(report, 4, run, &run.checks[check]),
-            }
-        }
     }
-    task.error
-        .iter()
-        .for_each(|error| problem(report, 2, error));
+    if let Some(skills) = run.outcome().and_then(OutcomeNode::never_fired_list) {
+        let lead = Tone::Warn.of(format!("{}: ", OutcomeNode::NEVER_FIRED));
+        report.line(2, [lead, Tone::Plain.of(skills)]);
+    }
 }
 
-fn show_call(report: &mut Report, run: &Run, call: &Call, attempt: &Attempt) {
-    let (start, usage, time) = (
-        &call.start,
-        call.reply.usage,
-        call.span.until(run.elapsed_us),
-    );
-    let cost = match start.source {
-        ReplySource::Live => {
-            format!(
-                "{} in, {} out · {}",
-                usage.input_tokens,
-                usage.output_tokens,
-                duration(time.end - time.start)
-            )
-        }
-        ReplySource::Replayed => "replayed".to_owned(),
-        ReplySource::Typed => "given, not generated".to_owned(),
-    };
-    report.line(
-        4,
-        [Tone::Dim.of(format!(
-            "{} · {cost}",
-            model_name(&call.start.provider, &call.start.model)
-        ))],
-    );
-    report.quote(4, call.text());
-    call.error
-        .iter()
-        .for_each(|error| problem(report, 4, error));
-    if let Some(shape) = attempt
-        .shape
-        .as_ref()
-        .filter(|_| attempt.answer == Some(start.call))
-    {
+fn add_error(report: &mut Report, indent: usize, error: Quote<'_>) {
+    for line in error.as_str().lines() {
         report.line(
-            4,
-            [
-                Span::mark(shape.is_valid()),
-                Tone::Plain.of("output_schema"),
-            ],
+            indent,
+            [Tone::Bad.of(OutcomeNode::ERROR), Tone::Plain.of(line)],
         );
-        shape
-            .errors
-            .iter()
-            .for_each(|error| shape_error(report, 6, error));
     }
 }
 
-fn show_tool(report: &mut Report, tool: &ToolUse) {
-    let glimpse = |text: &str| crate::text::glimpse(text, GLIMPSE);
+fn add_task(report: &mut Report, run: RunNode<'_>, task: TaskNode<'_>) {
+    report.gap();
+    let title = Tone::Heading.of(format!("{}  ", task.title().as_str()));
+    report.line(0, [title, task.state().into()]);
+    if task.is_delegated() {
+        report.quote(2, task.instruction());
+    }
+    for check in task.input_checks() {
+        add_check(report, 2, check);
+    }
+    for attempt in task.attempts() {
+        add_attempt(report, run, attempt);
+    }
+    if let Some(error) = task.error() {
+        add_error(report, 2, error);
+    }
+}
+
+fn add_attempt(report: &mut Report, run: RunNode<'_>, attempt: AttemptNode<'_>) {
+    let mut title = vec![Tone::Heading.of(attempt.title())];
+    if attempt.is_delivered() {
+        title.push(Tone::Dim.of("  delivered"));
+    }
+    report.line(2, title);
+    for step in attempt.steps() {
+        match step {
+            StepNode::Call(call) => add_call(report, call, run.record.elapsed_us),
+            StepNode::Shape(shape) => add_shape(report, shape),
+            StepNode::Tool(tool) => add_tool(report, tool),
+            StepNode::Check(check) => add_check(report, 4, check),
+        }
+    }
+}
+
+fn add_call(report: &mut Report, call: CallNode<'_>, now_us: u64) {
+    let facts = format!("{} · {}", call.model().as_str(), call.cost(now_us));
+    report.line(4, [Tone::Dim.of(facts)]);
+    report.quote(4, call.reply());
+    if let Some(error) = call.error() {
+        add_error(report, 4, error);
+    }
+}
+
+fn add_shape(report: &mut Report, shape: ShapeNode<'_>) {
     report.line(
         4,
         [
-            Tone::Plain.of(format!("→ {} ", tool.start.name)),
-            Tone::Dim.of(glimpse(&tool.start.arguments)),
+            Span::mark_of(shape.state()),
+            Tone::Plain.of(ShapeNode::NAME),
         ],
     );
-    let Some(end) = &tool.end else { return };
-    match &end.error {
-        Some(error) => problem(report, 6, error),
-        None => {
-            let replayed = if end.replayed { "(replayed) " } else { "" };
-            report.line(
-                4,
-                [Tone::Dim.of(format!("← {replayed}{}", glimpse(&end.result)))],
-            );
-        }
+    for finding in shape.findings() {
+        report.line(6, finding_line(finding));
     }
 }
 
-fn show_check(report: &mut Report, indent: usize, run: &Run, check: &Check) {
-    let binding = run.binding_of(check);
-    let name = match (check.start.owner.for_check, binding.mode) {
-        (Some(_), _) => check.start.skill.clone(),
-        (None, BindingMode::Advisory) => {
-            format!("{} {} (advisory)", binding.trigger, check.start.skill)
-        }
-        (None, _) => format!("{} {}", binding.trigger, check.start.skill),
-    };
-    match &check.verdict {
-        None if check.gave_data => {
-            report.line(indent, [Tone::Dim.of(format!("· {name}: gave data"))])
-        }
-        None => report.line(indent, [Tone::Warn.of(format!("… {name}: no verdict"))]),
-        Some(verdict) => {
-            let (outcome, tone) = (verdict.outcome, Tone::from(verdict.outcome));
-            let confidence = verdict
-                .confidence
-                .map(|confidence| Tone::Dim.of(format!(" · confidence {confidence}")));
-            let line = [
-                tone.of(outcome.mark()),
-                Tone::Plain.of(format!(" {name}: ")),
-                tone.of(outcome.name()),
-            ];
-            report.line(indent, line.into_iter().chain(confidence));
-            report.quote(indent + 2, &verdict.reasoning);
-            for item in &verdict.items {
-                let issue = item
-                    .issue
-                    .as_ref()
-                    .map(|issue| Tone::Dim.of(format!(": {issue}")));
-                report.line(
-                    indent + 2,
-                    [Tone::Plain.of(format!("- {}", item.text))]
-                        .into_iter()
-                        .chain(issue),
-                );
-            }
-        }
+fn add_tool(report: &mut Report, tool: ToolNode<'_>) {
+    let name = Tone::Plain.of(format!("→ {} ", tool.name().as_str()));
+    let arguments = Tone::Dim.of(glimpse(tool.arguments().as_str(), GLIMPSE));
+    report.line(4, [name, arguments]);
+    if let Some(error) = tool.error() {
+        add_error(report, 6, error);
+    } else if let Some(result) = tool.result() {
+        let result = glimpse(result.as_str(), GLIMPSE);
+        let line = match tool.source() {
+            Some(source) => format!("← ({source}) {result}"),
+            None => format!("← {result}"),
+        };
+        report.line(4, [Tone::Dim.of(line)]);
     }
-    for part in run.checks_in(&check.steps) {
-        show_check(report, indent + 2, run, part);
+}
+
+fn add_check(report: &mut Report, indent: usize, check: CheckNode<'_>) {
+    let name = if check.is_part() {
+        check.skill().as_str().to_owned()
+    } else {
+        check.title().into_string() + check.mode_suffix()
+    };
+    if let Some(verdict) = check.verdict() {
+        add_verdict(report, indent, &name, verdict);
+    } else {
+        let state = check.state();
+        let line = format!("{} {name}: {}", state.mark, state.words);
+        report.line(indent, [Tone::from(state.meaning).of(line)]);
+    }
+    for part in check.parts() {
+        add_check(report, indent + 2, part);
+    }
+}
+
+fn add_verdict(report: &mut Report, indent: usize, name: &str, verdict: VerdictNode<'_>) {
+    let state = verdict.state();
+    let tone = Tone::from(state.meaning);
+    let mut line = vec![
+        tone.of(state.mark),
+        Tone::Plain.of(format!(" {name}: ")),
+        tone.of(state.words),
+    ];
+    if let Some(confidence) = verdict.confidence() {
+        line.push(Tone::Dim.of(format!(" · {confidence}")));
+    }
+    report.line(indent, line);
+    report.quote(indent + 2, verdict.reasoning());
+    for claim in verdict.claims() {
+        let mut line = vec![Tone::Plain.of(format!("- {}", claim.text().as_str()))];
+        if let Some(issue) = claim.issue() {
+            line.push(Tone::Dim.of(format!(": {}", issue.as_str())));
+        }
+        report.line(indent + 2, line);
     }
 }

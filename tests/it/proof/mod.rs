@@ -1,5 +1,6 @@
-//! Canaries, evals and exports.
+//! Canaries, evals, exports, and the wording that the views of a run share.
 
 mod canaries;
 mod evals;
 mod exports;
+mod wording;
