@@ -3,6 +3,7 @@
 mod conversations;
 mod failures;
 mod providers;
+mod replay_keys;
 mod requests;
 mod rig;
 mod schemas;
