@@ -31,7 +31,7 @@ impl Route {
     }
 
     pub fn client(self) -> reqwest::Result<Client> {
-        // This fails only if it has been done already.
+        // Installing the provider fails only if it is installed already.
         #[expect(
             deprecated,
             reason = "ring has no post-quantum key exchange, but builds with a C compiler alone"

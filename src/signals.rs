@@ -1,8 +1,8 @@
-//! Being told to stop.
+//! The signals that tell gatewatch to stop.
 
 use std::io;
 
-/// Listens from now on, and resolves on an interrupt, a request to terminate or a lost terminal.
+/// Listens at once, and resolves on an interrupt, a request to terminate or a lost terminal.
 #[cfg(unix)]
 pub fn termination() -> io::Result<impl Future<Output = ()>> {
     use tokio::signal::unix::{SignalKind, signal};

@@ -4,6 +4,7 @@ use rmcp::model::{JsonObject, object};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
+use super::error::CheckError;
 use super::verdict::plain;
 
 const ENVELOPE_START: &str = "--- CONTENT TO EVALUATE ---\n";
@@ -20,8 +21,10 @@ impl Arguments {
     pub fn new(mut given: JsonObject) -> Self {
         given.retain(|name, value| !value.is_null() && !CONTEXT.contains(&name.as_str()));
         let input = given.remove("input");
-        let content = given.remove("content").as_ref().map(plain);
-        let content = content.or_else(|| Some(unwrap_envelope(&plain(&input?)).to_owned()));
+        let content = match given.remove("content") {
+            Some(content) => Some(plain(&content)),
+            None => input.map(|input| unwrap_envelope(&plain(&input)).to_owned()),
+        };
         Self {
             content,
             settings: given.into(),
@@ -32,35 +35,33 @@ impl Arguments {
     pub fn schema(parameters: JsonObject) -> JsonObject {
         let mut properties = object(json!({
             "content": {"type": "string", "description": "The text to judge."},
-            "input": {"type": "string", "description": "In place of content: the text in SwarmKit's envelope."},
+            "input": {
+                "type": "string",
+                "description": "In place of content: the text in SwarmKit's envelope.",
+            },
         }));
         properties.extend(parameters);
         object(json!({"type": "object", "properties": properties}))
     }
 
-    pub fn content(&self) -> Result<&str, String> {
-        self.content
-            .as_deref()
-            .ok_or_else(|| "there is nothing to judge: give `content`".to_owned())
+    pub fn content(&self) -> Result<&str, CheckError> {
+        self.content.as_deref().ok_or(CheckError::NoContent)
     }
 
-    pub fn settings<T: DeserializeOwned>(&self) -> Result<T, String> {
-        serde_path_to_error::deserialize(&self.settings)
-            .map_err(|error| format!("wrong arguments: {error}"))
+    pub fn settings<T: DeserializeOwned>(&self) -> Result<T, CheckError> {
+        serde_path_to_error::deserialize(&self.settings).map_err(CheckError::WrongArguments)
     }
 }
 
-/// Reads from the first start marker to the last end marker, so content that quotes them stays whole.
+/// The content inside an envelope, or all of an input that is not one. It reads from the first
+/// start marker to the last end marker, so content that quotes them stays whole.
 fn unwrap_envelope(input: &str) -> &str {
     let is_envelope = input.starts_with("Trigger:") || input.starts_with(ENVELOPE_START);
-    let inside = || {
-        Some(
-            input
-                .split_once(ENVELOPE_START)?
-                .1
-                .rsplit_once(ENVELOPE_END)?
-                .0,
-        )
-    };
-    inside().filter(|_| is_envelope).unwrap_or(input)
+    if is_envelope
+        && let Some((_, rest)) = input.split_once(ENVELOPE_START)
+        && let Some((content, _)) = rest.rsplit_once(ENVELOPE_END)
+    {
+        return content;
+    }
+    input
 }

@@ -4,7 +4,8 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::arguments::Arguments;
-use super::verdict::{Decision, Verdict, plain};
+use super::error::CheckError;
+use super::verdict::{Decision, ToolVerdict, plain};
 use crate::gate::{Outcome, json};
 use crate::text::{one_line, shorten};
 
@@ -28,16 +29,21 @@ pub(super) fn check(arguments: Arguments) -> Decision {
     let result = match (json::parse(content), &mapping.field) {
         (Ok(result), _) => result,
         (Err(_), None) => content.into(),
-        (Err(error), Some(field)) => {
-            return Err(format!("`{field}` cannot be read from the result: {error}"));
+        (Err(cause), Some(field)) => {
+            let field = field.clone();
+            return Err(CheckError::ResultIsNotJson { field, cause });
         }
     };
     let (name, value) = match &mapping.field {
         None => ("the result".to_owned(), &result),
-        Some(field) => (
-            format!("`{field}`"),
-            find(&result, field).ok_or_else(|| format!("the result has no `{field}`"))?,
-        ),
+        Some(field) => match find(&result, field) {
+            Some(value) => (format!("`{field}`"), value),
+            None => {
+                return Err(CheckError::NoSuchField {
+                    field: field.clone(),
+                });
+            }
+        },
     };
     let meanings = [
         (Outcome::Fail, &mapping.fail),
@@ -49,15 +55,15 @@ pub(super) fn check(arguments: Arguments) -> Decision {
         .find(|(_, values)| list(values).contains(value))
     else {
         return Err(match value {
-            Value::Object(_) => format!("{name} is an object: name the value in it with `field`"),
-            _ => format!(
-                "{name} is {}, which none of `pass`, `fail` and `needs_revision` lists",
-                shorten(&value.to_string(), 80)
-            ),
+            Value::Object(_) => CheckError::ValueIsObject { name },
+            _ => CheckError::UnlistedValue {
+                name,
+                json: value.to_string(),
+            },
         });
     };
     if outcome == Outcome::Pass {
-        return Ok(Verdict::pass(format!(
+        return Ok(ToolVerdict::pass(format!(
             "The tool accepts it: {name} is {value}."
         )));
     }
@@ -67,7 +73,7 @@ pub(super) fn check(arguments: Arguments) -> Decision {
         || format!("Fix what the tool reports: {}", one_line(content)),
         |said| list(said).iter().map(plain).collect::<Vec<_>>().join("; "),
     );
-    Ok(Verdict {
+    Ok(ToolVerdict {
         outcome,
         reasoning: shorten(&explanation, QUOTED_CHARACTERS).into_owned(),
         items: part(&mapping.items_field)

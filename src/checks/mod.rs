@@ -1,7 +1,12 @@
-//! `gatewatch checks`: an MCP server of decidable checks.
+//! `gatewatch checks`: an MCP server of checks that need no model.
+//!
+//! `tools.json` declares the tools, and this file hands each call to the module that decides it:
+//! `cited_numbers`, `map_verdict`, `run_command` or `validate`. A check takes `arguments` and gives
+//! a `verdict`. One that cannot decide gives an `error`, which the client gets as a failed call.
 
 mod arguments;
 mod cited_numbers;
+mod error;
 mod map_verdict;
 mod run_command;
 mod validate;
@@ -20,7 +25,7 @@ use serde_json::{Map, Value};
 
 use self::arguments::Arguments;
 use self::run_command::Programs;
-use self::verdict::{Decision, Verdict};
+use self::verdict::{Decision, ToolVerdict};
 
 /// Every tool's name, description and own parameters.
 const TOOLS: &str = include_str!("tools.json");
@@ -44,6 +49,7 @@ struct Checks {
 }
 
 impl Checks {
+    /// Runs the check named `tool`, if there is one.
     async fn decide(&self, tool: &str, arguments: Arguments) -> Option<Decision> {
         let check = match tool {
             "cited-numbers" => cited_numbers::check,
@@ -54,7 +60,7 @@ impl Checks {
             _ => return None,
         };
         let decided = tokio::task::spawn_blocking(move || check(arguments)).await;
-        Some(decided.unwrap_or_else(|crash| Err(crash.to_string())))
+        Some(decided.unwrap_or_else(|crash| Err(crash.into())))
     }
 }
 
@@ -70,9 +76,13 @@ impl ServerHandler for Checks {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        let declared: Vec<Declaration> = serde_json::from_str(TOOLS).expect("tools.json is valid");
+        let declared: Vec<ToolDeclaration> =
+            serde_json::from_str(TOOLS).expect("tools.json is valid");
         Ok(ListToolsResult::with_all_items(
-            declared.into_iter().map(Declaration::into_tool).collect(),
+            declared
+                .into_iter()
+                .map(ToolDeclaration::into_tool)
+                .collect(),
         ))
     }
 
@@ -85,39 +95,37 @@ impl ServerHandler for Checks {
             &request.name,
             Arguments::new(request.arguments.unwrap_or_default()),
         );
-        let result = match context.ct.run_until_cancelled(decided).await {
-            Some(Some(Ok(verdict))) => CallToolResult::structured(verdict.into_json()),
-            Some(Some(Err(undecided))) => {
-                CallToolResult::error(vec![ContentBlock::text(undecided)])
+        let Some(decision) = context.ct.run_until_cancelled(decided).await else {
+            return Err(ErrorData::internal_error("cancelled", None));
+        };
+        let result = match decision {
+            Some(Ok(verdict)) => CallToolResult::structured(verdict.into_json()),
+            Some(Err(error)) => CallToolResult::error(vec![ContentBlock::text(error.to_string())]),
+            None => {
+                let message = format!("no tool `{}`", request.name);
+                return Err(ErrorData::invalid_params(message, None));
             }
-            Some(None) => {
-                return Err(ErrorData::invalid_params(
-                    format!("no tool `{}`", request.name),
-                    None,
-                ));
-            }
-            None => return Err(ErrorData::internal_error("cancelled", None)),
         };
         Ok(result.into())
     }
 }
 
 #[derive(serde::Deserialize)]
-struct Declaration {
+struct ToolDeclaration {
     name: String,
     description: String,
     read_only: bool,
     parameters: Map<String, Value>,
 }
 
-impl Declaration {
+impl ToolDeclaration {
     fn into_tool(self) -> Tool {
         Tool::new(
             self.name,
             self.description,
             Arguments::schema(self.parameters),
         )
-        .with_raw_output_schema(Arc::new(Verdict::schema()))
+        .with_raw_output_schema(Arc::new(ToolVerdict::schema()))
         .with_annotations(ToolAnnotations::new().read_only(self.read_only))
     }
 }

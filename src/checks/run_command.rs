@@ -7,10 +7,11 @@ use anyhow::{Context, ensure};
 use serde::Deserialize;
 
 use super::arguments::Arguments;
-use super::verdict::{Decision, Verdict};
+use super::error::CheckError;
+use super::verdict::{Decision, ToolVerdict};
 use crate::tools::{MAX_MESSAGE_BYTES, Program};
 
-/// A backstop. The client's own limit, such as a skill's `timeout_seconds`, normally ends the call first.
+/// The client's own limit, such as a skill's `timeout_seconds`, normally ends a call before this.
 const TIMEOUT: Duration = Duration::from_secs(3600);
 /// How many bytes from the end of each output stream the agent is shown.
 const QUOTED_BYTES: usize = 3000;
@@ -19,11 +20,11 @@ const NOT_RUN: [i32; 2] = [126, 127];
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Settings {
+struct CommandSettings {
     program: Option<String>,
 }
 
-/// The only programs that a call may run. A call picks one by name and adds nothing to its command.
+/// The only programs that a call may run. A call picks one by name, and cannot add arguments.
 pub(super) struct Programs(BTreeMap<String, Program>);
 
 impl Programs {
@@ -63,7 +64,7 @@ impl Programs {
     }
 
     pub async fn check(&self, arguments: Arguments) -> Decision {
-        let (name, program) = self.pick(arguments.settings::<Settings>()?.program)?;
+        let (name, program) = self.pick(arguments.settings::<CommandSettings>()?.program)?;
         let exited = program
             .run(
                 arguments.content().unwrap_or_default(),
@@ -72,40 +73,38 @@ impl Programs {
             )
             .await?;
         if exited.code == 0 {
-            return Ok(Verdict::pass(format!("`{name}` exited with code 0.")));
+            return Ok(ToolVerdict::pass(format!("`{name}` exited with code 0.")));
         }
         let output = format!("{}\n{}", ending(&exited.stdout), ending(&exited.stderr));
         let (code, output) = (exited.code, output.trim());
         if NOT_RUN.contains(&code) {
-            return Err(format!(
-                "`{name}` could not run (exit code {code}): {output}"
-            ));
+            return Err(CheckError::ProgramNotRun {
+                name: name.clone(),
+                code,
+                output: output.to_owned(),
+            });
         }
         let advice = match output {
             "" => "It printed nothing.".to_owned(),
             _ => format!("Fix what it reports:\n{output}"),
         };
-        Ok(Verdict::fail(
+        Ok(ToolVerdict::fail(
             format!("`{name}` exited with code {code}. {advice}"),
             Vec::new(),
         ))
     }
 
-    fn pick(&self, wanted: Option<String>) -> Result<(&String, &Program), String> {
+    /// The program that a call names. It need not name the only one.
+    fn pick(&self, wanted: Option<String>) -> Result<(&String, &Program), CheckError> {
         let found = match &wanted {
             Some(name) => self.0.get_key_value(name),
-            None => self.0.first_key_value().filter(|_| self.0.len() == 1),
-        };
-        found.ok_or_else(|| match wanted {
-            None if !self.0.is_empty() => {
-                let names: Vec<_> = self.0.keys().map(String::as_str).collect();
-                format!("say which `program` to run: {}", names.join(", "))
+            None if self.0.len() > 1 => {
+                let configured = self.0.keys().cloned().collect();
+                return Err(CheckError::ProgramNotChosen { configured });
             }
-            _ => format!(
-                "the program is not configured: add `--program '{}=COMMAND'` to this server's command",
-                wanted.as_deref().unwrap_or("NAME")
-            ),
-        })
+            None => self.0.first_key_value(),
+        };
+        found.ok_or(CheckError::ProgramNotConfigured { name: wanted })
     }
 }
 

@@ -5,10 +5,11 @@ use std::path::PathBuf;
 use serde::Deserialize;
 
 use super::arguments::Arguments;
-use super::verdict::{Decision, Verdict, listed};
+use super::error::{CheckError, brief};
+use super::verdict::{Decision, ToolVerdict, listed};
 use crate::gate::judge_shape;
 use crate::text::counted;
-use crate::workspace::{Diagnostic, Loader, Severity, load_schema};
+use crate::workspace::{Loader, Severity, load_schema};
 
 /// A longer stretch, such as a whole object that lacks a key, points at nothing in particular.
 const MAX_ITEM_BYTES: usize = 200;
@@ -22,11 +23,10 @@ struct GateSettings {
 pub(super) fn gate(arguments: Arguments) -> Decision {
     let path = arguments.settings::<GateSettings>()?.schema;
     let content = arguments.content()?;
-    let schema = load_schema(&working_folder()?, &path)
-        .map_err(|errors| listed(errors.iter().map(brief), "; "))?;
+    let schema = load_schema(&working_folder()?, &path).map_err(CheckError::BrokenSchema)?;
     let errors = judge_shape(&schema, content).errors;
     if errors.is_empty() {
-        return Ok(Verdict::pass(format!("The content meets {path}.")));
+        return Ok(ToolVerdict::pass(format!("The content meets {path}.")));
     }
     let problems = listed(errors.iter().map(ToString::to_string), "\n");
     let quotes = errors
@@ -35,7 +35,7 @@ pub(super) fn gate(arguments: Arguments) -> Decision {
     let items = quotes
         .filter(|quote| (1..=MAX_ITEM_BYTES).contains(&quote.len()))
         .map(str::to_owned);
-    Ok(Verdict::fail(
+    Ok(ToolVerdict::fail(
         format!("Give only JSON that meets {path}. Fix:\n{problems}"),
         items.collect(),
     ))
@@ -53,17 +53,17 @@ pub(super) fn workspace(arguments: Arguments) -> Decision {
         .path
         .unwrap_or_else(|| ".".to_owned());
     let home = working_folder()?;
-    let root = home
-        .join(&path)
-        .canonicalize()
-        .map_err(|error| format!("cannot open `{path}`: {error}"))?;
+    let root = match home.join(&path).canonicalize() {
+        Ok(root) => root,
+        Err(cause) => return Err(CheckError::CannotOpen { path, cause }),
+    };
     if !root.starts_with(&home) {
-        return Err(format!("`{path}` is outside the server's working folder"));
+        return Err(CheckError::OutsideWorkingFolder { path });
     }
     let mut errors = Loader::new(&root).load().diagnostics;
     errors.retain(|diagnostic| diagnostic.severity == Severity::Error);
     if errors.is_empty() {
-        return Ok(Verdict::pass("The workspace has no errors.".to_owned()));
+        return Ok(ToolVerdict::pass("The workspace has no errors.".to_owned()));
     }
     let reasoning = format!(
         "Fix {} in the workspace:\n{}",
@@ -74,19 +74,12 @@ pub(super) fn workspace(arguments: Arguments) -> Decision {
         .iter()
         .map(|error| error.source_line.trim())
         .filter(|line| !line.is_empty());
-    Ok(Verdict::fail(reasoning, lines.map(str::to_owned).collect()))
+    Ok(ToolVerdict::fail(
+        reasoning,
+        lines.map(str::to_owned).collect(),
+    ))
 }
 
-fn working_folder() -> Result<PathBuf, String> {
-    std::fs::canonicalize(".")
-        .map_err(|error| format!("cannot open the server's working folder: {error}"))
-}
-
-fn brief(error: &Diagnostic) -> String {
-    let advice = error
-        .suggestion
-        .as_ref()
-        .map(|suggestion| format!(" ({suggestion})"))
-        .unwrap_or_default();
-    format!("{}: {}{advice}", error.location, error.message)
+fn working_folder() -> Result<PathBuf, CheckError> {
+    std::fs::canonicalize(".").map_err(CheckError::NoWorkingFolder)
 }

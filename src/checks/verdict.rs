@@ -3,22 +3,24 @@
 use rmcp::model::{JsonObject, object};
 use serde_json::{Value, json};
 
+use super::error::CheckError;
 use crate::gate::Outcome;
 
-/// How many problems one verdict spells out. It is a prompt, so it must stay short enough to act on.
+/// How many problems one verdict spells out. An agent is prompted with it, so it must be short.
 const MAX_PROBLEMS: usize = 20;
 
 /// A verdict, or why the check could not decide. The second is sent as a tool error.
-pub(super) type Decision = Result<Verdict, String>;
+pub(super) type Decision = Result<ToolVerdict, CheckError>;
 
-pub(super) struct Verdict {
+/// A verdict as this server sends it. The engine reads it back with `gate::read_verdict`.
+pub(super) struct ToolVerdict {
     pub outcome: Outcome,
     /// For anything but a pass, what the agent should change.
     pub reasoning: String,
     pub items: Vec<String>,
 }
 
-impl Verdict {
+impl ToolVerdict {
     pub fn pass(reasoning: String) -> Self {
         Self {
             outcome: Outcome::Pass,
@@ -37,7 +39,12 @@ impl Verdict {
 
     pub fn into_json(mut self) -> Value {
         self.items.truncate(MAX_PROBLEMS);
-        json!({"verdict": self.outcome, "confidence": 1.0, "reasoning": self.reasoning, "flagged_items": self.items})
+        json!({
+            "verdict": self.outcome,
+            "confidence": 1.0,
+            "reasoning": self.reasoning,
+            "flagged_items": self.items,
+        })
     }
 
     pub fn schema() -> JsonObject {
@@ -57,12 +64,11 @@ impl Verdict {
 /// The first problems as one text, saying how many were left out.
 pub(super) fn listed(problems: impl ExactSizeIterator<Item = String>, separator: &str) -> String {
     let left_out = problems.len().saturating_sub(MAX_PROBLEMS);
-    let more = (left_out > 0).then(|| format!("({left_out} more)"));
-    problems
-        .take(MAX_PROBLEMS)
-        .chain(more)
-        .collect::<Vec<_>>()
-        .join(separator)
+    let mut shown: Vec<_> = problems.take(MAX_PROBLEMS).collect();
+    if left_out > 0 {
+        shown.push(format!("({left_out} more)"));
+    }
+    shown.join(separator)
 }
 
 /// A string as it is, and any other value as JSON.

@@ -141,7 +141,7 @@ impl Context<'_> {
         let outcome = tokio::time::timeout(limit, self.backend.complete(request, &progress)).await;
         let reply = outcome
             .map_err(|_| format!("no reply within its timeout of {} s", limit.as_secs_f64()))?
-            .map_err(|error| error.0)?;
+            .map_err(|error| error.to_string())?;
         self.ledger().usage.add_tokens(&reply.usage);
         if self.topology.limits.cost_usd.is_some() && reply.usage.cost_usd.is_none() {
             let provider = &request.model.provider;

@@ -164,7 +164,11 @@ impl<'a> Context<'a> {
                 "" => Some(format!(
                     "`{user}` has no model: give it `model.provider`, or choose a provider for the run"
                 )),
-                _ => self.backend.ready(model).err().map(|error| error.0),
+                _ => self
+                    .backend
+                    .ready(model)
+                    .err()
+                    .map(|error| error.to_string()),
             };
             reasons.extend(reason.filter(|reason| !reasons.contains(reason)));
         }

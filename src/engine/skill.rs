@@ -99,7 +99,11 @@ impl Context<'_> {
     pub(super) async fn signature(&self, skill: &Skill) -> Result<(String, Value), String> {
         let (described, declared) = match &skill.implementation {
             Implementation::Mcp { server, tool, .. } => {
-                let info = self.servers.describe(server, tool).await?;
+                let info = self
+                    .servers
+                    .describe(server, tool)
+                    .await
+                    .map_err(|error| error.to_string())?;
                 (info.description, info.input_schema)
             }
             Implementation::Command { command, .. } if !command.placeholders().is_empty() => {
@@ -233,7 +237,7 @@ impl Context<'_> {
                 ..
             } => match self.servers.describe(server, tool).await {
                 Ok(info) => info.read_only_hint,
-                Err(error) => return Some(error),
+                Err(error) => return Some(error.to_string()),
             },
             _ => !matches!(access(skill), Access::Denied | Access::IfHintedRead),
         };

@@ -1,7 +1,8 @@
 //! Whether a value's errors can be listed at a reasonable cost.
 //!
-//! Deciding validity is quick, but listing errors follows every branch of every `anyOf`. In a recursive
-//! schema that doubles with each level of the value, so a reply of 500 bytes could take gigabytes.
+//! Deciding validity is quick, but listing errors follows every branch of every `anyOf`. In a
+//! recursive schema that doubles with each level of the value, so a reply of 500 bytes could take
+//! gigabytes.
 
 use serde_json::Value;
 
@@ -16,10 +17,15 @@ pub(super) fn can_list_errors(document: &Value, value: &Value) -> bool {
     while let Some((schema, value)) = pending.pop() {
         for (keyword, argument) in schema.as_object().into_iter().flatten() {
             let before = pending.len();
-            if apply(document, keyword, argument, value, &mut pending).is_none()
-                && depth(value) > SAFE_DEPTH
-            {
-                return false;
+            if matches!(keyword.as_str(), "$ref" | "$dynamicRef" | "$recursiveRef") {
+                match referenced(document, argument) {
+                    Some(target) => pending.push((target, value)),
+                    // The cost behind a reference that cannot be followed is unknown.
+                    None if depth(value) > SAFE_DEPTH => return false,
+                    None => {}
+                }
+            } else {
+                add_subschemas(keyword, argument, value, &mut pending);
             }
             let Some(left) = steps.checked_sub(pending.len() - before) else {
                 return false;
@@ -30,34 +36,33 @@ pub(super) fn can_list_errors(document: &Value, value: &Value) -> bool {
     true
 }
 
-/// Adds each subschema that a keyword may apply, with the value that it applies to. None for a
-/// reference that it cannot follow.
-fn apply<'a>(
-    document: &'a Value,
+/// The schema in `document` that `reference` names, by pointer, anchor or id.
+fn referenced<'a>(document: &'a Value, reference: &Value) -> Option<&'a Value> {
+    let name = reference
+        .as_str()
+        .unwrap_or_default()
+        .trim_start_matches('#');
+    let is_named = |schema: &&Value| {
+        ["$anchor", "$dynamicAnchor", "$id"]
+            .iter()
+            .any(|key| schema[*key] == name)
+    };
+    let definitions = ["$defs", "definitions"]
+        .into_iter()
+        .flat_map(|key| children(&document[key]));
+    document
+        .pointer(name)
+        .or_else(|| definitions.chain([document]).find(is_named))
+}
+
+/// Adds each subschema that a keyword may apply, with the value that it applies to.
+fn add_subschemas<'a>(
     keyword: &str,
     argument: &'a Value,
     value: &'a Value,
     pending: &mut Vec<(&'a Value, &'a Value)>,
-) -> Option<()> {
+) {
     match keyword {
-        "$ref" | "$dynamicRef" | "$recursiveRef" => {
-            let name = argument
-                .as_str()
-                .unwrap_or_default()
-                .trim_start_matches('#');
-            let is_named = |schema: &&Value| {
-                ["$anchor", "$dynamicAnchor", "$id"]
-                    .iter()
-                    .any(|key| schema[*key] == name)
-            };
-            let definitions = ["$defs", "definitions"]
-                .into_iter()
-                .flat_map(|key| children(&document[key]));
-            let target = document
-                .pointer(name)
-                .or_else(|| definitions.chain([document]).find(is_named));
-            pending.push((target?, value));
-        }
         "allOf" | "anyOf" | "oneOf" | "dependentSchemas" | "dependencies" => {
             pending.extend(children(argument).map(|branch| (branch, value)))
         }
@@ -84,7 +89,6 @@ fn apply<'a>(
         }
         _ => {}
     }
-    Some(())
 }
 
 fn children(value: &Value) -> impl Iterator<Item = &Value> {

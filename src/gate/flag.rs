@@ -6,7 +6,7 @@ use super::{Outcome, Trigger, Verdict};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Flag {
-    /// `task` for a task that gave no answer.
+    /// The check that objects, or the word `task` for a task that gave no answer.
     pub skill: String,
     pub agent: String,
     pub trigger: Option<Trigger>,
@@ -61,20 +61,17 @@ impl Flag {
 
 /// The `GOVERNANCE FLAGS:` block, if any flag belongs in it.
 pub fn annotation(flags: &[Flag]) -> Option<String> {
-    let entries = flags.iter().filter(|flag| flag.is_annotated()).map(|flag| {
-        let whose = flag
-            .task
-            .as_ref()
-            .map(|_| format!("({}) ", flag.agent))
-            .unwrap_or_default();
-        let items: String = flag
-            .items
-            .iter()
-            .map(|item| format!("\n  - {item}"))
-            .collect();
-        format!("\n[{}]: {whose}{}{items}", flag.skill, flag.reasoning)
-    });
-    let entries: String = entries.collect();
+    let mut entries = String::new();
+    for flag in flags.iter().filter(|flag| flag.is_annotated()) {
+        entries += &format!("\n[{}]: ", flag.skill);
+        if flag.task.is_some() {
+            entries += &format!("({}) ", flag.agent);
+        }
+        entries += &flag.reasoning;
+        for item in &flag.items {
+            entries += &format!("\n  - {item}");
+        }
+    }
     (!entries.is_empty()).then(|| format!("GOVERNANCE FLAGS:{entries}"))
 }
 

@@ -11,7 +11,7 @@ pub fn check_input(schema: &Schema, input: &str) -> Vec<ShapeError> {
     let types = declared_types(schema.document());
     let takes_text = types.contains(&"string");
     match json::parse(input) {
-        Ok(value) if !takes_text || is_another_of(&types, &value) => {
+        Ok(value) if !takes_text || has_allowed_type_besides_string(&types, &value) => {
             violations(schema, &value, input, input)
         }
         Err(error) if !takes_text => {
@@ -21,9 +21,10 @@ pub fn check_input(schema: &Schema, input: &str) -> Vec<ShapeError> {
                 _ => "JSON",
             };
             let mut refusal = syntax_error(&error, input, input);
-            let cause = match input.trim_start().starts_with(['{', '[']) {
-                true => format!(" ({})", refusal.message),
-                false => String::new(),
+            let cause = if input.trim_start().starts_with(['{', '[']) {
+                format!(" ({})", refusal.message)
+            } else {
+                String::new()
             };
             refusal.message = format!("input must be {wanted} matching input_schema{cause}");
             vec![refusal]
@@ -32,6 +33,7 @@ pub fn check_input(schema: &Schema, input: &str) -> Vec<ShapeError> {
     }
 }
 
+/// The types that a schema allows at its root, which may be a reference.
 fn declared_types(document: &Value) -> Vec<&str> {
     let referred =
         |schema: &&Value| document.pointer(schema.get("$ref")?.as_str()?.strip_prefix('#')?);
@@ -44,7 +46,7 @@ fn declared_types(document: &Value) -> Vec<&str> {
     }
 }
 
-fn is_another_of(types: &[&str], value: &Value) -> bool {
+fn has_allowed_type_besides_string(types: &[&str], value: &Value) -> bool {
     let allows = |name| types.contains(&name);
     match value {
         Value::String(_) => false,

@@ -1,6 +1,5 @@
-//! Strict JSON reading, and finding a value's place in the text that it came from.
+//! Reads JSON strictly, and explains why a text is not JSON.
 
-use std::collections::BTreeMap;
 use std::fmt;
 use std::ops::Range;
 
@@ -8,45 +7,83 @@ use serde::de::{self, Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
+pub const CURLY_QUOTES: [char; 5] = ['“', '‘', '„', '”', '’'];
+pub const INVISIBLE_SPACES: [char; 6] = [
+    '\u{a0}', '\u{202f}', '\u{3000}', '\u{200b}', '\u{2060}', '\u{feff}',
+];
+
 /// Parses `text`, refusing a repeated key: readers disagree about which of the two counts.
 pub fn parse(text: &str) -> serde_json::Result<Value> {
     serde_json::from_str::<Strict>(text).map(|strict| strict.0)
 }
 
-/// A parse error's message without its position, and its byte offset in `text`.
-pub(super) fn explain(error: &serde_json::Error, text: &str) -> (String, usize) {
-    let message = error.to_string();
-    let message = message
-        .rsplit_once(" at line ")
-        .map_or(message.as_str(), |(head, _)| head);
+/// Where and why a text is not JSON.
+pub struct Explanation {
+    /// The byte offset of the character to change.
+    pub offset: usize,
+    pub mistake: Mistake,
+    /// The parser's own message, without its position.
+    pub parser_message: String,
+}
+
+/// What the writer of some broken JSON probably did. The advice depends on who that is: the shape
+/// gate gives it to a model, and the workspace to a person who is editing a file.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Mistake {
+    Unclosed,
+    TrailingComma,
+    CurlyQuote,
+    SingleQuote,
+    Comment,
+    InvisibleSpace,
+    CodeFence,
+    NanOrInfinity,
+    Other,
+}
+
+/// Explains the `error` that parsing `text` gave.
+pub fn explain(error: &serde_json::Error, text: &str) -> Explanation {
+    let mut parser_message = error.to_string();
+    if let Some(position) = parser_message.rfind(" at line ") {
+        parser_message.truncate(position);
+    }
     let line_start: usize = text
         .split_inclusive('\n')
         .take(error.line().saturating_sub(1))
         .map(str::len)
         .sum();
-    let offset = text.floor_char_boundary(line_start + error.column().saturating_sub(1));
-    match message {
-        "trailing comma" => (
-            "a trailing comma".to_owned(),
-            text[..offset].rfind(',').unwrap_or(offset),
-        ),
-        _ if error.is_eof() => ("it ends before the value is closed".to_owned(), offset),
-        _ if text[offset..].starts_with(['“', '”', '‘', '’', '\'']) => {
-            ("JSON takes only straight double quotes".to_owned(), offset)
-        }
-        _ if ["NaN", "Infinity"]
-            .iter()
-            .any(|word| text[offset..].starts_with(word)) =>
-        {
-            ("NaN and Infinity are not JSON numbers".to_owned(), offset)
-        }
-        _ => (message.to_owned(), offset),
+    let mut offset = text.floor_char_boundary(line_start + error.column().saturating_sub(1));
+    let (before, rest) = text.split_at(offset);
+    let mistake = if error.is_eof() {
+        Mistake::Unclosed
+    } else if rest.starts_with(['}', ']']) && before.trim_end().ends_with(',') {
+        offset = before.trim_end().len() - 1;
+        Mistake::TrailingComma
+    } else if rest.starts_with(CURLY_QUOTES) {
+        Mistake::CurlyQuote
+    } else if rest.starts_with('\'') {
+        Mistake::SingleQuote
+    } else if rest.starts_with(['/', '#']) {
+        Mistake::Comment
+    } else if rest.starts_with(INVISIBLE_SPACES) {
+        Mistake::InvisibleSpace
+    } else if rest.starts_with('`') {
+        Mistake::CodeFence
+    } else if rest.starts_with("NaN") || rest.starts_with("Infinity") {
+        Mistake::NanOrInfinity
+    } else {
+        Mistake::Other
+    };
+    Explanation {
+        offset,
+        mistake,
+        parser_message,
     }
 }
 
 /// An object's entries as they are written, repeated keys included.
 pub(super) fn entries(object: &str) -> Option<Vec<(&str, &str)>> {
-    let Entries(entries) = serde_json::from_str(object).ok()?;
+    let RawEntries(entries) = serde_json::from_str(object).ok()?;
     Some(
         entries
             .into_iter()
@@ -55,88 +92,21 @@ pub(super) fn entries(object: &str) -> Option<Vec<(&str, &str)>> {
     )
 }
 
-/// Where a value is written: its key, if it has one, and the value itself.
-pub(super) struct Place {
-    pub key: Option<Range<usize>>,
-    pub value: Range<usize>,
-}
-
-/// A value as it is written, after its key if it has one.
-type Member<'a> = (Option<&'a str>, &'a str);
-
-/// Finds pointers in a JSON text, and reads each array and object once however many lead through it.
-pub(super) struct Locator<'a> {
-    text: &'a str,
-    /// By where the array or object starts.
-    members: BTreeMap<usize, Vec<Member<'a>>>,
-}
-
-impl<'a> Locator<'a> {
-    pub fn new(text: &'a str) -> Self {
-        Self {
-            text,
-            members: BTreeMap::new(),
-        }
-    }
-
-    pub fn locate(&mut self, pointer: &str) -> Option<Place> {
-        let text = self.text;
-        let (mut key, mut value) = (None, text.trim());
-        for step in pointer.split('/').skip(1) {
-            let members = self.members.entry(range_within(text, value).start);
-            let members = members.or_insert_with(|| members_of(value).unwrap_or_default());
-            (key, value) = *if value.starts_with('[') {
-                members.get(step.parse::<usize>().ok()?)?
-            } else {
-                members
-                    .iter()
-                    .find(|(key, _)| key.is_some_and(|key| is_step(key, step)))?
-            };
-        }
-        Some(Place {
-            key: key.map(|key| range_within(text, key)),
-            value: range_within(text, value),
-        })
-    }
-}
-
-fn members_of(value: &str) -> Option<Vec<Member<'_>>> {
-    if value.starts_with('[') {
-        let items: Vec<&RawValue> = serde_json::from_str(value).ok()?;
-        return Some(items.into_iter().map(|item| (None, item.get())).collect());
-    }
-    Some(
-        entries(value)?
-            .into_iter()
-            .map(|(key, value)| (Some(key), value))
-            .collect(),
-    )
-}
-
-/// Whether a key, with its quotes and escapes, is the one that a pointer's step names.
-fn is_step(key: &str, step: &str) -> bool {
-    if !key.contains('\\') && !step.contains('~') {
-        return &key[1..key.len() - 1] == step;
-    }
-    serde_json::from_str::<String>(key)
-        .is_ok_and(|key| key == step.replace("~1", "/").replace("~0", "~"))
-}
-
 /// The bytes of `whole` that its slice `part` covers.
-pub(super) fn range_within(whole: &str, part: &str) -> Range<usize> {
+pub fn range_within(whole: &str, part: &str) -> Range<usize> {
     let start = part.as_ptr().addr() - whole.as_ptr().addr();
     start..start + part.len()
 }
 
-struct Entries<'a>(Vec<(&'a RawValue, &'a RawValue)>);
+struct RawEntries<'a>(Vec<(&'a RawValue, &'a RawValue)>);
 
-impl<'de> Deserialize<'de> for Entries<'de> {
+impl<'de> Deserialize<'de> for RawEntries<'de> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_map(Entries(Vec::new()))
+        deserializer.deserialize_map(RawEntries(Vec::new()))
     }
 }
 
-impl<'de> Visitor<'de> for Entries<'de> {
+impl<'de> Visitor<'de> for RawEntries<'de> {
     type Value = Self;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -1,12 +1,20 @@
-//! From text to findings, as plain functions: shapes, verdicts, and what agents are told about them.
+//! Judges text, in plain functions that do no I/O.
+//!
+//! The `shape` gate takes a reply out of its `packaging`, reads it with `json` and checks it
+//! against a `schema`; `input` does the same for a run's input. `violation` words each error and
+//! places it with `locate`, within the limits that `precision` and `error_cost` set. `verdict`
+//! reads what a judge replied when its `trigger` fired, and one that still stands at the end
+//! becomes a `flag`. Both gates find JSON amid prose with `scan`. `wording` holds what agents and
+//! judges are told.
 
 mod error_cost;
 mod flag;
 mod input;
 pub mod json;
+mod locate;
 mod packaging;
 mod precision;
-mod scan;
+pub mod scan;
 mod schema;
 mod shape;
 mod trigger;
@@ -21,4 +29,4 @@ pub use precision::is_rounded;
 pub use schema::{Schema, SchemaFault, SchemaSource};
 pub use shape::{FailureKind, Shape, ShapeError, judge_shape, meets_shape, point_of_note};
 pub use trigger::{BindingMode, Trigger};
-pub use verdict::{Item, Outcome, Verdict, read_verdict};
+pub use verdict::{FlaggedItem, Outcome, Verdict, read_verdict};

@@ -10,10 +10,11 @@ const REASONING_TAGS: [(&str, &str); 5] = [
     ("[THINK]", "[/THINK]"),
 ];
 
-/// In bytes. It bounds what each frame of a long reply costs.
+/// How many bytes are searched for a lone closing tag. The inspector searches on every frame.
 const LONGEST_UNOPENED_BLOCK: usize = 256 << 10;
 
-/// Some chat templates write the opening tag themselves, so that a reply holds only the closing one.
+/// Whether `text` closes a reasoning block that it never opened. Some chat templates write the
+/// opening tag themselves, so that a reply holds only the closing one.
 pub(super) fn closes_reasoning(text: &str) -> bool {
     REASONING_TAGS
         .iter()
@@ -52,16 +53,17 @@ pub fn split_reasoning(reply: &str) -> (Option<&str>, &str) {
     }
 }
 
-/// What stands before and after a closing tag that has a line to itself, outside code, and was never opened.
+/// What stands before and after a closing tag that was never opened, if the tag has a line to
+/// itself outside code.
 fn unopened_block(reply: &str) -> Option<(&str, &str)> {
     let head = &reply[..reply.floor_char_boundary(LONGEST_UNOPENED_BLOCK)];
-    let (before, (open, after)) =
+    let (before, open, after) =
         memchr::memmem::find_iter(head.as_bytes(), "</").find_map(|start| {
             let (before, tag) = reply.split_at(start);
             let (open, after) = REASONING_TAGS
                 .iter()
                 .find_map(|(open, close)| Some((open, tag.strip_prefix(close)?)))?;
-            Some((before, (open, after)))
+            Some((before, open, after))
         })?;
     let is_alone = (before.is_empty() || before.ends_with('\n')) && after.starts_with(['\r', '\n']);
     (is_alone && !before.contains(open) && before.matches("```").count() % 2 == 0)
@@ -104,10 +106,10 @@ fn inside_fence(text: &str) -> Option<&str> {
     let mark = text.chars().next().filter(|c| matches!(c, '`' | '~'))?;
     let opened = text.trim_start_matches(mark);
     let fence = &text[..text.len() - opened.len()];
-    let inside = opened
-        .strip_suffix(fence)
-        .filter(|_| fence.len() >= 3)?
-        .trim_end_matches(mark);
+    if fence.len() < 3 {
+        return None;
+    }
+    let inside = opened.strip_suffix(fence)?.trim_end_matches(mark);
     let is_language = |word: &str| {
         word.trim()
             .chars()

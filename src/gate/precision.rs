@@ -27,40 +27,39 @@ pub fn is_rounded(written: &str) -> bool {
 
 /// The JSON `written` with each number that was rounded as its other neighbour, if any was.
 pub(super) fn rounded_the_other_way(written: &str) -> Option<Value> {
-    let may_round = |token: &[u8]| {
-        token.len() > KEPT_DIGITS
-            || token
-                .windows(2)
-                .any(|pair| pair.eq_ignore_ascii_case(b"e-"))
-    };
-    let tokens = written
-        .as_bytes()
-        .split(|byte| !matches!(byte, b'0'..=b'9' | b'.' | b'e' | b'E' | b'-'));
-    tokens
-        .filter(|token| {
-            token
-                .first()
-                .is_some_and(|first| first.is_ascii_digit() || *first == b'-')
-        })
-        .any(may_round)
-        .then_some(())?;
+    if !may_hold_rounded_number(written) {
+        return None;
+    }
     let moved = STRING_OR_NUMBER.replace_all(written, |token: &Captures<'_>| {
         other_neighbour(&token[0])
             .map_or_else(|| token[0].to_owned(), |number| format!("{number:e}"))
     });
-    (moved != written)
-        .then(|| json::parse(&moved).ok())
-        .flatten()
+    if moved == written {
+        return None;
+    }
+    json::parse(&moved).ok()
 }
 
-/// A rounded number in `written` that the schema may ask more of than its neighbours can tell: they
-/// can both be multiples, or both be whole, when it is not.
+/// A quick test that spares most replies the pattern: is any number long, or very small?
+fn may_hold_rounded_number(written: &str) -> bool {
+    written
+        .as_bytes()
+        .split(|byte| !matches!(byte, b'0'..=b'9' | b'.' | b'e' | b'E' | b'-'))
+        .filter(|token| matches!(token.first(), Some(b'0'..=b'9' | b'-')))
+        .any(|token| {
+            token.len() > KEPT_DIGITS
+                || token
+                    .windows(2)
+                    .any(|pair| pair.eq_ignore_ascii_case(b"e-"))
+        })
+}
+
+/// A rounded number in `written` that its neighbours cannot speak for: they can both be multiples,
+/// or both be whole, when it is not.
 pub(super) fn undecidable<'w>(schema: &Value, written: &'w str) -> Option<&'w str> {
     let schema = schema.to_string();
-    let (asks_multiple, asks_whole) = (
-        schema.contains("\"multipleOf\""),
-        schema.contains("\"integer\""),
-    );
+    let asks_multiple = schema.contains("\"multipleOf\"");
+    let asks_whole = schema.contains("\"integer\"");
     let has_fraction =
         |number| magnitude(number).is_some_and(|(power, digits)| digits.len() as i64 > power);
     STRING_OR_NUMBER
@@ -73,9 +72,13 @@ pub(super) fn undecidable<'w>(schema: &Value, written: &'w str) -> Option<&'w st
         })
 }
 
+/// The float on the far side of `number` from the one that it is read as, if it is rounded.
 fn other_neighbour(number: &str) -> Option<f64> {
     let is_exact_integer = number.parse::<i64>().is_ok() || number.parse::<u64>().is_ok();
-    let read = number.parse::<f64>().ok().filter(|_| !is_exact_integer)?;
+    if is_exact_integer {
+        return None;
+    }
+    let read = number.parse::<f64>().ok()?;
     let size = match magnitude(number).cmp(&magnitude(&format!("{read:e}"))) {
         Ordering::Equal => return None,
         Ordering::Greater => read.abs().next_up(),

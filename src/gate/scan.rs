@@ -1,5 +1,9 @@
-//! Finds the outermost bracketed stretches of a text that mixes prose and JSON.
+//! Finds JSON in a text that mixes it with prose.
+//!
+//! One scan steps from bracket to bracket, and a rule says what each one opens. A gate must see
+//! broken JSON and must not see reasoning, whereas a check of figures reads all that is whole.
 
+use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use super::packaging::reasoning_block;
@@ -11,80 +15,112 @@ const STRAY_BRACKETS: usize = 16;
 /// and `[source: …]` tags. A stretch or a block that never closes runs to the end of the text.
 /// Nothing inside a stretch is ever offered apart from it, unless it may have begun as prose.
 pub(super) fn bracketed(text: &str) -> Vec<&str> {
+    scan(text, any_stretch)
+}
+
+/// The outermost valid JSON objects of `text`. Broken JSON is prose up to its fault.
+pub fn whole_objects(text: &str) -> Vec<&str> {
+    scan(text, whole_object)
+}
+
+/// What a bracket opens, with the number of bytes to step over.
+enum Bracket {
+    /// Nothing that is wanted.
+    Skipped(usize),
+    Closed(usize),
+    /// A stretch with no clear end, which is taken to run to the end of the text.
+    Stray(usize),
+    /// Text that only looked like JSON, as in `[0, 1)`.
+    Prose,
+}
+
+/// `rule` is given the rest of the text from each bracket, tag or escape character.
+fn scan(text: &str, rule: fn(&str) -> Bracket) -> Vec<&str> {
     let mut found = Vec::new();
     let mut strays = 0;
     let mut rest = text;
-    while let Some(start) = rest.find(['{', '[', '<']) {
-        // A tool's coloured output has a `[` in each escape sequence.
-        let is_escape = rest[..start].ends_with('\x1b');
+    while let Some(start) = rest.find(['{', '[', '<', '\x1b']) {
         rest = &rest[start..];
-        match if is_escape {
-            Opening::Skipped(1)
-        } else {
-            opening(rest)
-        } {
-            Opening::Prose if strays < STRAY_BRACKETS => (strays, rest) = (strays + 1, &rest[1..]),
-            Opening::Prose => return [found, vec![rest]].concat(),
-            Opening::Skipped(length) => rest = &rest[length..],
-            Opening::Closed(length) => {
+        let length = match rule(rest) {
+            Bracket::Skipped(length) => length,
+            Bracket::Closed(length) => {
                 found.push(&rest[..length]);
-                rest = &rest[length..];
+                length
             }
-            Opening::Stray(length) => {
+            Bracket::Stray(_) | Bracket::Prose if strays == STRAY_BRACKETS => {
+                found.push(rest);
+                break;
+            }
+            Bracket::Stray(length) => {
                 found.push(rest);
                 strays += 1;
-                rest = if strays > STRAY_BRACKETS {
-                    ""
-                } else {
-                    &rest[length..]
-                };
+                length
             }
-        }
+            Bracket::Prose => {
+                strays += 1;
+                1
+            }
+        };
+        rest = &rest[length..];
     }
     found
 }
 
-/// What a text opens with, and how many bytes to step over.
-enum Opening {
-    Skipped(usize),
-    Closed(usize),
-    /// Where it ends is anyone's guess.
-    Stray(usize),
-    /// A bracket that only looked like JSON, as in `[0, 1)`.
-    Prose,
+fn whole_object(text: &str) -> Bracket {
+    if !text.starts_with('{') {
+        return Bracket::Skipped(1);
+    }
+    let mut unread = text.as_bytes();
+    let parsed = IgnoredAny::deserialize(&mut serde_json::Deserializer::from_reader(&mut unread));
+    let length = text.len() - unread.len();
+    match parsed {
+        Ok(_) => Bracket::Closed(length),
+        // The scan goes on from the fault, as looking inside again would take quadratic time.
+        Err(_) => Bracket::Skipped(text.ceil_char_boundary(length - 1).max(1)),
+    }
 }
 
-fn opening(text: &str) -> Opening {
-    if let Some((inside, after)) = reasoning_block(text) {
-        // Unclosed, or closed inside a JSON string, it is either prose that names the tag or
-        // reasoning that was cut short.
-        let after = after.filter(|_| !ends_inside_object(inside));
-        return after.map_or(Opening::Stray(1), |after| {
-            Opening::Skipped(text.len() - after.len())
+fn any_stretch(text: &str) -> Bracket {
+    // A tool's coloured output has a bracket in each escape sequence.
+    if let Some(escaped) = text.strip_prefix('\x1b') {
+        return Bracket::Skipped(if escaped.starts_with(['{', '[', '<']) {
+            2
+        } else {
+            1
         });
+    }
+    if let Some((inside, after)) = reasoning_block(text) {
+        return match after {
+            Some(after) if !ends_inside_object(inside) => {
+                Bracket::Skipped(text.len() - after.len())
+            }
+            // A block that is unclosed, or closed inside a JSON string, is either prose that names
+            // the tag or reasoning that was cut short.
+            _ => Bracket::Stray(1),
+        };
     }
     if text.starts_with("[source:") {
         let tag = &text[..text.find([']', '\n']).unwrap_or(text.len())];
         return if tag.contains('{') {
-            Opening::Stray(tag.len())
+            Bracket::Stray(tag.len())
         } else {
-            Opening::Skipped(tag.len())
+            Bracket::Skipped(tag.len())
         };
     }
     let is_json = opens_like_json(text);
     if !is_json && !text.starts_with('{') {
-        return Opening::Skipped(1);
+        return Bracket::Skipped(1);
     }
 
     match closed_length(text) {
-        Some(length) => Opening::Closed(length),
-        None if !is_json => Opening::Stray(1),
-        None if is_broken_list_of_numbers(text) => Opening::Prose,
-        None => Opening::Stray(text.len()),
+        Some(length) => Bracket::Closed(length),
+        None if !is_json => Bracket::Stray(1),
+        None if is_broken_list_of_numbers(text) => Bracket::Prose,
+        None => Bracket::Stray(text.len()),
     }
 }
 
-/// Whether it has stopped being JSON before any object in it starts.
+/// Whether `text` opens a list of numbers that stops being JSON before any object in it starts.
 fn is_broken_list_of_numbers(text: &str) -> bool {
     let text = &text[..text.find('{').unwrap_or(text.len())];
     let inside = text.strip_prefix('[').unwrap_or_default().trim_start();

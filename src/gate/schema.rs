@@ -35,8 +35,8 @@ pub struct Schema {
 impl Schema {
     /// Compiles a schema that refers to no file.
     pub fn standalone(document: Value) -> Result<Self, SchemaFault> {
-        // A match that reaches the backtrack limit counts neither way: the validator fails the value
-        // unless it is valid under both outcomes. Patterns without look-around never backtrack.
+        // A match that reaches the backtrack limit counts neither way: the validator fails the
+        // value unless it is valid under both outcomes. Only look-around makes a pattern backtrack.
         let patterns = PatternOptions::fancy_regex().backtrack_limit(BACKTRACK_LIMIT);
         let options = jsonschema::options()
             .offline()
@@ -75,7 +75,7 @@ impl Schema {
         &self.document
     }
 
-    /// Changes whenever the schema, or a file that it refers to, says something else.
+    /// A hash of the document's JSON text, so it also covers the files that the schema refers to.
     pub fn hash(&self) -> &str {
         &self.hash
     }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::Schema;
-use super::json::{self, range_within};
+use super::json::{self, Mistake, range_within};
 use super::packaging::{Packaging, unwrap};
 use super::scan::{bracketed, opens_like_json};
 use super::violation::{offence, violations};
@@ -45,7 +45,7 @@ impl FailureKind {
         }
     }
 
-    /// Asking again would only hit the same token limit or the same refusal.
+    /// Whether asking again can help. It would only hit the same token limit or the same refusal.
     pub fn is_correctable(self) -> bool {
         !matches!(self, Self::Truncated | Self::Refused)
     }
@@ -222,6 +222,7 @@ fn value_errors(schema: &Schema, value: &Value, reply: &str, written: &str) -> V
     violations(schema, value, reply, written)
 }
 
+/// Whether `value` is a copy of the schema, which small models send in place of an answer.
 fn is_echo(schema: &Value, value: &Value) -> bool {
     let properties = schema
         .get("properties")
@@ -237,7 +238,7 @@ fn is_echo(schema: &Value, value: &Value) -> bool {
                 .is_some_and(|keywords| !keywords.is_empty()))
 }
 
-/// The errors of an answer that is not one JSON value: the prose, and those of the value within it.
+/// The errors of an answer that is not one JSON value: its prose, and those of the value in it.
 fn prose_errors(schema: &Schema, reply: &str, answer: &str) -> Vec<ShapeError> {
     let is_json = |stretch: &&str| opens_like_json(stretch) || answer.starts_with(*stretch);
     let Some(written) = bracketed(answer)
@@ -278,8 +279,15 @@ fn prose_errors(schema: &Schema, reply: &str, answer: &str) -> Vec<ShapeError> {
 }
 
 pub(super) fn syntax_error(error: &serde_json::Error, reply: &str, written: &str) -> ShapeError {
-    let (message, offset) = json::explain(error, written);
-    let start = range_within(reply, written).start + offset;
+    let explanation = json::explain(error, written);
+    let message = match explanation.mistake {
+        Mistake::TrailingComma => "a trailing comma",
+        Mistake::Unclosed => "it ends before the value is closed",
+        Mistake::CurlyQuote | Mistake::SingleQuote => "JSON takes only straight double quotes",
+        Mistake::NanOrInfinity => "NaN and Infinity are not JSON numbers",
+        _ => &explanation.parser_message,
+    };
+    let start = range_within(reply, written).start + explanation.offset;
     ShapeError::new(
         FailureKind::BrokenJson,
         message,

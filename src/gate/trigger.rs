@@ -14,7 +14,7 @@ pub enum Trigger {
 }
 
 impl Trigger {
-    /// In the order in which they fire.
+    /// Every trigger, in the order in which they fire.
     pub const ALL: [Self; 4] = [
         Self::PreInput,
         Self::Checkpoint,
@@ -22,7 +22,7 @@ impl Trigger {
         Self::PostOutput,
     ];
 
-    /// It judges a coordinator's task results, so it never fires for an agent without children.
+    /// Whether it judges a coordinator's task results, and so fires only for agents with children.
     pub fn judges_tasks(self) -> bool {
         matches!(self, Self::Checkpoint | Self::PreSynthesis)
     }
@@ -49,9 +49,9 @@ pub enum BindingMode {
     Required,
     /// Its verdict is recorded, and changes nothing.
     Advisory,
-    /// A topology's `required: false` over a workspace binding.
+    /// A topology has set `required: false` on a binding of the workspace.
     OptedOut,
-    /// `enabled: false`.
+    /// The binding has `enabled: false`.
     Disabled,
 }
 

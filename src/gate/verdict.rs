@@ -1,5 +1,6 @@
 //! Reading a verdict: form is forgiven, and meaning is never guessed.
 
+use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -18,18 +19,18 @@ const ITEM_LISTS: [&str; 4] = [
     "violations",
 ];
 
-/// As in "**Verdict:** fail" or "my verdict is fail".
+/// Matches a failing verdict outside JSON, as in "**Verdict:** fail" or "my verdict is fail".
 static OBJECTION_IN_PROSE: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(?i-u)\bverdict[[:punct:]\s]+(is[[:punct:]\s]+)?(fail|needs[ _-]revision)")
         .expect("the pattern is valid")
 });
 
-/// From best to worst, so that the greatest of several counts.
+/// How a check ended. The order is from best to worst, so that the greatest of several counts.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Outcome {
     Pass,
-    /// JSON with no verdict, or with another word.
+    /// The reply is JSON with no verdict, or with another word.
     Unrecognised,
     /// The check could not run.
     Error,
@@ -38,12 +39,12 @@ pub enum Outcome {
 }
 
 impl Outcome {
-    /// The check ran and objected.
+    /// Whether the check ran and objected.
     pub fn is_failure(self) -> bool {
         self >= Self::NeedsRevision
     }
 
-    /// The check gave a verdict, good or bad.
+    /// Whether the check gave a verdict, good or bad.
     pub fn is_usable(self) -> bool {
         self == Self::Pass || self.is_failure()
     }
@@ -72,10 +73,10 @@ impl Outcome {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Verdict {
     pub outcome: Outcome,
-    /// The judge's own, or what kept it from giving a verdict.
+    /// The judge's reasoning, or what kept it from giving a verdict.
     pub reasoning: String,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub items: Vec<Item>,
+    pub items: Vec<FlaggedItem>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub confidence: Option<f64>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -84,7 +85,7 @@ pub struct Verdict {
 
 /// A claim that a judge objects to.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Item {
+pub struct FlaggedItem {
     pub text: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub issue: Option<String>,
@@ -101,7 +102,7 @@ impl Verdict {
         }
     }
 
-    /// A composed skill's verdict: the worst of its parts', with the words of all that share the blame.
+    /// A composed skill's verdict: the worst of its parts', in the words of all that are to blame.
     pub fn combine(parts: Vec<Self>) -> Self {
         let Some(worst) = parts.iter().map(|part| part.outcome).max() else {
             return Self::new(Outcome::Unrecognised, "none of its parts gave a verdict");
@@ -127,9 +128,8 @@ impl Verdict {
         combined
     }
 
-    fn add_items(&mut self, items: impl IntoIterator<Item = Item>) {
-        let mut seen: std::collections::HashSet<String> =
-            self.items.iter().map(|item| item.text.clone()).collect();
+    fn add_items(&mut self, items: impl IntoIterator<Item = FlaggedItem>) {
+        let mut seen: HashSet<String> = self.items.iter().map(|item| item.text.clone()).collect();
         self.items.extend(
             items
                 .into_iter()
@@ -142,15 +142,21 @@ impl Verdict {
 pub fn read_verdict(reply: &str) -> Verdict {
     let (_, reply) = split_reasoning(reply);
     let mut strictest: Option<Verdict> = None;
+    let is_pass = |verdict: &Option<Verdict>| {
+        verdict
+            .as_ref()
+            .is_some_and(|verdict| verdict.outcome == Outcome::Pass)
+    };
     let mut first_object = None;
     let mut hides_a_verdict = false;
     let mut done = 0;
     for stretch in bracketed(reply) {
         let span = json::range_within(reply, stretch);
         let prose = reply.get(done..span.start).unwrap_or_default();
-        hides_a_verdict |= objects_in_prose(prose);
-        if closes_reasoning(prose) {
-            strictest.take_if(|verdict| verdict.outcome == Outcome::Pass);
+        hides_a_verdict |= prose_says_fail(prose);
+        // A pass before the end of a reasoning block was only being considered.
+        if closes_reasoning(prose) && is_pass(&strictest) {
+            strictest = None;
         }
         done = span.end;
         let Some(fields) = fields_of(stretch) else {
@@ -166,14 +172,10 @@ pub fn read_verdict(reply: &str) -> Verdict {
             strictest = Some(verdict);
         }
     }
-    if closes_reasoning(&reply[done..])
-        && strictest
-            .as_ref()
-            .is_some_and(|verdict| verdict.outcome == Outcome::Pass)
-    {
+    if closes_reasoning(&reply[done..]) && is_pass(&strictest) {
         return Verdict::new(Outcome::Error, "its only pass stands in its reasoning");
     }
-    hides_a_verdict |= objects_in_prose(&reply[done..]);
+    hides_a_verdict |= prose_says_fail(&reply[done..]);
     let quote = |text: &str| glimpse(text.trim(), 120);
     match (strictest, first_object) {
         // What could not be read may be the real verdict, and the pass only a quotation.
@@ -196,8 +198,8 @@ pub fn read_verdict(reply: &str) -> Verdict {
     }
 }
 
-/// Most replies have no prose, and a short run need not compile the pattern.
-fn objects_in_prose(prose: &str) -> bool {
+fn prose_says_fail(prose: &str) -> bool {
+    // Most replies have no prose, and then a short run need not compile the pattern.
     !prose.trim().is_empty() && OBJECTION_IN_PROSE.is_match(prose)
 }
 
@@ -264,13 +266,13 @@ fn outcome_of(word: &Value) -> Outcome {
     }
 }
 
-fn item(entry: &Value) -> Option<Item> {
+fn item(entry: &Value) -> Option<FlaggedItem> {
     let field = |name: &str| words(entry.get(name)?);
     let text = field("claim")
         .or_else(|| field("description"))
         .or_else(|| field("issue"))
         .or_else(|| words(entry))?;
-    Some(Item {
+    Some(FlaggedItem {
         issue: field("issue").filter(|issue| *issue != text),
         text,
     })

@@ -6,12 +6,13 @@ use jsonschema::ValidationError;
 use jsonschema::error::ValidationErrorKind as Kind;
 use serde_json::Value;
 
-use super::json::{Locator, range_within};
+use super::json::range_within;
+use super::locate::Locator;
 use super::precision::{KEPT_DIGITS, rounded_the_other_way, undecidable};
 use super::{FailureKind, Schema, ShapeError};
 use crate::text::{child_pointer, shorten};
 
-/// More would bury the first errors, in a correction as on screen.
+/// How many errors are listed. More would bury the first ones, in a correction as on screen.
 const MOST_ERRORS: usize = 25;
 
 pub(super) enum Offence<'a> {
@@ -30,10 +31,15 @@ pub(super) fn offence<'a>(
     if !schema.validator().is_valid(value) {
         return Some(Offence::Reading(Cow::Borrowed(value)));
     }
-    let other = (!value.is_string()).then(|| rounded_the_other_way(written))??;
-    match schema.validator().is_valid(&other) {
-        true => undecidable(schema.document(), written).map(Offence::Digits),
-        false => Some(Offence::Reading(Cow::Owned(other))),
+    // An input that is taken as text holds no numbers, whatever digits it has.
+    if value.is_string() {
+        return None;
+    }
+    let other = rounded_the_other_way(written)?;
+    if schema.validator().is_valid(&other) {
+        undecidable(schema.document(), written).map(Offence::Digits)
+    } else {
+        Some(Offence::Reading(Cow::Owned(other)))
     }
 }
 
@@ -72,7 +78,8 @@ pub(super) fn violations(
         )];
     }
     let whole = range_within(reply, written);
-    let (mut errors, mut locator) = (Vec::<ShapeError>::new(), Locator::new(written));
+    let mut errors = Vec::new();
+    let mut locator = Locator::new(written);
     for error in schema.validator().iter_errors(value).take(MOST_ERRORS) {
         for (kind, pointer, message) in describe(&error)
             .into_iter()
@@ -107,6 +114,7 @@ pub(super) fn violations(
     errors
 }
 
+/// The kind, pointer and message of each error that the validator reports as one.
 fn describe(error: &ValidationError<'_>) -> Vec<(FailureKind, String, String)> {
     let pointer = error.instance_path().as_str();
     let found = shorten(&error.instance().to_string(), 60).into_owned();

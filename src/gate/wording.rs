@@ -12,11 +12,11 @@ const CONTRACT: &str = include_str!("../../assets/prompts/contract.txt");
 
 /// The part of a system prompt that states the output schema.
 pub fn contract(schema: &Schema) -> String {
-    let unknown = match allows_unknown_status(schema) {
-        true => {
-            "- If you lack the information to answer, set \"status\" to \"unknown\" and say why. Do not guess.\n"
-        }
-        false => "",
+    let unknown = if allows_unknown_status(schema) {
+        "- If you lack the information to answer, set \"status\" to \"unknown\" and say why. \
+         Do not guess.\n"
+    } else {
+        ""
     };
     format!(
         "{}\n{unknown}\nSchema:\n{}",
@@ -38,7 +38,8 @@ fn allows_unknown_status(schema: &Schema) -> bool {
 pub fn correction(errors: &[ShapeError]) -> String {
     let list: String = errors.iter().map(|error| format!("- {error}\n")).collect();
     format!(
-        "Your reply does not meet the output schema:\n{list}\nSend the whole corrected JSON value, and nothing else."
+        "Your reply does not meet the output schema:\n{list}\n\
+         Send the whole corrected JSON value, and nothing else."
     )
 }
 
@@ -61,12 +62,10 @@ pub fn feedback<'a>(
     for (skill, verdict) in failures {
         text += &format!("\n[{skill}]: {}\n", verdict.reasoning);
         for item in &verdict.items {
-            let issue = item
-                .issue
-                .as_ref()
-                .map(|issue| format!(": {issue}"))
-                .unwrap_or_default();
-            text += &format!("  - {}{issue}\n", item.text);
+            text += &match &item.issue {
+                Some(issue) => format!("  - {}: {issue}\n", item.text),
+                None => format!("  - {}\n", item.text),
+            };
         }
     }
     format!("{text}\n{request}")
@@ -100,6 +99,7 @@ pub fn titled(tag: &str, attributes: &[(&str, &str)]) -> String {
 /// The `input` argument that SwarmKit gives a tool-backed check.
 pub fn envelope(trigger: &str, agent: &str, content: &str) -> String {
     format!(
-        "Trigger: {trigger}\nAgent: {agent}\n\n--- CONTENT TO EVALUATE ---\n{content}\n--- END CONTENT ---"
+        "Trigger: {trigger}\nAgent: {agent}\n\n\
+         --- CONTENT TO EVALUATE ---\n{content}\n--- END CONTENT ---"
     )
 }

@@ -3,7 +3,7 @@
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 
-use super::{ModelChoice, Reply, Request};
+use super::{ModelChoice, ModelError, Reply, Request};
 
 #[async_trait]
 pub trait Backend: Send + Sync {
@@ -53,10 +53,5 @@ pub struct Sent {
     pub notes: Vec<String>,
 }
 
-/// A call that gave no reply, worded so that a person can act on it.
-#[derive(Debug, Clone, thiserror::Error)]
-#[error("{0}")]
-pub struct ModelError(pub String);
-
-/// Whoever follows a call.
+/// The callback that is told of a call's progress.
 pub(super) type Listener<'a> = &'a (dyn Fn(Progress) + Send + Sync);

@@ -23,7 +23,7 @@ pub struct Request {
     pub system: String,
     pub messages: Vec<Arc<Message>>,
     pub tools: Vec<ToolSpec>,
-    /// Asks for native structured output. Never set beside `tools`.
+    /// The schema to ask for as native structured output. It is never set beside `tools`.
     pub schema: Option<Arc<Value>>,
     /// The agent or skill that makes the call.
     pub speaker: String,
@@ -75,7 +75,7 @@ pub struct ToolSpec {
 pub struct ToolCall {
     pub id: String,
     pub name: String,
-    /// As the model wrote them, which need not be valid JSON.
+    /// The arguments as the model wrote them, which need not be valid JSON.
     pub arguments: String,
 }
 
@@ -90,7 +90,7 @@ impl ToolCall {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Reply {
-    /// For a refusal, its wording.
+    /// The answer, or the wording of a refusal.
     pub text: String,
     #[serde(skip_serializing_if = "String::is_empty")]
     pub reasoning: String,
@@ -114,9 +114,9 @@ pub enum Finish {
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub struct Usage {
-    /// Cached tokens included, once.
+    /// All the tokens that were read, including those from the cache.
     pub input_tokens: u64,
-    /// Reasoning tokens included.
+    /// All the tokens that were written, including those of reasoning.
     pub output_tokens: u64,
     /// How many of `input_tokens` came from the provider's cache.
     pub cached_tokens: u64,

@@ -1,18 +1,24 @@
-//! Model backends: one trait, one file per wire format, one shared transport.
+//! Calls models.
 //!
-//! `router` hands a request to `scripted` or to `transport`. That asks `providers` where it goes,
-//! and `wire` how to write it and how to read the reply.
+//! The engine knows only the [`Backend`] trait and the types in `conversation`, which belong to no
+//! provider. `router` implements the trait, and hands each request to `scripted` or to `http`.
+//! That asks `providers` where the request goes, and `wire` how to write it and read the reply.
+//!
+//! A stored reply is found by a hash of [`Backend::identity`] and the serialised [`Request`]. A
+//! change to the bytes of either keeps every stored run from being replayed.
 
 mod backend;
 mod conversation;
+mod error;
+mod http;
 mod providers;
 mod router;
 mod scripted;
-mod transport;
 mod wire;
 
-pub use backend::{Backend, ModelError, Progress, Sent};
+pub use backend::{Backend, Progress, Sent};
 pub use conversation::{Finish, Message, ModelChoice, Reply, Request, ToolCall, ToolSpec, Usage};
+pub use error::ModelError;
 pub use providers::{ProviderFault, ProviderSpec, Providers};
 pub use router::Connections;
 pub use scripted::{Pace, Script};

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 
+use super::http::HttpCaller;
 use super::scripted::Scripted;
-use super::transport::Transport;
 use super::{
     Backend, ModelChoice, ModelError, Pace, Progress, Providers, Reply, Request, SCRIPTED, Script,
 };
@@ -13,7 +13,7 @@ use super::{
 /// What outlives a run: open connections, and what each model was found to refuse.
 #[derive(Default)]
 pub struct Connections {
-    transport: Arc<Transport>,
+    http: Arc<HttpCaller>,
 }
 
 impl Connections {
@@ -27,7 +27,7 @@ impl Connections {
         Arc::new(Router {
             providers,
             scripted: Scripted { script, pace },
-            transport: self.transport.clone(),
+            http: self.http.clone(),
         })
     }
 }
@@ -35,7 +35,7 @@ impl Connections {
 struct Router {
     providers: Arc<Providers>,
     scripted: Scripted,
-    transport: Arc<Transport>,
+    http: Arc<HttpCaller>,
 }
 
 #[async_trait]
@@ -66,7 +66,7 @@ impl Backend for Router {
         match request.model.provider.as_str() {
             SCRIPTED => self.scripted.complete(request, progress).await,
             _ => {
-                self.transport
+                self.http
                     .complete(&self.providers.endpoint(&request.model)?, request, progress)
                     .await
             }

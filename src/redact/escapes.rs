@@ -12,7 +12,7 @@ pub(super) struct Unescaped {
 }
 
 impl Unescaped {
-    /// An escape that `written` breaks off in is left out.
+    /// Reads `written`. If it breaks off inside an escape, that escape is left out.
     pub fn of(written: &str) -> Self {
         let mut read = Self {
             text: String::new(),
@@ -48,7 +48,8 @@ impl Unescaped {
     }
 }
 
-/// The character that `text` opens with an escape of, and the rest. None if more text could change it.
+/// The character of the escape that `text` opens with, and the rest of `text`. There is none while
+/// more text could change the character.
 fn character(text: &str) -> Option<(char, &str)> {
     let (first, rest) = code_unit(text)?;
     if (0xd800..0xdc00).contains(&first) && (rest.is_empty() || rest.starts_with('\\')) {

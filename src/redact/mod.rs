@@ -1,4 +1,8 @@
 //! Hides secrets in any text that leaves the engine or the loader.
+//!
+//! `names` says which variables, headers and URL parts hold secrets, and a [`Redactor`] is built
+//! from their values. It finds a secret as it is written, through any depth of JSON `escapes`, and
+//! where a message cut it short. For a stream, it holds back what may be the start of one.
 
 mod escapes;
 mod names;
@@ -50,6 +54,7 @@ impl Redactor {
         Self::new(&[&self.spellings, more].concat())
     }
 
+    /// Whether it has no secret to hide.
     pub fn is_idle(&self) -> bool {
         self.finder.is_none()
     }
@@ -80,20 +85,25 @@ impl Redactor {
                 *text = self.text(text).into_owned();
                 true
             }
-            Value::Array(items) => items
-                .iter_mut()
-                .fold(false, |found, item| self.value(item) | found),
+            Value::Array(items) => {
+                let mut found = false;
+                for item in items {
+                    found |= self.value(item);
+                }
+                found
+            }
             Value::Object(entries) => {
-                let in_keys = entries.keys().any(|key| self.finds(key));
-                if in_keys {
+                let mut found = entries.keys().any(|key| self.finds(key));
+                if found {
                     let renamed = std::mem::take(entries)
                         .into_iter()
                         .map(|(key, item)| (self.text(&key).into_owned(), item));
                     *entries = renamed.collect();
                 }
-                entries
-                    .values_mut()
-                    .fold(in_keys, |found, item| self.value(item) | found)
+                for item in entries.values_mut() {
+                    found |= self.value(item);
+                }
+                found
             }
             _ => false,
         }

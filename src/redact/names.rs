@@ -2,7 +2,7 @@
 
 use percent_encoding::percent_decode_str;
 
-/// Last words that make a name one of where a secret is kept, not of the secret.
+/// A name that ends in one of these words says where a secret is kept, and does not hold it.
 const POINTERS: [&str; 10] = [
     "file", "path", "dir", "url", "uri", "endpoint", "name", "id", "type", "mode",
 ];
@@ -22,8 +22,8 @@ fn words(name: &str) -> Vec<String> {
         .collect()
 }
 
-/// For a variable or a property. `API_KEY` and `db.authToken` do; `KEYWORDS`, `TOKENIZER` and
-/// `max_tokens` do not.
+/// Whether the name of a variable or a property suggests a secret. `API_KEY` and `db.authToken` do;
+/// `KEYWORDS`, `TOKENIZER` and `max_tokens` do not.
 pub fn looks_secret(name: &str) -> bool {
     let is_secret = |word: &String| {
         ["key", "keys", "token"]
@@ -34,7 +34,8 @@ pub fn looks_secret(name: &str) -> bool {
     words(name).iter().any(is_secret) || whole.contains("secret") || whole.contains("passw")
 }
 
-/// For a header, a query parameter or an `env` entry: also `Cookie` and `X-Auth`, but not `TOKEN_FILE`.
+/// Whether a header, a query parameter or an `env` entry of this name holds a credential. Unlike
+/// `looks_secret`, it counts `Cookie` and `X-Auth`, and not `TOKEN_FILE`.
 pub fn holds_credential(name: &str) -> bool {
     let words = words(name);
     let signs_in = |word: &String| {
@@ -49,7 +50,8 @@ pub fn holds_credential(name: &str) -> bool {
             .is_some_and(|last| POINTERS.contains(&last.as_str()))
 }
 
-/// The password and the credential parameters of the URL that `text` ends in, as written and as decoded.
+/// The password and the credential parameters of the URL that `text` ends in, each as it is written
+/// and as it is decoded.
 pub fn credentials_in_url(text: &str) -> Vec<String> {
     let Some(scheme_end) = text.find("://") else {
         return Vec::new();

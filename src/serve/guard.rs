@@ -14,6 +14,13 @@ use subtle::ConstantTimeEq;
 use super::{Problem, Settings, TOKEN_VARIABLE};
 use crate::session::Session;
 
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "the workspace declares `server.auth`: start the server with {TOKEN_VARIABLE} set, \
+     which takes its place"
+)]
+struct SignInWithoutToken;
+
 pub(super) struct Guard {
     names: Vec<String>,
     is_loopback: bool,
@@ -48,7 +55,8 @@ impl Guard {
             .filter(|token| !token.is_empty());
         anyhow::ensure!(
             is_loopback || token.is_some(),
-            "other machines can reach {}: set {TOKEN_VARIABLE} to the bearer token that clients must send",
+            "other machines can reach {}: set {TOKEN_VARIABLE} to the bearer token that \
+             clients must send",
             settings.host
         );
         let names = [
@@ -62,16 +70,15 @@ impl Guard {
             token: token.map(str::to_owned),
             session,
         };
-        guard.keeps_declared_sign_in().map_err(anyhow::Error::msg)?;
+        guard.keeps_declared_sign_in()?;
         Ok(guard)
     }
 
-    /// A save can declare one while the server runs.
-    fn keeps_declared_sign_in(&self) -> Result<(), String> {
+    /// Refuses to serve openly a workspace that declares a sign-in. It is checked on every request,
+    /// since a save can declare one while the server runs.
+    fn keeps_declared_sign_in(&self) -> Result<(), SignInWithoutToken> {
         if self.token.is_none() && self.session.workspace().wants_sign_in {
-            return Err(format!(
-                "the workspace declares `server.auth`: start the server with {TOKEN_VARIABLE} set, which takes its place"
-            ));
+            return Err(SignInWithoutToken);
         }
         Ok(())
     }
@@ -102,7 +109,7 @@ impl Guard {
             ));
         }
         self.keeps_declared_sign_in()
-            .map_err(|reason| Problem::new(StatusCode::FORBIDDEN, reason))?;
+            .map_err(|reason| Problem::new(StatusCode::FORBIDDEN, reason.to_string()))?;
         let Some(token) = &self.token else {
             return Ok(());
         };
@@ -120,7 +127,7 @@ impl Guard {
         }
     }
 
-    /// A stranger can point a name of their own at this machine, but not an address.
+    /// Whether `host` means this server. A stranger can point a name at it, but not an address.
     fn is_own(&self, host: &str) -> bool {
         let address = host.trim_matches(['[', ']']).parse::<IpAddr>();
         address.is_ok_and(|address| address.is_loopback() || !self.is_loopback)

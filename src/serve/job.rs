@@ -13,7 +13,7 @@ pub struct Job {
     pub topology: String,
     input: String,
     started_ms: i64,
-    /// Set once it has ended.
+    /// How the run ended, once it has.
     pub summary: Option<Summary>,
 }
 
@@ -28,7 +28,7 @@ pub(super) struct Listing {
 }
 
 impl Listing {
-    /// `end` is its status and its duration in milliseconds.
+    /// `end` is the run's status and its duration in milliseconds, once it has ended.
     pub fn new(
         job_id: String,
         topology: String,
@@ -138,7 +138,7 @@ impl Job {
     }
 }
 
-/// Only a run that passed is `completed`.
+/// A job's status as clients read it. Only a run that passed is `completed`.
 pub(super) fn status_word(status: Option<Status>) -> &'static str {
     match status {
         None => "running",
@@ -147,7 +147,7 @@ pub(super) fn status_word(status: Option<Status>) -> &'static str {
     }
 }
 
-/// Of fixed width, so that text order is time order.
+/// A time of fixed width, so that text order is time order.
 fn timestamp(unix_ms: i64) -> String {
     format!(
         "{:.3}",

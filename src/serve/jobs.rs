@@ -20,32 +20,35 @@ use crate::store::{self, Filter, History};
 /// How many ended jobs stay in memory when the history could not take them.
 const MOST_UNSTORED: usize = 256;
 
-/// Each reader of the history is a thread with a connection of its own.
+/// How many requests read the history at once. Each takes a thread and a connection of its own.
 const READERS: usize = 2;
 
 pub(super) struct Jobs {
     pub session: Arc<Session>,
     settings: Settings,
-    held: Mutex<IndexMap<String, Held>>,
+    in_memory: Mutex<IndexMap<String, JobHandle>>,
+    /// One permit for each run that may be in flight.
     seats: Arc<Semaphore>,
     readers: Semaphore,
     tasks: TaskTracker,
 }
 
-/// A job that is in memory.
+/// The means to follow and to cancel a job that is in memory.
 #[derive(Clone)]
-pub(super) struct Held {
-    pub progress: watch::Receiver<Progress>,
+pub(super) struct JobHandle {
+    pub state: watch::Receiver<JobState>,
     pub cancel: CancellationToken,
 }
 
+/// What has happened in a job so far.
 #[derive(Default)]
-pub(super) struct Progress {
+pub(super) struct JobState {
+    /// The job, once its run has started.
     pub job: Option<Job>,
     pub events: Vec<Event>,
 }
 
-impl Progress {
+impl JobState {
     pub fn status(&self) -> Option<Status> {
         self.job.as_ref()?.status()
     }
@@ -58,7 +61,7 @@ impl Progress {
     }
 }
 
-impl Held {
+impl JobHandle {
     pub async fn started(self) -> Result<Job, Problem> {
         self.once(|_| true).await
     }
@@ -68,13 +71,13 @@ impl Held {
     }
 
     async fn once(mut self, is_ready: fn(&Job) -> bool) -> Result<Job, Problem> {
-        let progress = self
-            .progress
-            .wait_for(|progress| progress.job.as_ref().is_some_and(is_ready))
+        let state = self
+            .state
+            .wait_for(|state| state.job.as_ref().is_some_and(is_ready))
             .await;
-        progress
+        state
             .ok()
-            .and_then(|progress| progress.job.clone())
+            .and_then(|state| state.job.clone())
             .ok_or_else(|| Problem::internal("the run never started"))
     }
 }
@@ -85,14 +88,14 @@ impl Jobs {
             session,
             seats: Arc::new(Semaphore::new(settings.most_runs)),
             settings,
-            held: Mutex::default(),
+            in_memory: Mutex::default(),
             readers: Semaphore::new(READERS),
             tasks: TaskTracker::new(),
         }
     }
 
     /// Starts a run, with no approvals. It goes on whether or not its client stays.
-    pub fn start(self: &Arc<Self>, topology: String, input: String) -> Result<Held, Problem> {
+    pub fn start(self: &Arc<Self>, topology: String, input: String) -> Result<JobHandle, Problem> {
         if self.tasks.is_closed() {
             return Err(Problem::new(
                 StatusCode::SERVICE_UNAVAILABLE,
@@ -115,26 +118,29 @@ impl Jobs {
             ..RunRequest::default()
         };
         let prepared = self.session.prepare(request)?;
-        let (reporter, progress) = watch::channel(Progress::default());
-        let held = Held {
-            progress,
+        let (reporter, state) = watch::channel(JobState::default());
+        let handle = JobHandle {
+            state,
             cancel: prepared.canceller(),
         };
-        self.table().insert(prepared.id().to_owned(), held.clone());
+        self.table()
+            .insert(prepared.id().to_owned(), handle.clone());
         self.tasks
             .spawn(self.clone().see_through(prepared, reporter, seat));
-        Ok(held)
+        Ok(handle)
     }
 
+    /// Runs a job to its end, and forgets it once the history has it.
     async fn see_through(
         self: Arc<Self>,
         run: PreparedRun,
-        reporter: watch::Sender<Progress>,
+        reporter: watch::Sender<JobState>,
         seat: OwnedSemaphorePermit,
     ) {
-        let (id, relay) = (run.id().to_owned(), reporter.clone());
+        let id = run.id().to_owned();
+        let relay = reporter.clone();
         let running = run.run(Box::new(move |event| {
-            relay.send_modify(|progress| progress.add(event))
+            relay.send_modify(|state| state.add(event))
         }));
         let summary = tokio::spawn(running).await.unwrap_or_else(|fault| {
             Summary::unanswered(Status::Interrupted, Some(fault.to_string()))
@@ -145,34 +151,36 @@ impl Jobs {
                 .stored(&id)
                 .await
                 .is_ok_and(|job| job.status() == Some(summary.status));
-        // Before anyone hears of the end, so that a client at the limit can start its next run.
+        // The seat is freed before anyone hears of the end, so that a client at the limit can start
+        // its next run.
         drop(seat);
-        reporter.send_modify(|progress| {
-            progress
-                .job
-                .iter_mut()
-                .for_each(|job| job.summary = Some(summary.clone()))
+        reporter.send_modify(|state| {
+            if let Some(job) = &mut state.job {
+                job.summary = Some(summary);
+            }
         });
-        reporter.borrow().job.iter().for_each(self.settings.on_end);
+        if let Some(job) = &reporter.borrow().job {
+            (self.settings.on_end)(job);
+        }
         let mut table = self.table();
         if is_stored {
             table.shift_remove(&id);
         } else if table.len() > self.settings.most_runs + MOST_UNSTORED
             && let Some(oldest) = table
                 .values()
-                .position(|held| held.progress.borrow().status().is_some())
+                .position(|handle| handle.state.borrow().status().is_some())
         {
             table.shift_remove_index(oldest);
         }
     }
 
-    pub fn held(&self, id: &str) -> Option<Held> {
+    pub fn handle(&self, id: &str) -> Option<JobHandle> {
         self.table().get(id).cloned()
     }
 
     pub async fn get(&self, id: &str) -> Result<Job, Problem> {
-        match self.held(id) {
-            Some(held) => held.started().await,
+        match self.handle(id) {
+            Some(handle) => handle.started().await,
             None => self.stored(id).await,
         }
     }
@@ -180,12 +188,12 @@ impl Jobs {
     /// Cancels a job, and gives it once it has ended.
     pub async fn stop(&self, id: &str) -> Result<Job, Problem> {
         let job = match self
-            .held(id)
-            .filter(|held| held.progress.borrow().status().is_none())
+            .handle(id)
+            .filter(|handle| handle.state.borrow().status().is_none())
         {
-            Some(held) => {
-                held.cancel.cancel();
-                match held.ended().await? {
+            Some(handle) => {
+                handle.cancel.cancel();
+                match handle.ended().await? {
                     job if job.status() == Some(Status::Cancelled) => return Ok(job),
                     job => job,
                 }
@@ -203,15 +211,19 @@ impl Jobs {
         ))
     }
 
-    /// Newest first.
+    /// The newest `limit` jobs, newest first.
     pub async fn list(&self, limit: usize) -> Result<Vec<Listing>, Problem> {
-        let listing = |held: &Held| held.progress.borrow().job.as_ref().map(Job::listing);
+        let listing = |handle: &JobHandle| handle.state.borrow().job.as_ref().map(Job::listing);
         let mut all: Vec<Listing> = self.table().values().rev().filter_map(listing).collect();
-        let held: HashSet<String> = all.iter().map(|job| job.job_id.clone()).collect();
+        let listed: HashSet<String> = all.iter().map(|job| job.job_id.clone()).collect();
         let stored = self
             .read(move |session| served_runs(&session.history(), limit))
             .await?;
-        all.extend(stored.into_iter().filter(|job| !held.contains(&job.job_id)));
+        all.extend(
+            stored
+                .into_iter()
+                .filter(|job| !listed.contains(&job.job_id)),
+        );
         all.sort_by(|a, b| b.created_at.cmp(&a.created_at));
         all.truncate(limit);
         Ok(all)
@@ -219,22 +231,26 @@ impl Jobs {
 
     pub async fn cancel_all(&self) {
         self.tasks.close();
-        self.table().values().for_each(|held| held.cancel.cancel());
+        for handle in self.table().values() {
+            handle.cancel.cancel();
+        }
         self.tasks.wait().await;
     }
 
+    /// Reads the history on a blocking thread.
     pub async fn read<T: Send + 'static>(
         &self,
         read: impl FnOnce(&Session) -> Result<T, store::Error> + Send + 'static,
     ) -> Result<T, Problem> {
-        let (session, _turn) = (self.session.clone(), self.readers.acquire().await);
+        let session = self.session.clone();
+        let _turn = self.readers.acquire().await;
         tokio::task::spawn_blocking(move || read(&session))
             .await
             .map_err(Problem::internal)?
             .map_err(Problem::internal)
     }
 
-    /// Only a run that a server started is a job, and only under its whole id.
+    /// A job from the history. Only a run that a server started is one, under its whole id.
     async fn stored(&self, id: &str) -> Result<Job, Problem> {
         let wanted = id.to_owned();
         let run = self.read(move |session| match session.history().find(&wanted) {
@@ -249,8 +265,8 @@ impl Jobs {
         Ok(Job::new(&run.header, run.summary))
     }
 
-    fn table(&self) -> MutexGuard<'_, IndexMap<String, Held>> {
-        self.held.lock()
+    fn table(&self) -> MutexGuard<'_, IndexMap<String, JobHandle>> {
+        self.in_memory.lock()
     }
 }
 

@@ -1,4 +1,9 @@
-//! A workspace's topologies over HTTP and A2A. Every run starts through [`Session::prepare`].
+//! Serves a workspace's topologies over HTTP and A2A.
+//!
+//! The `guard` sees every request first. `routes`, with its `stream` of events, and `a2a` are two
+//! protocols over the same `jobs`, which starts each run through [`Session::prepare`] and finds it
+//! again, in memory or in the history. A `job` is a run as a client sees it, and gives an answer
+//! only if the run passed. A refusal is a `problem`, which each protocol words in its own form.
 
 mod a2a;
 mod guard;
@@ -6,6 +11,7 @@ mod job;
 mod jobs;
 mod problem;
 mod routes;
+mod stream;
 
 use std::net::SocketAddr;
 use std::sync::Arc;

@@ -40,8 +40,12 @@ impl From<Refusal> for Problem {
             Refusal::UnknownTopology(_) => (StatusCode::NOT_FOUND, Vec::new()),
             Refusal::Broken(problems) => {
                 let errors = problems.into_iter().map(|problem| {
-                    json!({"code": problem.code, "message": problem.message,
-                           "location": problem.location.to_string(), "suggestion": problem.suggestion})
+                    json!({
+                        "code": problem.code,
+                        "message": problem.message,
+                        "location": problem.location.to_string(),
+                        "suggestion": problem.suggestion,
+                    })
                 });
                 (StatusCode::SERVICE_UNAVAILABLE, errors.collect())
             }
@@ -51,9 +55,9 @@ impl From<Refusal> for Problem {
                 } else {
                     Vec::new()
                 };
-                let errors = errors.into_iter().map(
-                    |error| json!({"field": error.pointer, "kind": error.kind, "message": error.message}),
-                );
+                let errors = errors.into_iter().map(|error| {
+                    json!({"field": error.pointer, "kind": error.kind, "message": error.message})
+                });
                 (StatusCode::UNPROCESSABLE_ENTITY, errors.collect())
             }
         };
@@ -89,10 +93,11 @@ impl IntoResponse for Problem {
 /// `body` with the header that tells a client what to do about `status`.
 pub(super) fn refusal(status: StatusCode, body: Value) -> Response {
     let mut response = (status, Json(body)).into_response();
-    response.headers_mut().extend(match status {
-        StatusCode::UNAUTHORIZED => Some((WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"))),
-        StatusCode::TOO_MANY_REQUESTS => Some((RETRY_AFTER, HeaderValue::from_static("1"))),
-        _ => None,
-    });
+    let headers = response.headers_mut();
+    if status == StatusCode::UNAUTHORIZED {
+        headers.insert(WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
+    } else if status == StatusCode::TOO_MANY_REQUESTS {
+        headers.insert(RETRY_AFTER, HeaderValue::from_static("1"));
+    }
     response
 }

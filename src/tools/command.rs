@@ -1,8 +1,6 @@
 //! Running a program to its end, within limits of time and output.
 
-use std::io;
-use std::process::ExitStatus;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use regex::{Captures, Regex};
@@ -13,7 +11,7 @@ use tokio::time::sleep;
 
 use super::log::Log;
 use super::process::{Pipes, Process};
-use super::{CommandSpec, OutputParse, Program, ToolOutput};
+use super::{CommandError, CommandSpec, OutputParse, Program, ToolError, ToolOutput};
 
 /// How long a process that the program left behind may keep the output open.
 const STRAGGLER_WAIT: Duration = Duration::from_secs(1);
@@ -33,15 +31,12 @@ impl CommandSpec {
     /// The names of the `{name}` placeholders in `argv`, each once.
     pub fn placeholders(&self) -> Vec<&str> {
         let mut names = Vec::new();
-        for found in self
-            .program
-            .argv
-            .iter()
-            .flat_map(|word| PLACEHOLDER.captures_iter(word))
-        {
-            let (_, [name]) = found.extract();
-            if !names.contains(&name) {
-                names.push(name);
+        for word in &self.program.argv {
+            for found in PLACEHOLDER.captures_iter(word) {
+                let (_, [name]) = found.extract();
+                if !names.contains(&name) {
+                    names.push(name);
+                }
             }
         }
         names
@@ -55,39 +50,27 @@ impl CommandSpec {
             supervise(&program, stdin, self.timeout, self.max_output_bytes, &log).await
         };
         match ran.await {
-            Ok((0, stdout)) => match self.parsed(stdout) {
-                Ok(text) => ToolOutput {
-                    text,
-                    error: None,
-                    log: log.take_new(),
-                },
-                Err(error) => ToolOutput::failed(error, log.take_new()),
-            },
-            Ok((code, text)) => {
-                let error = log.explain(&format!(
-                    "`{}` exited with code {code}",
-                    self.program.name()
-                ));
+            Ok((0, stdout)) => ToolOutput::new(self.parsed(stdout), log.take_new()),
+            Ok((code, stdout)) => {
+                let error = self.program.failure(CommandError::ExitCode(code), &log);
                 ToolOutput {
-                    text,
-                    error: Some(error),
-                    log: log.take_new(),
+                    text: stdout,
+                    ..ToolOutput::new(Err(error), log.take_new())
                 }
             }
-            Err(error) => ToolOutput::failed(error, log.take_new()),
+            Err(error) => ToolOutput::new(Err(error), log.take_new()),
         }
     }
 
     /// The program with its placeholders filled. A value never becomes more than one argument.
-    fn filled(&self, arguments: &Map<String, Value>) -> Result<Program, String> {
+    fn filled(&self, arguments: &Map<String, Value>) -> Result<Program, ToolError> {
         let mut missing = self.placeholders();
         missing.retain(|name| arguments.get(*name).is_none_or(Value::is_null));
         if !missing.is_empty() {
-            return Err(format!(
-                "`{}` needs a value for `{}`",
-                self.program.name(),
-                missing.join("`, `")
-            ));
+            return Err(ToolError::MissingArguments {
+                program: self.program.name().to_owned(),
+                names: missing.into_iter().map(str::to_owned).collect(),
+            });
         }
         let value = |found: &Captures<'_>| match &arguments[&found[1]] {
             Value::String(text) => text.clone(),
@@ -104,15 +87,15 @@ impl CommandSpec {
         })
     }
 
-    fn parsed(&self, stdout: String) -> Result<String, String> {
+    fn parsed(&self, stdout: String) -> Result<String, ToolError> {
         match self.parse {
             OutputParse::Text => Ok(stdout),
             OutputParse::Json => match serde_json::from_str::<IgnoredAny>(&stdout) {
                 Ok(_) => Ok(stdout),
-                Err(error) => Err(format!(
-                    "`{}` declares `parse: json`, but its output is not JSON: {error}",
-                    self.program.name()
-                )),
+                Err(error) => Err(ToolError::NotJson {
+                    program: self.program.name().to_owned(),
+                    cause: Arc::new(error),
+                }),
             },
             OutputParse::Lines => Ok(stdout
                 .lines()
@@ -124,13 +107,13 @@ impl CommandSpec {
 }
 
 impl Program {
-    /// Runs the program as it is written. An error means that it did not reach an exit code of its own.
+    /// Runs the program as it is written. It is an error only if it gives no exit code of its own.
     pub async fn run(
         &self,
         stdin: &str,
         timeout: Duration,
         max_output: usize,
-    ) -> Result<Exited, String> {
+    ) -> Result<Exited, ToolError> {
         let log = Log::default();
         let (code, stdout) = supervise(self, stdin, timeout, max_output, &log).await?;
         Ok(Exited {
@@ -139,42 +122,45 @@ impl Program {
             stderr: log.take_new(),
         })
     }
+
+    fn failure(&self, cause: CommandError, log: &Log) -> ToolError {
+        ToolError::Command {
+            program: self.name().to_owned(),
+            cause,
+            log: log.end(),
+        }
+    }
 }
 
-/// The exit code and the standard output.
+/// Starts `program`, and gives its exit code and standard output if it ends in time.
 async fn supervise(
     program: &Program,
     input: &str,
     timeout: Duration,
     max_output: usize,
     log: &Log,
-) -> Result<(i32, String), String> {
+) -> Result<(i32, String), ToolError> {
     let (process, pipes) = Process::start(program)?;
-    let problem =
-        match tokio::time::timeout(timeout, communicate(process, pipes, input, max_output, log))
-            .await
-        {
-            Err(_) => format!("timed out after {timeout:?}"),
-            Ok(Err(error)) => error.to_string(),
-            Ok(Ok((status, stdout))) => match status.code() {
-                Some(code) => return Ok((code, String::from_utf8_lossy(&stdout).into_owned())),
-                None => format!("was killed ({status})"),
-            },
-        };
-    Err(log.explain(&format!("`{}` {problem}", program.name())))
+    let talking = communicate(process, pipes, input, max_output, log);
+    tokio::time::timeout(timeout, talking)
+        .await
+        .unwrap_or(Err(CommandError::TimedOut(timeout)))
+        .map_err(|cause| program.failure(cause, log))
 }
 
+/// Writes the input and reads both outputs at once, since a full pipe would block the program.
 async fn communicate(
     mut process: Process,
-    Pipes {
-        mut stdin,
-        stdout,
-        mut stderr,
-    }: Pipes,
+    pipes: Pipes,
     input: &str,
     max_output: usize,
     log: &Log,
-) -> io::Result<(ExitStatus, Vec<u8>)> {
+) -> Result<(i32, String), CommandError> {
+    let Pipes {
+        mut stdin,
+        stdout,
+        mut stderr,
+    } = pipes;
     let mut output = Vec::new();
     let write_input = async move {
         // A program is free not to read its input.
@@ -185,9 +171,7 @@ async fn communicate(
         let mut bounded = stdout.take((max_output as u64).saturating_add(1));
         while bounded.read_buf(&mut output).await? > 0 {}
         if output.len() > max_output {
-            return Err(io::Error::other(format!(
-                "printed more than its limit of {max_output} bytes"
-            )));
+            return Err(CommandError::TooMuchOutput(max_output));
         }
         Ok(())
     };
@@ -208,5 +192,7 @@ async fn communicate(
         piped = async { tokio::try_join!(write_input, read_output, read_log) } => { piped?; }
         () = only_stragglers_left => {}
     }
-    Ok((process.child.wait().await?, output))
+    let status = process.child.wait().await?;
+    let code = status.code().ok_or(CommandError::Killed(status))?;
+    Ok((code, String::from_utf8_lossy(&output).into_owned()))
 }

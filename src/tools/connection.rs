@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::error::Error;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
@@ -23,19 +24,21 @@ use tokio::time::timeout;
 
 use super::log::Log;
 use super::stdio::ChildServer;
-use super::{ServerSpec, ToolInfo, ToolOutput, Transport, http, result};
+use super::{
+    ServerError, ServerSpec, StartError, ToolError, ToolInfo, ToolOutput, Transport, http, result,
+};
 
 /// Long enough for a launcher such as `npx` or `uvx` to fetch the server first.
 const START_TIMEOUT: Duration = Duration::from_secs(60);
 const GOODBYE_TIMEOUT: Duration = Duration::from_secs(1);
 const MAX_TOOL_PAGES: usize = 1000;
 
-type Session = RunningService<RoleClient, Client>;
+type McpSession = RunningService<RoleClient, LoggingClient>;
 
 pub(super) struct Connection {
     id: String,
     peer: Peer<RoleClient>,
-    session: Mutex<Session>,
+    session: Mutex<McpSession>,
     child: Option<ChildServer>,
     tools: IndexMap<String, ToolInfo>,
     log: Log,
@@ -43,20 +46,19 @@ pub(super) struct Connection {
 }
 
 impl Connection {
-    pub async fn open(spec: &ServerSpec) -> Result<Self, String> {
+    pub async fn open(spec: &ServerSpec) -> Result<Self, ToolError> {
         let log = Log::default();
-        let problem = match timeout(START_TIMEOUT, Self::start(spec, &log)).await {
-            Ok(Ok(connection)) => return Ok(connection),
-            Ok(Err(problem)) => problem,
-            Err(_) => format!("it gave no answer in {START_TIMEOUT:?}"),
-        };
-        Err(log.explain(&format!(
-            "MCP server `{}` did not start: {problem}",
-            spec.id
-        )))
+        timeout(START_TIMEOUT, Self::start(spec, &log))
+            .await
+            .unwrap_or(Err(StartError::TimedOut(START_TIMEOUT)))
+            .map_err(|cause| ToolError::Start {
+                server: spec.id.clone(),
+                cause,
+                log: log.end(),
+            })
     }
 
-    async fn start(spec: &ServerSpec, log: &Log) -> Result<Self, String> {
+    async fn start(spec: &ServerSpec, log: &Log) -> Result<Self, StartError> {
         // `initialize` goes first: a server that has dropped it refuses at once, whereas an older
         // server may leave `server/discover` unanswered.
         let (mut session, mut child) =
@@ -67,33 +69,19 @@ impl Connection {
                 preferred_versions: vec![ProtocolVersion::LATEST],
             };
             if let (Ok(newer), its_child) = handshake(spec, log, discover).await? {
-                (session, child) = (Ok(newer), its_child);
+                session = Ok(newer);
+                child = its_child;
             }
         }
-        let session = match (session, &child) {
-            (Ok(session), _) => session,
-            (Err(ClientInitializeError::JsonRpcError(error)), _) => {
-                return Err(error.message.into_owned());
-            }
-            (
-                Err(
-                    ClientInitializeError::ConnectionClosed(_)
-                    | ClientInitializeError::TransportError { .. },
-                ),
-                Some(child),
-            ) => return Err(format!("it {}", child.end().await)),
-            (Err(ClientInitializeError::TransportError { error, .. }), None) => {
-                return Err(causes(error));
-            }
-            (Err(error), _) => return Err(error.to_string()),
+        let session = match session {
+            Ok(session) => session,
+            Err(error) => return Err(start_error(error, child.as_ref()).await),
         };
         let tools = match list_tools(&session).await {
             Ok(tools) => tools,
             Err(error) => {
-                return Err(format!(
-                    "asked for its tools, it {}",
-                    blame(error, child.as_ref()).await
-                ));
+                let cause = server_error(error, child.as_ref()).await;
+                return Err(StartError::Listing(cause));
             }
         };
         Ok(Self {
@@ -107,23 +95,23 @@ impl Connection {
         })
     }
 
-    /// False once the server has died or hung.
+    /// Whether the server has neither died nor hung.
     pub fn is_usable(&self) -> bool {
         !self.broken.load(Ordering::Relaxed)
             && !self.peer.is_transport_closed()
             && !self.child.as_ref().is_some_and(ChildServer::has_ended)
     }
 
-    pub fn describe(&self, tool: &str) -> Result<ToolInfo, String> {
-        self.tools.get(tool).cloned().ok_or_else(|| {
-            let mut names: Vec<_> = self.tools.keys().map(String::as_str).collect();
-            names.sort_by_cached_key(|name| strsim::damerau_levenshtein(name, tool));
-            let offered = match names.len() {
-                0 => "it offers none".to_owned(),
-                1..=5 => format!("it offers `{}`", names.join("`, `")),
-                _ => format!("the nearest are `{}`", names[..5].join("`, `")),
-            };
-            format!("MCP server `{}` has no tool `{tool}`; {offered}", self.id)
+    pub fn describe(&self, tool: &str) -> Result<ToolInfo, ToolError> {
+        if let Some(info) = self.tools.get(tool) {
+            return Ok(info.clone());
+        }
+        let mut nearest_first: Vec<_> = self.tools.keys().cloned().collect();
+        nearest_first.sort_by_cached_key(|name| strsim::damerau_levenshtein(name, tool));
+        Err(ToolError::NoSuchTool {
+            server: self.id.clone(),
+            tool: tool.to_owned(),
+            nearest_first,
         })
     }
 
@@ -136,29 +124,29 @@ impl Connection {
         let request = CallToolRequestParams::new(tool.to_owned()).with_arguments(arguments);
         let answer = match timeout(limit, self.peer.call_tool(request)).await {
             Ok(Ok(result)) => result::text_of(result),
-            Ok(Err(ServiceError::McpError(error))) => Err(format!(
-                "MCP server `{}` refused the call to `{tool}`: {}",
-                self.id, error.message
-            )),
-            Ok(Err(error)) => Err(self.give_up(&blame(error, self.child.as_ref()).await, tool)),
-            Err(_) => Err(self.give_up(&format!("timed out after {limit:?}"), tool)),
+            Ok(Err(ServiceError::McpError(error))) => Err(ToolError::Refused {
+                server: self.id.clone(),
+                tool: tool.to_owned(),
+                message: error.message.into_owned(),
+            }),
+            Ok(Err(error)) => {
+                let cause = server_error(error, self.child.as_ref()).await;
+                Err(self.give_up(cause, tool))
+            }
+            Err(_) => Err(self.give_up(ServerError::TimedOut(limit), tool)),
         };
-        match answer {
-            Ok(text) => ToolOutput {
-                text,
-                error: None,
-                log: self.log.take_new(),
-            },
-            Err(error) => ToolOutput::failed(error, self.log.take_new()),
-        }
+        ToolOutput::new(answer, self.log.take_new())
     }
 
-    fn give_up(&self, problem: &str, tool: &str) -> String {
+    /// Marks the connection as broken, so that the next call starts the server again.
+    fn give_up(&self, cause: ServerError, tool: &str) -> ToolError {
         self.broken.store(true, Ordering::Relaxed);
-        self.log.explain(&format!(
-            "during `{tool}`, MCP server `{}` {problem}",
-            self.id
-        ))
+        ToolError::ServerLost {
+            server: self.id.clone(),
+            tool: tool.to_owned(),
+            cause,
+            log: self.log.end(),
+        }
     }
 
     /// Ends the session, which closes a child's input, and waits for the child to go.
@@ -179,12 +167,20 @@ impl Connection {
     }
 }
 
+/// Reaches the server and greets it. A child comes back even from a failed greeting, because how
+/// it ended explains the failure.
 async fn handshake(
     spec: &ServerSpec,
     log: &Log,
     lifecycle: ClientLifecycleMode,
-) -> Result<(Result<Session, ClientInitializeError>, Option<ChildServer>), String> {
-    let client = Client { log: log.clone() };
+) -> Result<
+    (
+        Result<McpSession, ClientInitializeError>,
+        Option<ChildServer>,
+    ),
+    StartError,
+> {
+    let client = LoggingClient { log: log.clone() };
     Ok(match &spec.transport {
         Transport::Stdio(program) => {
             let (child, transport) = ChildServer::start(program, log.clone())?;
@@ -221,29 +217,44 @@ async fn list_tools(peer: &Peer<RoleClient>) -> Result<IndexMap<String, ToolInfo
             };
             tools.insert(tool.name.into_owned(), info);
         }
-        cursor = page
-            .next_cursor
-            .filter(|next| !next.is_empty() && seen_cursors.insert(next.clone()));
-        if cursor.is_none() {
-            break;
+        // A server that repeats a cursor would be asked for the same pages for ever.
+        match page.next_cursor {
+            Some(next) if !next.is_empty() && seen_cursors.insert(next.clone()) => {
+                cursor = Some(next)
+            }
+            _ => break,
         }
     }
     Ok(tools)
 }
 
-/// What the server did, as the end of a sentence about it.
-async fn blame(error: ServiceError, child: Option<&ChildServer>) -> String {
+/// Why a handshake failed. When a child's pipes close, how the child ended says more than they do.
+async fn start_error(error: ClientInitializeError, child: Option<&ChildServer>) -> StartError {
+    use ClientInitializeError::{ConnectionClosed, JsonRpcError, TransportError};
+    match (error, child) {
+        (JsonRpcError(error), _) => StartError::Refused(error.message.into_owned()),
+        (ConnectionClosed(_) | TransportError { .. }, Some(child)) => {
+            StartError::Ended(child.end().await)
+        }
+        (TransportError { error, .. }, None) => StartError::Unreachable(causes(error)),
+        (error, _) => StartError::Handshake(Arc::new(error)),
+    }
+}
+
+/// What the server did to make a request fail.
+async fn server_error(error: ServiceError, child: Option<&ChildServer>) -> ServerError {
     match (error, child) {
         (ServiceError::TransportClosed | ServiceError::TransportSend(_), Some(child)) => {
             child.end().await
         }
-        (ServiceError::TransportClosed, None) => "closed the connection".to_owned(),
-        (ServiceError::TransportSend(error), None) => format!("failed: {}", causes(error)),
-        (error, _) => format!("gave an unusable reply: {error}"),
+        (ServiceError::TransportClosed, None) => ServerError::ClosedConnection,
+        (ServiceError::TransportSend(error), None) => ServerError::Unreachable(causes(error)),
+        (error, _) => ServerError::UnusableReply(Arc::new(error)),
     }
 }
 
-/// A transport error without rmcp's type names, and with the cause that reqwest keeps out of its message.
+/// Words a transport error without rmcp's type names, and with the cause that reqwest keeps out of
+/// its message.
 fn causes(error: DynamicTransportError) -> String {
     match error.error.downcast_ref() {
         Some(StreamableHttpError::<reqwest::Error>::Client(request)) => {
@@ -254,11 +265,11 @@ fn causes(error: DynamicTransportError) -> String {
     }
 }
 
-struct Client {
+struct LoggingClient {
     log: Log,
 }
 
-impl ClientHandler for Client {
+impl ClientHandler for LoggingClient {
     fn get_info(&self) -> ClientConfig {
         let gatewatch = Implementation::new("gatewatch", env!("CARGO_PKG_VERSION"));
         ClientConfig::new(ClientCapabilities::default(), gatewatch)

@@ -1,6 +1,7 @@
 //! What a server or command logged, in bounded memory.
 
 use std::collections::VecDeque;
+use std::fmt;
 use std::sync::Arc;
 
 use parking_lot::{Mutex, MutexGuard};
@@ -12,17 +13,17 @@ const QUOTED_LINES: usize = 8;
 const QUOTED_BYTES: usize = 1000;
 
 #[derive(Clone, Default)]
-pub(super) struct Log(Arc<Mutex<Tail>>);
+pub(super) struct Log(Arc<Mutex<LogTail>>);
 
 #[derive(Default)]
-struct Tail {
+struct LogTail {
     bytes: VecDeque<u8>,
     /// How many bytes were written since the last `take_new`, kept or not.
     unread: usize,
 }
 
 impl Log {
-    fn tail(&self) -> MutexGuard<'_, Tail> {
+    fn tail(&self) -> MutexGuard<'_, LogTail> {
         self.0.lock()
     }
 
@@ -55,12 +56,23 @@ impl Log {
         )
     }
 
-    /// `problem`, followed by the end of the log if there is one.
-    pub fn explain(&self, problem: &str) -> String {
+    /// The last lines, for an error to quote.
+    pub fn end(&self) -> LogEnd {
         let mut tail = self.tail();
-        match last_lines(&String::from_utf8_lossy(tail.bytes.make_contiguous())) {
-            "" => problem.to_owned(),
-            end => format!("{problem}. Its log ends:\n{end}"),
+        let text = String::from_utf8_lossy(tail.bytes.make_contiguous());
+        LogEnd(last_lines(&text).to_owned())
+    }
+}
+
+/// The last lines of a log. It displays as a sentence to follow an error, or as nothing.
+#[derive(Debug, Clone)]
+pub struct LogEnd(String);
+
+impl fmt::Display for LogEnd {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.0.as_str() {
+            "" => Ok(()),
+            lines => write!(f, ". Its log ends:\n{lines}"),
         }
     }
 }

@@ -1,7 +1,14 @@
-//! MCP clients and commands.
+//! Calls tools: those of MCP servers, and commands.
+//!
+//! The workspace describes a server or a command with the types in `spec`. [`Servers`] starts each
+//! MCP server on first use and keeps one `connection` to it, over `stdio` or `http`. `command` runs
+//! a program once, to its end. Every child is a `process` that cannot outlive gatewatch, and what
+//! it writes beside its result goes to a bounded `log`. Either kind of call ends in a
+//! [`ToolOutput`], so that a failure is recorded as a result is.
 
 mod command;
 mod connection;
+mod error;
 mod http;
 mod log;
 mod process;
@@ -13,6 +20,7 @@ mod stdio;
 use serde_json::Value;
 
 pub use self::command::Exited;
+pub use self::error::{CommandError, ServerError, SpawnError, StartError, ToolError};
 pub use self::servers::Servers;
 pub use self::spec::{CommandSpec, OutputParse, Program, ServerSpec, SideEffects, Transport};
 
@@ -42,11 +50,11 @@ pub struct ToolOutput {
 }
 
 impl ToolOutput {
-    fn failed(error: String, log: String) -> Self {
-        Self {
-            text: String::new(),
-            error: Some(error),
-            log,
-        }
+    fn new(result: Result<String, ToolError>, log: String) -> Self {
+        let (text, error) = match result {
+            Ok(text) => (text, None),
+            Err(error) => (String::new(), Some(error.to_string())),
+        };
+        Self { text, error, log }
     }
 }

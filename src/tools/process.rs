@@ -3,10 +3,11 @@
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
+use std::sync::Arc;
 
 use tokio::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command};
 
-use super::Program;
+use super::{Program, SpawnError};
 
 /// What a program needs to be found and to find its own files. None of these holds a secret.
 const INHERITED: [&str; 11] = [
@@ -26,7 +27,7 @@ const INHERITED_ON_WINDOWS: [&str; 8] = [
 
 /// A running program. Dropping it kills the program and everything that the program started.
 pub(super) struct Process {
-    // Declared first so that the group is killed while its id is still in use.
+    // This field comes first so that the group is killed while its id is still in use.
     #[cfg(unix)]
     group: group::Group,
     pub child: Child,
@@ -39,26 +40,32 @@ pub(super) struct Pipes {
 }
 
 impl Process {
-    pub fn start(program: &Program) -> Result<(Self, Pipes), String> {
+    pub fn start(program: &Program) -> Result<(Self, Pipes), SpawnError> {
         Self::spawn(program).map_err(|error| {
-            let cause = if !program.cwd.is_dir() {
-                format!(
-                    "its working folder {} does not exist",
-                    program.cwd.display()
-                )
+            let name = program.name().to_owned();
+            if !program.cwd.is_dir() {
+                SpawnError::NoFolder {
+                    program: name,
+                    folder: program.cwd.clone(),
+                }
             } else if error.kind() == io::ErrorKind::NotFound {
-                "no such program".to_owned()
+                SpawnError::NoProgram { program: name }
             } else {
-                error.to_string()
-            };
-            format!("cannot run `{}`: {cause}", program.name())
+                SpawnError::Io {
+                    program: name,
+                    cause: Arc::new(error),
+                }
+            }
         })
     }
 
     fn spawn(program: &Program) -> io::Result<(Self, Pipes)> {
-        let inherited = INHERITED
-            .iter()
-            .chain(INHERITED_ON_WINDOWS.iter().filter(|_| cfg!(windows)));
+        let for_system: &[&str] = if cfg!(windows) {
+            &INHERITED_ON_WINDOWS
+        } else {
+            &[]
+        };
+        let inherited = INHERITED.iter().chain(for_system);
         let mut command = Command::new(executable(program)?);
         command
             .args(program.argv.iter().skip(1))
@@ -96,7 +103,7 @@ impl Process {
 fn executable(program: &Program) -> io::Result<PathBuf> {
     match program.name() {
         "gatewatch" => std::env::current_exe(),
-        // Systems disagree on whether a relative path is resolved before or after the change of folder.
+        // Systems disagree on which folder a relative path starts from, the old or the new.
         path if Path::new(path).components().count() > 1 => {
             std::path::absolute(program.cwd.join(path))
         }

@@ -3,41 +3,46 @@
 use rmcp::model::{CallToolResult, ContentBlock, ResourceContents};
 use serde_json::Value;
 
+use super::ToolError;
+
 /// The result's text, or for `isError` the tool's own account of the error.
-pub(super) fn text_of(result: CallToolResult) -> Result<String, String> {
+pub(super) fn text_of(result: CallToolResult) -> Result<String, ToolError> {
     let mut text = result
         .content
         .into_iter()
         .map(block_text)
         .collect::<Vec<_>>()
         .join("\n");
-    // Python's SDK puts `result` around whatever is not declared as an object.
-    let unwrapped = |mut structured: Value| match structured.pointer("/result/verdict") {
-        Some(_)
-            if structured
-                .as_object()
-                .is_some_and(|fields| fields.len() == 1) =>
-        {
-            structured["result"].take()
-        }
-        _ => structured,
-    };
     match result.structured_content.map(unwrapped) {
         Some(structured) if text.trim().is_empty() => text = structured.to_string(),
         Some(structured) if !repeats(&structured, &text) => text = format!("{text}\n{structured}"),
         _ => {}
     }
     match result.is_error {
-        Some(true) if text.trim().is_empty() => {
-            Err("the tool reported an error, with no message".to_owned())
-        }
-        Some(true) => Err(format!("the tool reported an error: {text}")),
+        Some(true) if text.trim().is_empty() => Err(ToolError::ReportedWithoutMessage),
+        Some(true) => Err(ToolError::Reported(text)),
         _ => Ok(text),
     }
 }
 
-/// Most servers send one result twice: as JSON text, or as plain text that their SDK also wraps in an
-/// object of one key. The others put a sentence in the text and the result in `structuredContent`.
+/// Takes a verdict out of the `result` key that Python's SDK puts around whatever is not declared
+/// as an object.
+fn unwrapped(mut structured: Value) -> Value {
+    let has_one_key = structured
+        .as_object()
+        .is_some_and(|fields| fields.len() == 1);
+    if has_one_key && structured.pointer("/result/verdict").is_some() {
+        structured["result"].take()
+    } else {
+        structured
+    }
+}
+
+/// Whether `structured` says nothing that `text` does not.
+///
+/// Most servers send one result twice: as JSON text, or as plain text that their SDK also wraps in
+/// an object of one key. The others put a sentence in the text and the result in
+/// `structuredContent`.
 fn repeats(structured: &Value, text: &str) -> bool {
     let is_wrapper = structured.as_object().is_some_and(|fields| {
         fields.len() == 1

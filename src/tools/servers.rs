@@ -12,30 +12,30 @@ use tokio::runtime::Handle;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::connection::Connection;
-use super::{ServerSpec, ToolInfo, ToolOutput};
+use super::{ServerSpec, ToolError, ToolInfo, ToolOutput};
 
 /// One start, which every caller that needs the server awaits.
-type Start = Shared<BoxFuture<'static, Result<Arc<Connection>, String>>>;
+type Start = Shared<BoxFuture<'static, Result<Arc<Connection>, ToolError>>>;
 
 /// The MCP servers of one workspace, each started on first use. Dropping it ends them.
 #[derive(Default)]
 pub struct Servers {
-    by_id: Mutex<HashMap<String, Server>>,
+    by_id: Mutex<HashMap<String, LaunchedServer>>,
 }
 
-struct Server {
+struct LaunchedServer {
     spec: ServerSpec,
     start: Start,
     runtime: Handle,
 }
 
 impl Servers {
-    pub async fn describe(&self, server: &ServerSpec, tool: &str) -> Result<ToolInfo, String> {
+    pub async fn describe(&self, server: &ServerSpec, tool: &str) -> Result<ToolInfo, ToolError> {
         self.start(server).await?.describe(tool)
     }
 
-    /// A server that dies or runs out of time in a call is replaced on next use. Other calls that it
-    /// is still working on may finish first.
+    /// Calls `tool`. A server that dies or runs out of time in a call is replaced on next use.
+    /// Other calls that it is still working on may finish first.
     pub async fn call(
         &self,
         server: &ServerSpec,
@@ -45,7 +45,7 @@ impl Servers {
     ) -> ToolOutput {
         let connection = match self.start(server).await {
             Ok(connection) => connection,
-            Err(error) => return ToolOutput::failed(error, String::new()),
+            Err(error) => return ToolOutput::new(Err(error), String::new()),
         };
         let output = connection.call(tool, arguments, timeout).await;
         if !connection.is_usable() {
@@ -57,10 +57,10 @@ impl Servers {
     /// Ends every server, letting each exit by itself first.
     pub async fn shutdown(&self) {
         let servers = std::mem::take(&mut *self.by_id());
-        join_all(servers.into_values().map(Server::close)).await;
+        join_all(servers.into_values().map(LaunchedServer::close)).await;
     }
 
-    fn by_id(&self) -> MutexGuard<'_, HashMap<String, Server>> {
+    fn by_id(&self) -> MutexGuard<'_, HashMap<String, LaunchedServer>> {
         self.by_id.lock()
     }
 
@@ -70,7 +70,7 @@ impl Servers {
             .get(&spec.id)
             .is_none_or(|server| server.spec != *spec || server.is_spent())
         {
-            servers.insert(spec.id.clone(), Server::launch(spec));
+            servers.insert(spec.id.clone(), LaunchedServer::launch(spec));
         }
         servers[&spec.id].start.clone()
     }
@@ -85,13 +85,15 @@ impl Drop for Servers {
     }
 }
 
-impl Server {
+impl LaunchedServer {
     /// The start is a task of its own, so that it survives the caller that happened to ask first.
     fn launch(spec: &ServerSpec) -> Self {
         let owned = spec.clone();
         let task = tokio::spawn(async move { Connection::open(&owned).await.map(Arc::new) });
-        let start =
-            AbortOnDropHandle::new(task).map(|joined| joined.map_err(|error| error.to_string())?);
+        let start = AbortOnDropHandle::new(task).map(|joined| match joined {
+            Ok(opened) => opened,
+            Err(error) => Err(ToolError::StartAbandoned(Arc::new(error))),
+        });
         Self {
             spec: spec.clone(),
             start: start.boxed().shared(),
@@ -100,10 +102,11 @@ impl Server {
     }
 
     /// How the start went, if it is over.
-    fn started(&self) -> Option<Result<Arc<Connection>, String>> {
+    fn started(&self) -> Option<Result<Arc<Connection>, ToolError>> {
         self.start.clone().now_or_never()
     }
 
+    /// Whether the server failed to start, or has died or hung since.
     fn is_spent(&self) -> bool {
         self.started()
             .is_some_and(|started| !started.is_ok_and(|connection| connection.is_usable()))

@@ -24,10 +24,10 @@ pub enum Transport {
 /// A child process. It is run without a shell.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Program {
-    /// Never empty. A first word of `gatewatch` means the running executable.
+    /// The program and its arguments. A first word of `gatewatch` means the running executable.
     pub argv: Vec<String>,
     pub cwd: PathBuf,
-    /// Added to a minimal environment.
+    /// The variables that are added to a minimal environment.
     pub env: BTreeMap<String, String>,
 }
 

@@ -1,7 +1,7 @@
 //! An MCP server as a child process.
 //!
 //! rmcp's own child transport discards the lines that are not messages, which belong in the log,
-//! and waits for an endless line to end. So the lines are read here, and rmcp is given the messages.
+//! and waits for an endless line to end. So the lines are read here, and rmcp gets the messages.
 
 use std::time::Duration;
 
@@ -22,17 +22,17 @@ use tokio_util::task::AbortOnDropHandle;
 
 use super::log::Log;
 use super::process::{Pipes, Process};
-use super::{MAX_LOG_BYTES, MAX_MESSAGE_BYTES, Program};
+use super::{MAX_LOG_BYTES, MAX_MESSAGE_BYTES, Program, ServerError, SpawnError};
 
 /// How long a server gets to exit after its input ends, and again after SIGTERM.
 const GRACE: Duration = Duration::from_millis(750);
 /// How long an exit and the end of the output wait for each other.
 const LAST_WORDS: Duration = Duration::from_millis(500);
 
-/// Dropping it kills the server's process group.
+/// A running server. Dropping it kills the server's process group.
 pub(super) struct ChildServer {
     stop: CancellationToken,
-    ending: watch::Receiver<Option<String>>,
+    ending: watch::Receiver<Option<ServerError>>,
     _supervisor: AbortOnDropHandle<()>,
 }
 
@@ -40,15 +40,13 @@ impl ChildServer {
     pub fn start(
         program: &Program,
         log: Log,
-    ) -> Result<(Self, impl Transport<RoleClient> + use<>), String> {
-        let (
-            mut process,
-            Pipes {
-                stdin,
-                stdout,
-                stderr,
-            },
-        ) = Process::start(program)?;
+    ) -> Result<(Self, impl Transport<RoleClient> + use<>), SpawnError> {
+        let (mut process, pipes) = Process::start(program)?;
+        let Pipes {
+            stdin,
+            stdout,
+            stderr,
+        } = pipes;
         let (messages, received) = mpsc::channel(16);
         let (ended, ending) = watch::channel(None);
         let stop = CancellationToken::new();
@@ -81,13 +79,13 @@ impl ChildServer {
     }
 
     /// Waits for the server to go, stopping it if it lingers, and says how it went.
-    pub async fn end(&self) -> String {
+    pub async fn end(&self) -> ServerError {
         self.stop.cancel();
         let mut ending = self.ending.clone();
         let how = ending.wait_for(Option::is_some).await;
         how.ok()
             .and_then(|how| how.clone())
-            .unwrap_or_else(|| "was stopped".to_owned())
+            .unwrap_or(ServerError::Stopped)
     }
 }
 
@@ -108,10 +106,10 @@ async fn watch_process(process: &mut Process, stop: &CancellationToken) {
     }
 }
 
-async fn how_it_ended(process: &mut Process) -> String {
+async fn how_it_ended(process: &mut Process) -> ServerError {
     match timeout(LAST_WORDS, process.child.wait()).await {
-        Ok(Ok(status)) => format!("stopped ({status})"),
-        _ => "closed its output".to_owned(),
+        Ok(Ok(status)) => ServerError::Exited(status),
+        _ => ServerError::ClosedOutput,
     }
 }
 
@@ -121,7 +119,7 @@ async fn read_output(
     mut stderr: ChildStderr,
     mut messages: mpsc::Sender<ServerJsonRpcMessage>,
     log: &Log,
-) -> Result<(), String> {
+) -> Result<(), ServerError> {
     let codec =
         AnyDelimiterCodec::new_with_max_length(b"\n".to_vec(), Vec::new(), MAX_MESSAGE_BYTES);
     let mut lines = FramedRead::new(stdout, codec);
@@ -141,10 +139,7 @@ async fn read_output(
         let line = match line {
             Some(Ok(line)) => line,
             Some(Err(AnyDelimiterCodecError::MaxChunkLengthExceeded)) => {
-                return Err(format!(
-                    "sent a line over the limit of {} MiB",
-                    MAX_MESSAGE_BYTES >> 20
-                ));
+                return Err(ServerError::LineTooLong);
             }
             Some(Err(AnyDelimiterCodecError::Io(_))) | None => break,
         };

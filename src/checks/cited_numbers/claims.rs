@@ -1,11 +1,9 @@
 //! Finding the claims, their evidence and the summaries in a piece of content.
 
-use serde::Deserialize;
-use serde::de::IgnoredAny;
-use serde_json::{Deserializer, Value};
+use serde_json::Value;
 
-use super::Keys;
-use crate::gate::json;
+use super::ClaimKeys;
+use crate::gate::{json, scan};
 
 /// Keys that describe the answer, not its subject.
 const BOOKKEEPING: [&str; 2] = ["confidence", "schema_version"];
@@ -24,7 +22,7 @@ pub(super) struct Statements {
 }
 
 impl Statements {
-    pub fn read(content: &str, keys: &Keys) -> Self {
+    pub fn read(content: &str, keys: &ClaimKeys) -> Self {
         let mut found = Self::default();
         match json::parse(content) {
             Ok(value) => found.walk(&value, keys),
@@ -38,37 +36,32 @@ impl Statements {
     }
 
     /// What lies around the JSON in an agent's answer counts as summary.
-    fn read_answer(&mut self, text: &str, keys: &Keys) {
+    fn read_answer(&mut self, text: &str, keys: &ClaimKeys) {
         let prose = self.walk_objects_in(text, keys);
         self.summaries.extend(prose);
     }
 
-    /// Gives what lies between them.
-    fn walk_objects_in(&mut self, text: &str, keys: &Keys) -> Vec<String> {
-        let (mut prose, mut prose_start, mut scanned) = (Vec::new(), 0, 0);
-        for (start, _) in text.match_indices('{') {
-            if start < scanned {
-                continue;
-            }
-            let mut unread = &text.as_bytes()[start..];
-            let is_whole =
-                IgnoredAny::deserialize(&mut Deserializer::from_reader(&mut unread)).is_ok();
-            let end = text.len() - unread.len();
-            // Broken JSON is prose up to its fault. Looking inside it again would take quadratic time.
-            scanned = end - 1;
-            if is_whole && let Ok(value) = json::parse(&text[start..end]) {
-                prose.push(text[prose_start..start].to_owned());
+    /// Reads the JSON objects in `text`, and returns the prose around them.
+    fn walk_objects_in(&mut self, text: &str, keys: &ClaimKeys) -> Vec<String> {
+        let mut prose = Vec::new();
+        let mut prose_start = 0;
+        for object in scan::whole_objects(text) {
+            // An object that repeats a key has two readings, so it stays prose.
+            if let Ok(value) = json::parse(object) {
+                let span = json::range_within(text, object);
+                prose.push(text[prose_start..span.start].to_owned());
                 self.walk(&value, keys);
-                prose_start = end;
+                prose_start = span.end;
             }
         }
         prose.push(text[prose_start..].to_owned());
         prose
     }
 
-    fn walk(&mut self, value: &Value, keys: &Keys) {
+    fn walk(&mut self, value: &Value, keys: &ClaimKeys) {
         match value {
-            // One of the results that `checkpoint` and `pre_synthesis` judge. Its names claim nothing.
+            // This is one of the task results that `checkpoint` and `pre_synthesis` judge. The
+            // names of its task and agent claim nothing.
             Value::Object(fields) if fields.keys().eq(["task", "agent", "result"]) => {
                 match &fields["result"] {
                     Value::String(answer) => self.read_answer(answer, keys),
@@ -95,7 +88,11 @@ impl Statements {
                     }
                 }
             }
-            Value::Array(items) => items.iter().for_each(|item| self.walk(item, keys)),
+            Value::Array(items) => {
+                for item in items {
+                    self.walk(item, keys);
+                }
+            }
             // One agent's JSON answer is often a string in another document.
             Value::String(text) => match json::parse(text) {
                 Ok(inner @ (Value::Object(_) | Value::Array(_))) => self.walk(&inner, keys),

@@ -9,12 +9,16 @@ use super::vocabulary::{self, POINTS, TIMES, Unit};
 
 static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = r"(?x)
-        https?://\S+ | \[[0-9]{1,2}\]                                 # links and footnote marks
-        | [0-9]{4}-[0-9]{2}-[0-9]{2}                                  # dates
-        | \d+ (?:[.,:\u2009\u202f]\d+)* (?:[eE][+-]?[0-9]{1,3}\b)?     # numerals, times and versions
+        # Links and footnote marks.
+        https?://\S+ | \[[0-9]{1,2}\]
+        # Dates.
+        | [0-9]{4}-[0-9]{2}-[0-9]{2}
+        # Numerals, times and versions.
+        | \d+ (?:[.,:\u2009\u202f]\d+)* (?:[eE][+-]?[0-9]{1,3}\b)?
         | \B\.[0-9]+
         | (?i:per\x20cent)\b | \b(?:USD|EUR|GBP|JPY)
-        | [A-Za-zµμ][A-Za-z_]* (?:[0-9](?:[0-9A-Za-z_]|\.[0-9])*)?    # words, and names such as p95 or v2.1
+        # Words, and names such as p95 or v2.1.
+        | [A-Za-zµμ][A-Za-z_]* (?:[0-9](?:[0-9A-Za-z_]|\.[0-9])*)?
         | [%％×$€£¥+\-−–]";
     Regex::new(pattern).expect("the pattern is valid")
 });
@@ -40,7 +44,7 @@ pub(super) struct Reading {
     unit: Option<Unit>,
 }
 
-/// `digits` times ten to the `exponent`, exactly. A date, time or version keeps its text as `digits`.
+/// Exactly `digits` times ten to the `exponent`. A date, time or version is its text in `digits`.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) struct Magnitude {
     digits: String,
@@ -89,9 +93,13 @@ pub(super) fn figures_in(text: &str) -> Vec<Figure<'_>> {
     let mut amounts = Vec::new();
     let mut next = 0;
     while next < tokens.all.len() {
-        let amount = tokens.amount_at(next);
-        next = amount.as_ref().map_or(next + 1, |amount| amount.tokens.end);
-        amounts.extend(amount);
+        match tokens.amount_at(next) {
+            Some(amount) => {
+                next = amount.tokens.end;
+                amounts.push(amount);
+            }
+            None => next += 1,
+        }
     }
     let in_decline = tokens.in_clauses_of_decline();
     let mut figures = Vec::new();
@@ -112,6 +120,7 @@ pub(super) fn figures_in(text: &str) -> Vec<Figure<'_>> {
             readings,
             is_claimed: !is_bare_word,
         });
+        // A date supports a claim about its year.
         if let [year, _, _] = amount.numeral.split('-').collect::<Vec<_>>()[..] {
             let reading = Reading {
                 magnitude: Magnitude::new(year, 0),
@@ -204,7 +213,7 @@ impl<'a> Tokens<'a> {
         is_near.then(|| self.all[index].lower.as_str())
     }
 
-    /// The word that continues a figure at `index`, after a space or a hyphen, and the index after it.
+    /// The word at `index` that continues a figure after a space or a hyphen, and the next index.
     fn continuation(&self, index: usize) -> Option<(&str, usize)> {
         let is_hyphen = self.near(index)? == "-"
             && self.gap(index) == Some("")
@@ -237,14 +246,18 @@ impl<'a> Tokens<'a> {
             });
         }
         if let Some((value, end)) = self.spelled_at(index) {
-            (amount.numeral, amount.tokens.end) = (value.to_string(), end);
+            amount.numeral = value.to_string();
+            amount.tokens.end = end;
         } else if !word.starts_with(|c: char| c.is_numeric() || c == '.') {
             return None;
         }
         let follows_a_name = self.read_prefix(&mut amount);
         self.read_suffix(&mut amount);
         // INC-1234 is a name, but sub-100ms is a figure.
-        (!follows_a_name || amount.unit.is_some()).then_some(amount)
+        if follows_a_name && amount.unit.is_none() {
+            return None;
+        }
+        Some(amount)
     }
 
     /// A number below a thousand in words, or the "a" of "a million", and the index after it.
@@ -281,7 +294,7 @@ impl<'a> Tokens<'a> {
         }
     }
 
-    /// Takes in a currency and a sign. Returns whether a hyphen joins the numeral to a name instead.
+    /// Takes in a currency and a sign, and returns whether a hyphen joins the numeral to a name.
     fn read_prefix(&self, amount: &mut Amount) -> bool {
         if let Some(currency) = self
             .touching(amount.tokens.start)
@@ -293,22 +306,25 @@ impl<'a> Tokens<'a> {
         let Some(sign @ ("+" | "-" | "−" | "–")) = self.touching(amount.tokens.start) else {
             return false;
         };
-        let joined = self.touching(amount.tokens.start - 1);
-        // As in $-40, but not in 30$-40$.
-        let currency = joined
-            .and_then(vocabulary::currency)
-            .filter(|_| self.touching(amount.tokens.start - 2).is_none());
-        let Some(joined) = joined.filter(|_| currency.is_none()) else {
-            (amount.sign, amount.unit) = (Some(sign != "+"), amount.unit.or(currency));
-            amount.tokens.start -= 1 + usize::from(currency.is_some());
-            return false;
-        };
-        // In 10ms-20 the hyphen makes a range.
-        sign == "-"
-            && joined.starts_with(char::is_alphabetic)
-            && self.touching(amount.tokens.start - 2).is_none()
+        let before_sign = self.touching(amount.tokens.start - 1);
+        if let Some(word) = before_sign {
+            // In 10ms-20 and 30$-40$ the word ends another figure, and the hyphen makes a range.
+            if self.touching(amount.tokens.start - 2).is_some() {
+                return false;
+            }
+            // Only a currency may stand before a sign, as in $-40.
+            let Some(currency) = vocabulary::currency(word) else {
+                return sign == "-" && word.starts_with(char::is_alphabetic);
+            };
+            amount.unit = amount.unit.or(Some(currency));
+            amount.tokens.start -= 1;
+        }
+        amount.sign = Some(sign != "+");
+        amount.tokens.start -= 1;
+        false
     }
 
+    /// Takes in the scales and the unit that follow the numeral.
     fn read_suffix(&self, amount: &mut Amount) {
         while let Some((word, after)) = self.continuation(amount.tokens.end) {
             // 5M and $5m are millions, but 5m may be metres or minutes.
@@ -321,23 +337,26 @@ impl<'a> Tokens<'a> {
                 _ => vocabulary::scale(word),
             };
             if let Some(scale) = scale {
-                (amount.scale, amount.tokens.end) = (amount.scale.saturating_add(scale), after);
+                amount.scale = amount.scale.saturating_add(scale);
+                amount.tokens.end = after;
                 continue;
             }
             if word == "percentage" && matches!(self.near(after), Some("point" | "points")) {
-                (amount.unit, amount.tokens.end) = (Some(POINTS), after + 1);
+                amount.unit = Some(POINTS);
+                amount.tokens.end = after + 1;
             } else if amount.unit.is_none()
                 && !matches!(word, "$" | "£" | "¥")
                 && let Some(unit) = vocabulary::unit(word)
             {
-                (amount.unit, amount.tokens.end) = (Some(unit), after);
+                amount.unit = Some(unit);
+                amount.tokens.end = after;
             }
             break;
         }
     }
 
-    /// The start of a range shares the scale and unit of its end: surely in "10-20%", and perhaps in
-    /// "10 to 20%". "3 times" and "twice" may be a factor or a count.
+    /// What `amount` may mean. The start of a range shares the scale and unit of its end: surely in
+    /// "10-20%", and perhaps in "10 to 20%". "3 times" and "twice" may be a factor or a count.
     fn readings(&self, amount: &Amount, following: Option<&Amount>) -> Vec<Reading> {
         let reading = |scale, unit| Reading {
             magnitude: Magnitude::new(&amount.numeral, scale),
@@ -352,10 +371,9 @@ impl<'a> Tokens<'a> {
                 reading(amount.scale, None),
             ];
         }
-        let Some(range_end) =
-            following.filter(|next| next.tokens.start == end + 1 && amount.scale == 0)
-        else {
-            return vec![own];
+        let range_end = match following {
+            Some(next) if next.tokens.start == end + 1 && amount.scale == 0 => next,
+            _ => return vec![own],
         };
         let shared = reading(range_end.scale, amount.unit.or(range_end.unit));
         match self.near(end) {

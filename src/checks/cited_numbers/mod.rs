@@ -1,4 +1,8 @@
 //! `cited-numbers`: every figure in a claim must be in the evidence beside it.
+//!
+//! `claims` splits the content into claims with their evidence, and summaries that have none of
+//! their own. `figures` reads the figures in each text, with the words in `vocabulary`, so that
+//! "1.2k" agrees with "1,200". This file compares the two sides and words the verdict.
 
 mod claims;
 mod figures;
@@ -12,7 +16,7 @@ use unicode_segmentation::UnicodeSegmentation;
 use self::claims::Statements;
 use self::figures::{Figure, Magnitude, Reading, figures_in};
 use super::arguments::Arguments;
-use super::verdict::{Decision, Verdict, listed};
+use super::verdict::{Decision, ToolVerdict, listed};
 use crate::text::{counted, shorten};
 
 /// How many characters of a claim the reasoning repeats, and how many of its evidence's figures.
@@ -21,12 +25,12 @@ const QUOTED_FIGURES: usize = 6;
 
 #[derive(Deserialize)]
 #[serde(default, deny_unknown_fields)]
-struct Keys {
+struct ClaimKeys {
     claim_key: String,
     evidence_key: String,
 }
 
-impl Default for Keys {
+impl Default for ClaimKeys {
     fn default() -> Self {
         Self {
             claim_key: "claim".into(),
@@ -36,7 +40,7 @@ impl Default for Keys {
 }
 
 pub(super) fn check(arguments: Arguments) -> Decision {
-    let keys: Keys = arguments.settings()?;
+    let keys: ClaimKeys = arguments.settings()?;
     let statements = Statements::read(arguments.content()?, &keys);
     let mut audit = Audit::default();
     let mut all_evidence = Cited::default();
@@ -65,7 +69,7 @@ pub(super) fn check(arguments: Arguments) -> Decision {
         }
     }
     if audit.problems.is_empty() {
-        return Ok(Verdict::pass(match audit.figures {
+        return Ok(ToolVerdict::pass(match audit.figures {
             0 => "No figure is claimed.".to_owned(),
             count => {
                 format!(
@@ -76,19 +80,19 @@ pub(super) fn check(arguments: Arguments) -> Decision {
         }));
     }
     let advice = if statements.claims.is_empty() {
-        let Keys {
+        let ClaimKeys {
             claim_key,
             evidence_key,
         } = &keys;
         format!(
-            "Give each figure in a JSON object with its `{claim_key}` and the `{evidence_key}` that states it, \
-             or remove the figure."
+            "Give each figure in a JSON object with its `{claim_key}` and the `{evidence_key}` \
+             that states it, or remove the figure."
         )
     } else {
         "Use the figure that the evidence gives, quote evidence that states yours, or remove it."
             .to_owned()
     };
-    Ok(Verdict::fail(
+    Ok(ToolVerdict::fail(
         format!("{} {advice}", listed(audit.problems.into_iter(), " ")),
         audit.items,
     ))
@@ -145,6 +149,7 @@ impl Cited {
     }
 }
 
+/// The claimed figures as they are written, in a list such as "5%, 7% and more".
 fn named<'a>(figures: impl Iterator<Item = &'a Figure<'a>>) -> String {
     let mut written: Vec<_> = figures
         .filter(|figure| figure.is_claimed)
@@ -172,8 +177,8 @@ fn without_list_marker(line: &str) -> &str {
         word.strip_suffix(['.', ')'])
             .is_some_and(|n| n.parse::<u8>().is_ok())
     };
-    line.trim_start()
-        .split_once(' ')
-        .filter(|(first, _)| is_marker(first))
-        .map_or(line, |(_, rest)| rest)
+    match line.trim_start().split_once(' ') {
+        Some((first, rest)) if is_marker(first) => rest,
+        _ => line,
+    }
 }

@@ -59,8 +59,8 @@ pub(super) fn scale(word: &str) -> Option<i32> {
 
 /// The value of a number below a hundred that is one word.
 pub(super) fn spelled(word: &str) -> Option<usize> {
-    const SMALL: &str = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen \
-                         fifteen sixteen seventeen eighteen nineteen";
+    const SMALL: &str = "zero one two three four five six seven eight nine ten eleven twelve \
+                         thirteen fourteen fifteen sixteen seventeen eighteen nineteen";
     const TENS: &str = "twenty thirty forty fifty sixty seventy eighty ninety";
     let place = |list: &str| list.split(' ').position(|name| name == word);
     place(SMALL).or_else(|| Some(20 + 10 * place(TENS)?))

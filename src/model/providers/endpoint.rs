@@ -4,9 +4,11 @@ use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 use url::Url;
 
 use super::Provider;
+use super::error::{EndpointError, UrlError};
 use crate::redact::holds_credential;
 
-const HIDDEN: &str = "[hidden]";
+/// Stands for a credential in a request or an error that is shown.
+pub const HIDDEN: &str = "[hidden]";
 
 /// A provider that is ready to be called for one model.
 pub struct Endpoint<'a> {
@@ -16,16 +18,18 @@ pub struct Endpoint<'a> {
 }
 
 impl<'a> Endpoint<'a> {
-    /// The error continues a sentence that starts with the provider.
-    pub(super) fn new(provider: &'a Provider, model: &str) -> Result<Self, String> {
+    pub(super) fn new(provider: &'a Provider, model: &str) -> Result<Self, EndpointError> {
+        if model.is_empty() {
+            return Err(EndpointError::NoModel);
+        }
         let mut settings = std::iter::once(&provider.base_url).chain(provider.headers.values());
         if let Some(name) = settings.find_map(|setting| unresolved_variable(setting)) {
-            return Err(format!("needs {name}, which is not set"));
+            let variable = name.to_owned();
+            return Err(EndpointError::UnsetVariable { variable });
         }
-        let wire = provider.format.family.wire();
-        let mut url =
-            parse_url(&provider.base_url).map_err(|fault| format!("has a URL that {fault}"))?;
-        wire.route(&mut url, model, provider.format.streaming);
+        let wire = provider.dialect.family.wire();
+        let mut url = parse_url(&provider.base_url).map_err(EndpointError::Url)?;
+        wire.route(&mut url, model, provider.dialect.streaming);
 
         let mut headers = HeaderMap::new();
         let standard = [
@@ -44,27 +48,23 @@ impl<'a> Endpoint<'a> {
             .chain(wire.headers().iter().copied())
             .chain(declared)
         {
-            insert(&mut headers, name, value, holds_credential(name))
-                .ok_or_else(|| format!("has a header, `{name}`, that HTTP does not allow"))?;
+            let Some((name, value)) = header(name, value, holds_credential(name)) else {
+                let name = name.to_owned();
+                return Err(EndpointError::BadHeader { name });
+            };
+            headers.insert(name, value);
         }
         if let Some(key) = &provider.key {
-            let variable = &key.variable;
-            let value = key
-                .value
-                .as_ref()
-                .ok_or_else(|| format!("needs a key in {variable}, which is not set"))?;
-            insert(
-                &mut headers,
-                &provider.key_header,
-                &format!("{} {value}", provider.key_scheme),
-                true,
-            )
-            .ok_or_else(|| {
-                format!(
-                    "cannot send the key in {variable} as the header `{}`",
-                    provider.key_header
-                )
-            })?;
+            let variable = key.variable.clone();
+            let Some(secret) = &key.value else {
+                return Err(EndpointError::UnsetKey { variable });
+            };
+            let credential = format!("{} {secret}", provider.key_scheme);
+            let Some((name, value)) = header(&provider.key_header, &credential, true) else {
+                let header = provider.key_header.clone();
+                return Err(EndpointError::BadKey { variable, header });
+            };
+            headers.insert(name, value);
         }
         Ok(Self {
             provider,
@@ -78,9 +78,12 @@ impl<'a> Endpoint<'a> {
     }
 
     pub fn shown_headers(&self) -> Vec<(String, String)> {
-        let shown = |value: &HeaderValue| match value.is_sensitive() {
-            true => HIDDEN.to_owned(),
-            false => String::from_utf8_lossy(value.as_bytes()).into_owned(),
+        let shown = |value: &HeaderValue| {
+            if value.is_sensitive() {
+                HIDDEN.to_owned()
+            } else {
+                String::from_utf8_lossy(value.as_bytes()).into_owned()
+            }
         };
         self.headers
             .iter()
@@ -89,11 +92,11 @@ impl<'a> Endpoint<'a> {
     }
 }
 
-fn insert(headers: &mut HeaderMap, name: &str, value: &str, sensitive: bool) -> Option<()> {
+/// A header, if HTTP allows its name and its value.
+fn header(name: &str, value: &str, sensitive: bool) -> Option<(HeaderName, HeaderValue)> {
     let mut value = HeaderValue::from_str(value.trim()).ok()?;
     value.set_sensitive(sensitive);
-    headers.insert(HeaderName::try_from(name).ok()?, value);
-    Some(())
+    Some((HeaderName::try_from(name).ok()?, value))
 }
 
 /// The name in a `${NAME}` that the loader had no value for.
@@ -101,13 +104,12 @@ pub(super) fn unresolved_variable(setting: &str) -> Option<&str> {
     Some(setting.split_once("${")?.1.split_once('}')?.0)
 }
 
-/// The error continues "a URL that".
-pub(super) fn parse_url(text: &str) -> Result<Url, String> {
+pub(super) fn parse_url(text: &str) -> Result<Url, UrlError> {
     let has_scheme = |scheme: &str| text.trim_start().to_lowercase().starts_with(scheme);
     if !has_scheme("http://") && !has_scheme("https://") {
-        return Err("does not start with http:// or https://".to_owned());
+        return Err(UrlError::NotHttp);
     }
-    Url::parse(text).map_err(|error| format!("is not valid: {error}"))
+    Url::parse(text).map_err(UrlError::Invalid)
 }
 
 pub(super) fn without_credentials(url: &Url) -> String {

@@ -1,26 +1,33 @@
 //! The providers that a workspace can name.
+//!
+//! A `spec` is a provider as a file describes it, built in or declared. The `resolver` follows
+//! `extends` to make each into a whole `provider`, and an `endpoint` is that provider made ready to
+//! call one model. Keys are read once, when [`Providers`] is built, and are never shown.
 
 mod endpoint;
+mod error;
 mod provider;
+mod resolver;
 mod spec;
 
-pub(super) use endpoint::Endpoint;
-use endpoint::{parse_url, unresolved_variable};
+use endpoint::parse_url;
+pub(super) use endpoint::{Endpoint, HIDDEN};
+pub(super) use error::{DeclarationError, EndpointError, suggestion};
 use indexmap::IndexMap;
 pub(super) use provider::{IDLE_VARIABLE, Provider};
+use resolver::Resolver;
 pub use spec::ProviderSpec;
 
-use super::wire::Family;
 use super::{ModelChoice, ModelError, SCRIPTED};
-use crate::suggest::did_you_mean;
 
+/// Looks up an environment variable.
 type Environment<'a> = &'a dyn Fn(&str) -> Option<String>;
 
 /// A fault in a declared provider.
 #[derive(Debug)]
 pub struct ProviderFault {
     pub provider: String,
-    /// Into its `spec` block.
+    /// The JSON pointer to the fault, from the provider's `spec` block.
     pub pointer: String,
     pub message: String,
 }
@@ -29,7 +36,7 @@ pub struct ProviderFault {
 #[derive(Debug)]
 pub struct Providers {
     /// A faulty provider keeps its id, so that a built-in one never takes its calls.
-    by_id: IndexMap<String, Result<Provider, String>>,
+    by_id: IndexMap<String, Result<Provider, DeclarationError>>,
 }
 
 impl Default for Providers {
@@ -64,14 +71,14 @@ impl Providers {
         let mut faults = Vec::new();
         for id in resolver.declared.keys() {
             let resolved = resolver.resolve(id, &[]);
-            by_id.insert(id.clone(), resolved.clone().map_err(|(_, message)| message));
-            if let Err((pointer, message)) = resolved {
+            if let Err(error) = &resolved {
                 faults.push(ProviderFault {
                     provider: id.clone(),
-                    pointer: pointer.to_owned(),
-                    message,
+                    pointer: error.pointer().to_owned(),
+                    message: error.to_string(),
                 });
             }
+            by_id.insert(id.clone(), resolved);
         }
         by_id.shift_remove(SCRIPTED);
         for (id, provider) in resolver.built_in {
@@ -107,130 +114,23 @@ impl Providers {
     pub(super) fn get(&self, id: &str) -> Result<&Provider, ModelError> {
         match self.by_id.get(id) {
             Some(Ok(provider)) => Ok(provider),
-            Some(Err(fault)) => Err(ModelError(format!(
-                "provider `{id}` cannot be used: {fault}"
-            ))),
-            None if id.is_empty() => Err(ModelError(
-                "no provider is named: set `model.provider`".to_owned(),
-            )),
-            None => Err(ModelError(format!(
-                "unknown provider `{id}`; {}",
-                suggestion(id, self.ids())
-            ))),
+            Some(Err(cause)) => Err(ModelError::BrokenProvider {
+                provider: id.to_owned(),
+                cause: cause.clone(),
+            }),
+            None if id.is_empty() => Err(ModelError::NoProvider),
+            None => Err(ModelError::UnknownProvider {
+                provider: id.to_owned(),
+                known: self.ids().into_iter().map(str::to_owned).collect(),
+            }),
         }
     }
 
     pub(super) fn endpoint(&self, model: &ModelChoice) -> Result<Endpoint<'_>, ModelError> {
         let provider = self.get(&model.provider)?;
-        let endpoint = match model.name.trim() {
-            "" => Err("needs a model: set `model.name`".to_owned()),
-            name => Endpoint::new(provider, name),
-        };
-        endpoint.map_err(|fault| ModelError(format!("provider `{}` {fault}", provider.id)))
+        Endpoint::new(provider, model.name.trim()).map_err(|cause| ModelError::NotReady {
+            provider: provider.id.clone(),
+            cause,
+        })
     }
-}
-
-/// Follows `extends`.
-struct Resolver<'a> {
-    built_in: IndexMap<String, Provider>,
-    declared: IndexMap<String, ProviderSpec>,
-    environment: Environment<'a>,
-}
-
-impl Resolver<'_> {
-    /// `heirs` led here. A fault is a pointer and a message.
-    fn resolve(&self, id: &str, heirs: &[&str]) -> Result<Provider, (&'static str, String)> {
-        let spec = &self.declared[id];
-        if id == SCRIPTED {
-            return Err((
-                "",
-                format!("the id `{SCRIPTED}` is reserved: choose another"),
-            ));
-        }
-        if let Some(need) = &spec.requires {
-            return Err((
-                "/requires",
-                format!("it requires {need}, and providers can only be declared"),
-            ));
-        }
-        if let Some(url) = spec
-            .base_url
-            .as_deref()
-            .filter(|url| unresolved_variable(url).is_none())
-        {
-            parse_url(url).map_err(|fault| ("/base_url", format!("`base_url` {fault}")))?;
-        }
-        let is_name = |text: &str| {
-            !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
-        };
-        if spec
-            .auth
-            .api_key_env
-            .as_deref()
-            .is_some_and(|variable| !is_name(variable))
-        {
-            let message = "`api_key_env` is the name of a variable, such as MY_API_KEY, and not the key itself";
-            return Err(("/auth/api_key_env", message.to_owned()));
-        }
-        let parent = self
-            .parent(id, &spec.extends, heirs)
-            .map_err(|message| ("/extends", message))?;
-        if spec.options.lift_to_root.is_some() && parent.format.family != Family::Ollama {
-            return Err((
-                "/options/lift_to_root",
-                "only the `ollama` family has `lift_to_root`".to_owned(),
-            ));
-        }
-        Ok(parent.extended(id, spec, self.environment))
-    }
-
-    fn parent(&self, id: &str, extends: &str, heirs: &[&str]) -> Result<Provider, String> {
-        if let Some(family) = Family::ALL
-            .into_iter()
-            .find(|family| family.name() == extends)
-        {
-            return Ok(self.built_in[provider::default_of(family)].clone());
-        }
-        // A file may refine the built-in provider whose id it takes.
-        if let Some(built_in) = self.built_in.get(extends)
-            && (extends == id || !self.declared.contains_key(extends))
-        {
-            return Ok(built_in.clone());
-        }
-        let chain = [heirs, &[id]].concat();
-        if chain.contains(&extends) {
-            return Err(format!(
-                "`extends` goes in a circle: {} → {extends}",
-                chain.join(" → ")
-            ));
-        }
-        if self.declared.contains_key(extends) {
-            return self
-                .resolve(extends, &chain)
-                .map_err(|(_, fault)| format!("it extends `{extends}`: {fault}"));
-        }
-        let providers = self
-            .declared
-            .keys()
-            .chain(self.built_in.keys())
-            .map(String::as_str);
-        let known: indexmap::IndexSet<_> = Family::ALL
-            .map(Family::name)
-            .into_iter()
-            .chain(providers)
-            .collect();
-        let known = known.into_iter().filter(|known| *known != id).collect();
-        Err(format!(
-            "`{extends}` is neither a family nor a provider; {}",
-            suggestion(extends, known)
-        ))
-    }
-}
-
-fn suggestion(unknown: &str, known: Vec<&str>) -> String {
-    did_you_mean(
-        unknown,
-        known.iter().copied(),
-        &format!("choose from {}", known.join(", ")),
-    )
 }

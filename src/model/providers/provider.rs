@@ -9,19 +9,19 @@ use serde_json::json;
 use super::Environment;
 use super::endpoint::{parse_url, without_credentials};
 use super::spec::{BuiltIn, Capabilities, ProviderSpec};
-use crate::model::wire::{Family, Format};
+use crate::model::wire::{Dialect, Family};
 use crate::redact::holds_credential;
 use crate::text::fingerprint;
 
-/// Sets how many seconds a reply may go without growing.
+/// The variable that sets how many seconds a reply may go without growing.
 pub const IDLE_VARIABLE: &str = "SWARMKIT_MODEL_TIMEOUT";
 const DEFAULT_IDLE_LIMIT: Duration = Duration::from_secs(300);
 
 #[derive(Debug, Clone)]
 pub struct Provider {
     pub id: String,
-    pub format: Format,
-    pub key: Option<Key>,
+    pub dialect: Dialect,
+    pub key: Option<ApiKey>,
     pub idle_limit: Duration,
     pub(super) base_url: String,
     pub(super) key_header: String,
@@ -30,12 +30,12 @@ pub struct Provider {
 }
 
 #[derive(Clone)]
-pub struct Key {
+pub struct ApiKey {
     pub variable: String,
     pub value: Option<String>,
 }
 
-impl Key {
+impl ApiKey {
     fn read(variable: &str, environment: Environment) -> Self {
         Self {
             variable: variable.to_owned(),
@@ -44,7 +44,7 @@ impl Key {
     }
 }
 
-impl fmt::Debug for Key {
+impl fmt::Debug for ApiKey {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         write!(formatter, "${}", self.variable)
     }
@@ -58,13 +58,13 @@ impl Provider {
         let idle_limit = idle_seconds.filter(|seconds| (0.001..1e9).contains(seconds));
         let mut provider = Self {
             id: id.to_owned(),
-            format: Format {
+            dialect: Dialect {
                 extra_body: entry.extra_body,
-                ..Format::of(entry.family)
+                ..Dialect::of(entry.family)
             },
             key: entry
                 .key_variable
-                .map(|variable| Key::read(&variable, environment)),
+                .map(|variable| ApiKey::read(&variable, environment)),
             idle_limit: idle_limit.map_or(DEFAULT_IDLE_LIMIT, Duration::from_secs_f64),
             base_url: entry
                 .url_variable
@@ -95,7 +95,7 @@ impl Provider {
             self.base_url.clone_from(base_url);
         }
         if let Some(variable) = &spec.auth.api_key_env {
-            self.key = Some(Key::read(variable, environment));
+            self.key = Some(ApiKey::read(variable, environment));
         }
         self.key_header = spec.auth.header.clone().unwrap_or(self.key_header);
         self.key_scheme = spec.auth.scheme.clone().unwrap_or(self.key_scheme);
@@ -104,26 +104,26 @@ impl Provider {
                 .iter()
                 .map(|(name, value)| (name.to_lowercase(), value.clone())),
         );
-        self.format.extra_body.extend(spec.extra_body.clone());
-        self.format.root_options = spec
+        self.dialect.extra_body.extend(spec.extra_body.clone());
+        self.dialect.root_options = spec
             .options
             .lift_to_root
             .clone()
-            .or(self.format.root_options);
+            .or(self.dialect.root_options);
         self.set_capabilities(spec.capabilities);
         self
     }
 
     fn set_capabilities(&mut self, declared: Capabilities) {
-        let format = &mut self.format;
-        format.tools = declared.tools.unwrap_or(format.tools);
-        format.streaming = declared.streaming.unwrap_or(format.streaming);
-        format.structured_output = declared
+        let dialect = &mut self.dialect;
+        dialect.tools = declared.tools.unwrap_or(dialect.tools);
+        dialect.streaming = declared.streaming.unwrap_or(dialect.streaming);
+        dialect.structured_output = declared
             .structured_output
-            .unwrap_or(format.structured_output);
+            .unwrap_or(dialect.structured_output);
     }
 
-    /// Everything about this provider that can change a reply.
+    /// Everything about this provider that can change a reply, without its credentials.
     pub fn identity(&self) -> String {
         let url = parse_url(&self.base_url)
             .map(|url| without_credentials(&url))
@@ -135,7 +135,7 @@ impl Provider {
             .collect();
         format!(
             "{url} {}",
-            fingerprint(json!([self.format, headers]).to_string())
+            fingerprint(json!([self.dialect, headers]).to_string())
         )
     }
 }

@@ -21,7 +21,7 @@ pub struct ProviderSpec {
     #[serde(default)]
     pub(super) options: Options,
     pub(super) requires: Option<String>,
-    /// Not used: the server knows best which models it has.
+    /// This is accepted and ignored, since the server knows best which models it has.
     #[serde(default, rename = "models")]
     _models: serde::de::IgnoredAny,
 }
@@ -34,14 +34,14 @@ pub(super) struct Auth {
     pub scheme: Option<String>,
 }
 
-/// Each is offered unless it is turned off.
+/// What a provider can do. Each capability is assumed unless it is turned off.
 #[derive(Debug, Clone, Copy, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Capabilities {
     pub tools: Option<bool>,
     pub streaming: Option<bool>,
     pub structured_output: Option<bool>,
-    /// Not used: no request holds an image.
+    /// This is accepted and ignored, since no request holds an image.
     #[serde(default, rename = "images")]
     _images: serde::de::IgnoredAny,
 }

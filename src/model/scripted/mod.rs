@@ -1,12 +1,15 @@
 //! The provider that plays a script. It keeps no state: the request alone picks the reply.
+//!
+//! `script` reads the file and chooses a reply, by a cue in the last message or by the speaker's
+//! turn. This file streams it at a [`Pace`], with the progress that a real call would report.
 
 mod script;
 
 use std::sync::Arc;
 use std::time::Duration;
 
-use script::Entry;
 pub use script::Script;
+use script::ScriptedReply;
 use serde_json::{Value, json};
 use tokio::time::{Instant, sleep_until};
 
@@ -32,25 +35,19 @@ pub(super) struct Scripted {
 
 impl Scripted {
     pub fn script(&self) -> Result<&Script, ModelError> {
-        let missing = || {
-            format!(
-                "provider `{SCRIPTED}` needs this topology's replies, in replies/<topology>.yaml"
-            )
-        };
-        self.script.as_deref().ok_or_else(|| ModelError(missing()))
+        self.script.as_deref().ok_or(ModelError::NoScript)
     }
 
-    fn entry(&self, request: &Request) -> Result<&Entry, ModelError> {
+    fn reply(&self, request: &Request) -> Result<&ScriptedReply, ModelError> {
         let last_message = request.messages.last().map_or("", |message| message.text());
         self.script()?
-            .entry(&request.speaker, request.turn, last_message)
-            .map_err(ModelError)
+            .reply(&request.speaker, request.turn, last_message)
     }
 
     pub fn identity(&self, request: &Request) -> String {
         format!(
             "{SCRIPTED} {}",
-            fingerprint(json!(self.entry(request).ok()).to_string())
+            fingerprint(json!(self.reply(request).ok()).to_string())
         )
     }
 
@@ -59,7 +56,7 @@ impl Scripted {
         request: &Request,
         progress: Listener<'_>,
     ) -> Result<Reply, ModelError> {
-        let entry = self.entry(request)?;
+        let reply = self.reply(request)?;
         let Request {
             model,
             system,
@@ -68,7 +65,13 @@ impl Scripted {
             messages,
             ..
         } = request;
-        let body = json!({"model": model, "system": system, "tools": tools, "schema": schema, "messages": messages});
+        let body = json!({
+            "model": model,
+            "system": system,
+            "tools": tools,
+            "schema": schema,
+            "messages": messages,
+        });
         progress(Progress::Sent(Sent {
             url: SCRIPTED.to_owned(),
             headers: Vec::new(),
@@ -78,9 +81,9 @@ impl Scripted {
                     .to_owned(),
             ],
         }));
-        self.play(entry, progress).await;
+        self.play(reply, progress).await;
 
-        let calls = entry
+        let calls = reply
             .calls
             .iter()
             .enumerate()
@@ -101,28 +104,31 @@ impl Scripted {
         let said = tool_calls
             .iter()
             .map(|call| &*call.arguments)
-            .chain([&*entry.text, &*entry.reasoning]);
+            .chain([&*reply.text, &*reply.reasoning]);
         Ok(Reply {
             usage: Usage {
                 input_tokens: tokens(asked),
                 output_tokens: tokens(said),
                 ..Usage::default()
             },
-            text: entry.text.clone(),
-            reasoning: entry.reasoning.clone(),
+            text: reply.text.clone(),
+            reasoning: reply.reasoning.clone(),
             tool_calls,
             ..Reply::default()
         })
     }
 
-    async fn play(&self, entry: &Entry, progress: Listener<'_>) {
+    async fn play(&self, reply: &ScriptedReply, progress: Listener<'_>) {
         let parts = [
-            (&entry.reasoning, Progress::Reasoning as fn(_) -> _),
-            (&entry.text, Progress::Text),
+            (&reply.reasoning, Progress::Reasoning as fn(_) -> _),
+            (&reply.text, Progress::Text),
         ];
         let parts = parts.into_iter().filter(|(text, _)| !text.is_empty());
         if self.pace == Pace::Instant {
-            return parts.for_each(|(text, event)| progress(event(text.clone())));
+            for (text, event) in parts {
+                progress(event(text.clone()));
+            }
+            return;
         }
         let mut due = Instant::now() + OPENING_PAUSE;
         sleep_until(due).await;

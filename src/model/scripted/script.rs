@@ -8,11 +8,13 @@ use serde::de::{Error, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Value, json};
 
+use crate::model::ModelError;
+
 /// The contents of a `replies/<topology>.yaml` file.
 #[derive(Debug, Default, Deserialize)]
 #[serde(transparent)]
 pub struct Script {
-    by_speaker: IndexMap<String, Entries>,
+    by_speaker: IndexMap<String, ScriptedReplies>,
 }
 
 impl Script {
@@ -22,46 +24,52 @@ impl Script {
     }
 
     /// What `speaker` says to `last_message`, after `turn` earlier calls.
-    pub(super) fn entry(
+    pub(super) fn reply(
         &self,
         speaker: &str,
         turn: usize,
         last_message: &str,
-    ) -> Result<&Entry, String> {
-        let Some(Entries(entries)) = self.by_speaker.get(speaker) else {
-            return Err(format!("the script has no replies for `{speaker}`"));
+    ) -> Result<&ScriptedReply, ModelError> {
+        let Some(ScriptedReplies(replies)) = self.by_speaker.get(speaker) else {
+            let speaker = speaker.to_owned();
+            return Err(ModelError::SpeakerNotInScript { speaker });
         };
-        let is_cued = |entry: &&Entry| {
-            entry
+        let is_cued = |reply: &&ScriptedReply| {
+            reply
                 .when
                 .as_ref()
                 .is_some_and(|cue| last_message.contains(cue))
         };
         let in_turn = || {
-            entries
+            replies
                 .iter()
-                .filter(|entry| entry.when.is_none())
+                .filter(|reply| reply.when.is_none())
                 .take(turn.saturating_add(1))
                 .last()
         };
-        entries.iter().find(is_cued).or_else(in_turn).ok_or_else(|| {
-            format!("no `when` of `{speaker}` is in the last message, and it has no reply without `when`")
-        })
+        replies
+            .iter()
+            .find(is_cued)
+            .or_else(in_turn)
+            .ok_or_else(|| ModelError::NoReplyCued {
+                speaker: speaker.to_owned(),
+            })
     }
 }
 
+/// One reply. Its serialised form is hashed into the backend's identity, so it must not change.
 #[derive(Debug, Default, Serialize)]
-pub(super) struct Entry {
+pub(super) struct ScriptedReply {
     pub text: String,
     pub reasoning: String,
-    pub calls: Vec<Call>,
+    pub calls: Vec<ScriptedCall>,
     #[serde(skip)]
     when: Option<String>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a map with `call` and `arguments`")]
-pub(super) struct Call {
+pub(super) struct ScriptedCall {
     pub call: String,
     #[serde(default = "no_arguments")]
     pub arguments: Value,
@@ -71,39 +79,51 @@ fn no_arguments() -> Value {
     json!({})
 }
 
-/// An entry that is written as a map.
+/// Why a map is not a reply.
+#[derive(Debug, thiserror::Error)]
+enum ReplyError {
+    #[error("`arguments` belongs beside `call`")]
+    ArgumentsWithoutCall,
+    #[error("a reply needs exactly one of `text`, `json`, `call` and `calls`")]
+    NotExactlyOneKind,
+}
+
+/// A reply that is written as a map.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Fields {
+struct ReplyFields {
     text: Option<String>,
     #[serde(default, deserialize_with = "even_null")]
     json: Option<Value>,
     call: Option<String>,
     arguments: Option<Value>,
-    calls: Option<Vec<Call>>,
+    calls: Option<Vec<ScriptedCall>>,
     #[serde(default)]
     reasoning: String,
     when: Option<String>,
 }
 
+/// Reads `json: null` as a reply of `null`, and not as a missing key.
 fn even_null<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Value>, D::Error> {
     Value::deserialize(deserializer).map(Some)
 }
 
-impl Fields {
-    fn into_entry(self) -> Result<Entry, &'static str> {
+impl ReplyFields {
+    fn into_reply(self) -> Result<ScriptedReply, ReplyError> {
         if self.arguments.is_some() && self.call.is_none() {
-            return Err("`arguments` belongs beside `call`");
+            return Err(ReplyError::ArgumentsWithoutCall);
         }
         let arguments = self.arguments.unwrap_or_else(no_arguments);
         let (text, calls) = match (self.text, self.json, self.call, self.calls) {
             (Some(text), None, None, None) => (text, Vec::new()),
             (None, Some(value), None, None) => (value.to_string(), Vec::new()),
-            (None, None, Some(call), None) => (String::new(), vec![Call { call, arguments }]),
+            (None, None, Some(call), None) => {
+                (String::new(), vec![ScriptedCall { call, arguments }])
+            }
             (None, None, None, Some(calls)) => (String::new(), calls),
-            _ => return Err("a reply needs exactly one of `text`, `json`, `call` and `calls`"),
+            _ => return Err(ReplyError::NotExactlyOneKind),
         };
-        Ok(Entry {
+        Ok(ScriptedReply {
             text,
             calls,
             reasoning: self.reasoning,
@@ -113,68 +133,70 @@ impl Fields {
 }
 
 // These visitors stand in for `#[serde(untagged)]`, which would hide what is wrong and where.
-struct EntryVisitor;
+struct ReplyVisitor;
 
-impl<'de> Visitor<'de> for EntryVisitor {
-    type Value = Entry;
+impl<'de> Visitor<'de> for ReplyVisitor {
+    type Value = ScriptedReply;
 
     fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         formatter.write_str("a string, or a map with `text`, `json`, `call` or `calls`")
     }
 
-    fn visit_str<E: Error>(self, text: &str) -> Result<Entry, E> {
-        Ok(Entry {
+    fn visit_str<E: Error>(self, text: &str) -> Result<ScriptedReply, E> {
+        Ok(ScriptedReply {
             text: text.to_owned(),
-            ..Entry::default()
+            ..ScriptedReply::default()
         })
     }
 
-    fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Entry, A::Error> {
-        Fields::deserialize(MapAccessDeserializer::new(map))?
-            .into_entry()
+    fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<ScriptedReply, A::Error> {
+        ReplyFields::deserialize(MapAccessDeserializer::new(map))?
+            .into_reply()
             .map_err(Error::custom)
     }
 }
 
-impl<'de> Deserialize<'de> for Entry {
+impl<'de> Deserialize<'de> for ScriptedReply {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(EntryVisitor)
+        deserializer.deserialize_any(ReplyVisitor)
     }
 }
 
 #[derive(Debug)]
-struct Entries(Vec<Entry>);
+struct ScriptedReplies(Vec<ScriptedReply>);
 
-struct EntriesVisitor;
+struct RepliesVisitor;
 
-impl<'de> Visitor<'de> for EntriesVisitor {
-    type Value = Vec<Entry>;
+impl<'de> Visitor<'de> for RepliesVisitor {
+    type Value = Vec<ScriptedReply>;
 
     fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         formatter.write_str("a reply, or a list of one or more")
     }
 
-    fn visit_str<E: Error>(self, text: &str) -> Result<Vec<Entry>, E> {
-        Ok(vec![EntryVisitor.visit_str(text)?])
+    fn visit_str<E: Error>(self, text: &str) -> Result<Vec<ScriptedReply>, E> {
+        Ok(vec![ReplyVisitor.visit_str(text)?])
     }
 
-    fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Vec<Entry>, A::Error> {
-        Ok(vec![EntryVisitor.visit_map(map)?])
+    fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Vec<ScriptedReply>, A::Error> {
+        Ok(vec![ReplyVisitor.visit_map(map)?])
     }
 
-    fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Vec<Entry>, A::Error> {
-        let entries: Vec<_> =
-            std::iter::from_fn(|| list.next_element().transpose()).collect::<Result<_, _>>()?;
-        if entries.is_empty() {
+    fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Vec<ScriptedReply>, A::Error> {
+        let mut replies = Vec::new();
+        while let Some(reply) = list.next_element()? {
+            replies.push(reply);
+        }
+        if replies.is_empty() {
             Err(Error::invalid_length(0, &self))
         } else {
-            Ok(entries)
+            Ok(replies)
         }
     }
 }
 
-impl<'de> Deserialize<'de> for Entries {
+impl<'de> Deserialize<'de> for ScriptedReplies {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(EntriesVisitor).map(Self)
+        deserializer.deserialize_any(RepliesVisitor).map(Self)
     }
 }

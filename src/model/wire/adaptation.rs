@@ -2,7 +2,7 @@
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Adaptation {
-    // In the order that they are tried: a complaint about a schema may quote any word in it.
+    // They are tried in this order, because a complaint about a schema may quote any word in it.
     NoSchema,
     MaxCompletionTokens,
     NoTemperature,
@@ -13,7 +13,7 @@ pub enum Adaptation {
 impl Adaptation {
     /// Whether this is the remedy for an HTTP error whose lower-case message is `complaint`.
     pub fn answers(self, status: u16, complaint: &str) -> bool {
-        // At the start of a word only, or "information" would mention "format".
+        // Only the start of a word counts, or "information" would mention "format".
         let starts_word = |(at, _)| !complaint[..at].ends_with(char::is_alphabetic);
         let mentions = |words: &[&str]| {
             words
@@ -21,7 +21,7 @@ impl Adaptation {
                 .any(|word| complaint.match_indices(word).any(starts_word))
         };
         match (self, status) {
-            // Ollama and llama.cpp report a schema that they cannot compile as a failure of their own.
+            // Ollama and llama.cpp report a schema that they cannot compile as their own failure.
             (Self::NoSchema, 500) => mentions(&["schema", "grammar", "for format"]),
             (_, status) if status != 400 && status != 422 => false,
             (Self::NoSchema, _) => mentions(&[

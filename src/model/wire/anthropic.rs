@@ -4,13 +4,12 @@ use indexmap::IndexSet;
 use serde_json::{Value, json};
 use url::Url;
 
-use super::history::{Said, Turn};
+use super::history::{AssistantTurn, Turn};
+use super::json::{append, count_of, items_of, pruned, text_of};
 use super::tools::declaration;
-use super::{
-    Adaptation, Draft, Outgoing, Wire, append, count_of, extend_path, items_of, pruned, text_of,
-};
+use super::{Adaptation, Draft, Outgoing, Wire, extend_path};
 
-/// The API has no default. A thinking budget comes on top of this.
+/// The API requires `max_tokens`, and has no default. A thinking budget comes on top of this.
 const DEFAULT_MAX_TOKENS: u64 = 8192;
 
 pub struct Anthropic;
@@ -34,15 +33,22 @@ impl Wire for Anthropic {
         let thinking_budget = options
             .get("thinking")
             .map_or(0, |thinking| count_of(&thinking["budget_tokens"]));
-        let schema = outgoing.schema("output_config.format");
+        let output_config = outgoing
+            .schema("output_config.format")
+            .map(|copy| json!({"format": {"type": "json_schema", "schema": copy.schema}}));
+        let tools: Vec<_> = request
+            .tools
+            .iter()
+            .map(|tool| declaration(tool, "input_schema"))
+            .collect();
         let mut body = pruned(json!({
             "model": request.model.name,
-            "stream": outgoing.format.streaming,
+            "stream": outgoing.dialect.streaming,
             "max_tokens": request.model.max_tokens.unwrap_or(DEFAULT_MAX_TOKENS + thinking_budget),
             "temperature": request.model.temperature,
             "system": outgoing.system(),
-            "tools": request.tools.iter().map(|tool| declaration(tool, "input_schema")).collect::<Vec<_>>(),
-            "output_config": schema.map(|copy| json!({"format": {"type": "json_schema", "schema": copy.schema}})),
+            "tools": tools,
+            "output_config": output_config,
         }));
         outgoing.customise(&mut body, &options);
         outgoing.withdraw(&mut body, "temperature", Adaptation::NoTemperature);
@@ -54,14 +60,19 @@ impl Wire for Anthropic {
             match turn {
                 Turn::User(text) => {
                     let mut content = std::mem::take(&mut results);
-                    content.extend(text_block(&text));
+                    if let Some(block) = text_block(&text) {
+                        content.push(block);
+                    }
                     messages.push(json!({"role": "user", "content": content}));
                 }
                 Turn::Assistant(said) => {
                     messages.push(json!({"role": "assistant", "content": assistant_blocks(&said)}));
                     for call in said.calls {
                         results.push(json!({
-                            "type": "tool_result", "tool_use_id": call.id, "content": call.result, "is_error": call.is_error,
+                            "type": "tool_result",
+                            "tool_use_id": call.id,
+                            "content": call.result,
+                            "is_error": call.is_error,
                         }));
                         called.insert(call.name);
                     }
@@ -70,7 +81,8 @@ impl Wire for Anthropic {
         }
         if body.get("tools").is_none() && !called.is_empty() {
             outgoing.note(
-                "Tools that were called earlier are declared, as the API requires, but cannot be called.",
+                "Tools that were called earlier are declared, as the API requires, \
+                 but cannot be called.",
             );
             body["tools"] = called
                 .iter()
@@ -94,9 +106,9 @@ impl Wire for Anthropic {
             "message_delta" => read_ending(&event["delta"], &event["usage"], draft),
             "message_stop" => draft.ended = true,
             "message" => {
-                items_of(&event["content"])
-                    .iter()
-                    .for_each(|block| start_block(None, block, draft));
+                for block in items_of(&event["content"]) {
+                    start_block(None, block, draft);
+                }
                 read_ending(event, &event["usage"], draft);
                 draft.ended = true;
             }
@@ -109,23 +121,23 @@ fn text_block(text: &str) -> Option<Value> {
     (!text.trim().is_empty()).then(|| json!({"type": "text", "text": text}))
 }
 
-/// The state is the reply's own blocks. Thinking must come back unchanged and in its place.
-fn assistant_blocks(said: &Said) -> Vec<Value> {
-    let mut calls = said
-        .calls
-        .iter()
-        .map(|call| json!({"type": "tool_use", "id": call.id, "name": call.name, "input": call.arguments}));
-    let is_verbatim = !said.calls.is_empty() && !items_of(said.state).is_empty();
-    let mut blocks = Vec::from_iter(text_block(&said.text).filter(|_| !is_verbatim));
-    if is_verbatim {
-        blocks.extend(items_of(said.state).iter().filter_map(|block| {
-            match text_of(&block["type"]) {
-                "tool_use" => calls.next(),
-                "text" => text_block(text_of(&block["text"])),
-                _ => Some(block.clone()),
-            }
-        }));
-    }
+/// The blocks of an earlier reply. Its state holds them as they came, because thinking must go back
+/// unchanged and in its place among the calls.
+fn assistant_blocks(said: &AssistantTurn) -> Vec<Value> {
+    let mut calls = said.calls.iter().map(|call| {
+        json!({"type": "tool_use", "id": call.id, "name": call.name, "input": call.arguments})
+    });
+    let kept = items_of(said.state);
+    let mut blocks: Vec<_> = if said.calls.is_empty() || kept.is_empty() {
+        text_block(&said.text).into_iter().collect()
+    } else {
+        let resend = |block: &Value| match text_of(&block["type"]) {
+            "tool_use" => calls.next(),
+            "text" => text_block(text_of(&block["text"])),
+            _ => Some(block.clone()),
+        };
+        kept.iter().filter_map(resend).collect()
+    };
     blocks.extend(calls);
     blocks
 }

@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use serde_json::Value;
 
 use super::history::stamped;
+use super::json::text_of;
 use super::tools::wire_name;
 use crate::model::backend::Listener;
 use crate::model::{Finish, Progress, Reply, Request, ToolCall, Usage};
@@ -38,8 +39,9 @@ pub(super) struct DraftCall {
 /// Why a stream that has stopped is no reply.
 pub enum Unfinished {
     CutOff,
-    /// With a finish reason that means a passing fault.
+    /// This finish reason means a fault that another try may not have.
     Failed(String),
+    /// No family is known to have this finish reason.
     Unknown(String),
 }
 
@@ -117,16 +119,14 @@ impl<'a> Draft<'a> {
         (self.progress)(Progress::Arguments(piece));
     }
 
-    /// A later "stop" does not undo an earlier "length".
+    /// Notes a finish reason. A later "stop" does not undo an earlier "length".
     pub(super) fn finish(&mut self, reason: &Value) {
         let is_settled = self
             .finish_reason
             .as_deref()
             .is_some_and(|old| !matches!(meaning(old), Ok(Finish::Complete)));
-        if let Some(reason) = reason
-            .as_str()
-            .filter(|reason| !reason.is_empty() && !is_settled)
-        {
+        let reason = text_of(reason);
+        if !reason.is_empty() && !is_settled {
             self.finish_reason = Some(reason.to_owned());
         }
     }
@@ -179,7 +179,7 @@ fn is_for_tools(reason: &str) -> bool {
         .any(|name| name.eq_ignore_ascii_case(reason))
 }
 
-/// The finish reasons of all families, because gateways pass one family's on to another's clients.
+/// Reads the finish reasons of all families, since gateways pass on those of one to another.
 fn meaning(reason: &str) -> Result<Finish, Unfinished> {
     match reason.to_lowercase().as_str() {
         "stop" | "end_turn" | "stop_sequence" | "eos" | "eos_token" => Ok(Finish::Complete),

@@ -4,12 +4,10 @@ use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use serde_json::{Value, json};
 use url::Url;
 
-use super::history::{Said, Turn};
+use super::history::{AssistantTurn, PastCall, Turn};
+use super::json::{Object, append, count_of, items_of, merge, pruned, text_of};
 use super::tools::declaration;
-use super::{
-    Adaptation, Draft, Object, Outgoing, Wire, append, count_of, extend_path, items_of, merge,
-    pruned, text_of,
-};
+use super::{Adaptation, Draft, Outgoing, Wire, extend_path};
 use crate::model::Usage;
 
 /// Options that go beside `generationConfig`. All others go inside it.
@@ -59,6 +57,8 @@ impl Wire for Google {
             .iter()
             .map(|tool| declaration(tool, "parametersJsonSchema"))
             .collect();
+        let tools =
+            (!declarations.is_empty()).then(|| json!([{"functionDeclarations": declarations}]));
         let mut body = pruned(json!({
             "generationConfig": pruned(json!({
                 "temperature": request.model.temperature,
@@ -67,7 +67,7 @@ impl Wire for Google {
                 "responseJsonSchema": schema,
             })),
             "systemInstruction": outgoing.system().map(|text| json!({"parts": [{"text": text}]})),
-            "tools": (!declarations.is_empty()).then(|| json!([{"functionDeclarations": declarations}])),
+            "tools": tools,
         }));
         let options = outgoing
             .options(&[])
@@ -89,18 +89,17 @@ impl Wire for Google {
             match turn {
                 Turn::User(text) => {
                     let mut parts = std::mem::take(&mut results);
-                    parts.extend((!text.is_empty()).then(|| json!({"text": text})));
+                    if !text.is_empty() {
+                        parts.push(json!({"text": text}));
+                    }
                     contents.push(json!({"role": "user", "parts": parts}));
                 }
                 Turn::Assistant(said) => {
                     let parts = model_parts(&said);
-                    // A response repeats its call's id only if Gemini gave it one.
-                    results.extend(parts.iter().filter_map(|part| part.get("functionCall")).zip(&said.calls).map(
-                        |(sent, call)| {
-                            let response = json!({if call.is_error { "error" } else { "output" }: call.result});
-                            json!({"functionResponse": pruned(json!({"id": sent["id"], "name": sent["name"], "response": response}))})
-                        },
-                    ));
+                    let sent_calls = parts.iter().filter_map(|part| part.get("functionCall"));
+                    for (sent, call) in sent_calls.zip(&said.calls) {
+                        results.push(function_response(sent, call));
+                    }
                     contents.push(json!({"role": "model", "parts": parts}));
                 }
             }
@@ -128,9 +127,9 @@ impl Wire for Google {
             .iter()
             .find(|one| count_of(&one["index"]) == 0)
         {
-            items_of(&candidate["content"]["parts"])
-                .iter()
-                .for_each(|part| read_part(part, draft));
+            for part in items_of(&candidate["content"]["parts"]) {
+                read_part(part, draft);
+            }
             if candidate["finishReason"] != "FINISH_REASON_UNSPECIFIED" {
                 draft.finish(&candidate["finishReason"]);
             }
@@ -138,8 +137,15 @@ impl Wire for Google {
     }
 }
 
-/// The state is the reply's own parts, each with the signature that it came with.
-fn model_parts(said: &Said) -> Vec<Value> {
+/// The result of `call`, which is sent as `sent`. It has an id only if Gemini gave the call one.
+fn function_response(sent: &Value, call: &PastCall) -> Value {
+    let key = if call.is_error { "error" } else { "output" };
+    let response = json!({"id": sent["id"], "name": sent["name"], "response": {key: call.result}});
+    json!({"functionResponse": pruned(response)})
+}
+
+/// The parts of an earlier reply. Its state holds them with the signatures that they came with.
+fn model_parts(said: &AssistantTurn) -> Vec<Value> {
     let own = items_of(said.state);
     let own_calls = own
         .iter()
@@ -148,11 +154,17 @@ fn model_parts(said: &Said) -> Vec<Value> {
     if own_calls > 0 && own_calls == said.calls.len() {
         return own.to_vec();
     }
-    let text = (!said.text.is_empty()).then(|| json!({"text": said.text}));
-    let calls = said.calls.iter().map(|call| {
-        json!({"functionCall": {"name": call.name, "args": call.arguments}, "thoughtSignature": FOREIGN_SIGNATURE})
-    });
-    text.into_iter().chain(calls).collect()
+    let mut parts = Vec::new();
+    if !said.text.is_empty() {
+        parts.push(json!({"text": said.text}));
+    }
+    for call in &said.calls {
+        parts.push(json!({
+            "functionCall": {"name": call.name, "args": call.arguments},
+            "thoughtSignature": FOREIGN_SIGNATURE,
+        }));
+    }
+    parts
 }
 
 fn read_part(part: &Value, draft: &mut Draft) {
@@ -182,13 +194,10 @@ fn camel_case(key: &str) -> String {
     let mut words = key.split('_');
     let mut name = words.next().unwrap_or_default().to_owned();
     for mut letters in words.map(str::chars) {
-        name.extend(
-            letters
-                .next()
-                .map(|first| first.to_ascii_uppercase())
-                .into_iter()
-                .chain(letters),
-        );
+        if let Some(first) = letters.next() {
+            name.push(first.to_ascii_uppercase());
+            name.push_str(letters.as_str());
+        }
     }
     name
 }

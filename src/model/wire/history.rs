@@ -9,25 +9,26 @@ use super::tools::wire_name;
 use crate::model::{Message, ModelChoice, Request, ToolCall};
 
 pub enum Turn<'a> {
-    /// Has no text only if the turn before has calls, whose results it then carries alone.
+    /// It has no text only if the turn before has calls, whose results it then carries alone.
     User(String),
-    Assistant(Said<'a>),
+    Assistant(AssistantTurn<'a>),
 }
 
-pub struct Said<'a> {
-    /// Empty if it is blank.
+pub struct AssistantTurn<'a> {
+    /// Text that is only whitespace is made empty.
     pub text: Cow<'a, str>,
-    pub calls: Vec<Call<'a>>,
+    pub calls: Vec<PastCall<'a>>,
     /// What this same model asked to have back, or null.
     pub state: &'a Value,
 }
 
-pub struct Call<'a> {
+/// A tool call of an earlier turn, with its result.
+pub struct PastCall<'a> {
     pub id: String,
     pub name: Cow<'a, str>,
-    /// Always an object.
+    /// The arguments are an object, even if the model wrote something else.
     pub arguments: Value,
-    /// Never blank.
+    /// The result is never blank, since providers refuse that.
     pub result: &'a str,
     pub is_error: bool,
 }
@@ -85,14 +86,11 @@ pub fn turns(request: &Request, calls_as_text: bool) -> Vec<Turn<'_>> {
                 tool_calls,
                 provider_state,
             } => {
-                let said = match calls_as_text {
-                    true => retold(text, tool_calls),
-                    false => said(
-                        text,
-                        tool_calls,
-                        own_state(&request.model, provider_state.as_ref()),
-                        position,
-                    ),
+                let said = if calls_as_text {
+                    retold(text, tool_calls)
+                } else {
+                    let state = own_state(&request.model, provider_state.as_ref());
+                    with_calls(text, tool_calls, state, position)
                 };
                 if !said.text.is_empty() || !said.calls.is_empty() {
                     end_user_turn(&mut turns, std::mem::take(&mut user_text));
@@ -119,13 +117,14 @@ fn end_user_turn(turns: &mut Vec<Turn>, text: String) {
     }));
 }
 
-fn said<'a>(
+/// A turn whose calls count as not run until their results are found.
+fn with_calls<'a>(
     text: &'a str,
     calls: &'a [ToolCall],
     own_state: Option<&'a Value>,
     position: usize,
-) -> Said<'a> {
-    let calls = calls.iter().enumerate().map(|(index, call)| Call {
+) -> AssistantTurn<'a> {
+    let calls = calls.iter().enumerate().map(|(index, call)| PastCall {
         // Providers disagree on what an id may look like.
         id: if own_state.is_some() {
             call.id.clone()
@@ -141,14 +140,14 @@ fn said<'a>(
         is_error: true,
     });
     let text = if text.trim().is_empty() { "" } else { text };
-    Said {
+    AssistantTurn {
         text: text.into(),
         calls: calls.collect(),
         state: own_state.unwrap_or(&Value::Null),
     }
 }
 
-fn retold(text: &str, calls: &[ToolCall]) -> Said<'static> {
+fn retold(text: &str, calls: &[ToolCall]) -> AssistantTurn<'static> {
     let mut story = String::new();
     add_paragraph(&mut story, text);
     for call in calls {
@@ -157,7 +156,7 @@ fn retold(text: &str, calls: &[ToolCall]) -> Said<'static> {
             &format!("I called the tool `{}` with {}", call.name, call.arguments),
         );
     }
-    Said {
+    AssistantTurn {
         text: story.into(),
         calls: Vec::new(),
         state: &Value::Null,
@@ -165,7 +164,11 @@ fn retold(text: &str, calls: &[ToolCall]) -> Said<'static> {
 }
 
 fn add_paragraph(text: &mut String, paragraph: &str) {
-    if !paragraph.trim().is_empty() {
-        text.extend([if text.is_empty() { "" } else { "\n\n" }, paragraph]);
+    if paragraph.trim().is_empty() {
+        return;
     }
+    if !text.is_empty() {
+        text.push_str("\n\n");
+    }
+    text.push_str(paragraph);
 }

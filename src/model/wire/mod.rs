@@ -1,10 +1,16 @@
 //! Wire formats: how each family of providers writes a request and reads a reply.
+//!
+//! `openai`, `anthropic`, `google` and `ollama` each implement [`Wire`]. To write, they draw on an
+//! `outgoing` request, which gives them the `history`, `tools` and `schema` in a form that
+//! providers accept, with any `adaptation` made. To read, they add each event to a `draft`.
+//! Nothing here does I/O.
 
 mod adaptation;
 mod anthropic;
 mod draft;
 mod google;
 mod history;
+mod json;
 mod ollama;
 mod openai;
 mod outgoing;
@@ -13,14 +19,13 @@ mod tools;
 
 pub use adaptation::Adaptation;
 pub use draft::{Draft, Unfinished};
+use json::{Object, remove};
 use outgoing::Outgoing;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use url::Url;
 
 use super::Request;
-
-type Object = Map<String, Value>;
 
 pub trait Wire: Sync {
     /// The header that carries the key, and the word before the key.
@@ -74,9 +79,10 @@ impl Family {
     }
 }
 
-/// A family's format as one provider speaks it.
+/// A family's format as one provider speaks it. Its serialised form is hashed into the backend's
+/// identity, so it must not change.
 #[derive(Debug, Clone, Serialize)]
-pub struct Format {
+pub struct Dialect {
     pub family: Family,
     pub tools: bool,
     pub streaming: bool,
@@ -86,14 +92,21 @@ pub struct Format {
     pub root_options: Option<Vec<String>>,
 }
 
-pub struct Written {
-    pub body: String,
+#[derive(Debug, Clone, thiserror::Error)]
+#[error("`{speaker}` needs tools, and this provider has `capabilities.tools: false`")]
+pub struct ToolsUnsupported {
+    speaker: String,
+}
+
+pub struct RequestBody {
+    pub json: String,
+    /// What was changed for this provider, for a person to read.
     pub notes: Vec<String>,
     /// What could still be changed if the provider refuses this body.
     pub adaptable: Vec<Adaptation>,
 }
 
-impl Format {
+impl Dialect {
     pub fn of(family: Family) -> Self {
         Self {
             family,
@@ -105,51 +118,31 @@ impl Format {
         }
     }
 
-    pub fn write(&self, request: &Request, adaptations: &[Adaptation]) -> Result<Written, String> {
+    pub fn write(
+        &self,
+        request: &Request,
+        adaptations: &[Adaptation],
+    ) -> Result<RequestBody, ToolsUnsupported> {
         if !self.tools && !request.tools.is_empty() {
-            return Err(format!(
-                "`{}` needs tools, and this provider has `capabilities.tools: false`",
-                request.speaker
-            ));
+            let speaker = request.speaker.clone();
+            return Err(ToolsUnsupported { speaker });
         }
         let mut outgoing = Outgoing::new(self, request, adaptations);
         let mut body = self.family.wire().write(&mut outgoing);
         drop_idle_tool_settings(&mut body);
-        Ok(outgoing.into_written(&body))
+        Ok(outgoing.finish(&body))
     }
 }
 
 /// Adds `path` to a base URL that may already hold the start of it, such as `/v1`.
 fn extend_path(url: &mut Url, path: &str) {
     let base = url.path().trim_end_matches('/');
-    let mut cuts = path.rmatch_indices('/').map(|(cut, _)| cut);
-    let shared = if base.ends_with(path) {
-        Some(path.len())
-    } else {
-        cuts.find(|cut| base.ends_with(&path[..*cut]))
-    };
-    url.set_path(&format!("{base}{}", &path[shared.unwrap_or(0)..]));
-}
-
-/// Lays `patch` over `target`, key by key. A null removes its key, and an object with a `type`
-/// replaces the old one, whose fields would belong to another type.
-fn merge(target: &mut Value, patch: &Object) {
-    if !target.is_object() {
-        *target = Map::new().into();
-    }
-    for (key, value) in patch {
-        match value {
-            Value::Null => drop(remove(target, key)),
-            Value::Object(inner) if target[key].is_object() && !inner.contains_key("type") => {
-                merge(&mut target[key], inner)
-            }
-            _ => target[key] = value.clone(),
-        }
-    }
-}
-
-fn remove(object: &mut Value, key: &str) -> Option<Value> {
-    object.as_object_mut()?.shift_remove(key)
+    let cuts = path.rmatch_indices('/').map(|(cut, _)| cut);
+    let shared = std::iter::once(path.len())
+        .chain(cuts)
+        .find(|cut| base.ends_with(&path[..*cut]))
+        .unwrap_or(0);
+    url.set_path(&format!("{base}{}", &path[shared..]));
 }
 
 /// Providers refuse settings about tools on a call that offers none.
@@ -158,38 +151,5 @@ fn drop_idle_tool_settings(body: &mut Value) {
         for setting in ["tool_choice", "parallel_tool_calls", "toolConfig"] {
             remove(body, setting);
         }
-    }
-}
-
-/// `object` without the fields that are null or an empty list.
-fn pruned(mut object: Value) -> Value {
-    if let Some(fields) = object.as_object_mut() {
-        fields.retain(|_, value| {
-            !value.is_null() && value.as_array().is_none_or(|list| !list.is_empty())
-        });
-    }
-    object
-}
-
-// Servers leave out, or set to null, whatever has nothing to say.
-
-fn text_of(value: &Value) -> &str {
-    value.as_str().unwrap_or_default()
-}
-
-fn items_of(value: &Value) -> &[Value] {
-    value.as_array().map_or(&[], Vec::as_slice)
-}
-
-/// A token count. The bound keeps sums of them from overflowing.
-fn count_of(value: &Value) -> u64 {
-    value.as_u64().unwrap_or_default().min(u32::MAX.into())
-}
-
-/// Adds `piece` to the string in `slot`, which may be missing.
-fn append(slot: &mut Value, piece: &str) {
-    match slot {
-        Value::String(text) => text.push_str(piece),
-        _ => *slot = piece.into(),
     }
 }

@@ -3,12 +3,10 @@
 use serde_json::{Value, json};
 use url::Url;
 
+use super::json::{Object, append, count_of, items_of, merge, pruned, text_of};
 use super::openai::chat_messages;
 use super::tools::functions;
-use super::{
-    Adaptation, Draft, Object, Outgoing, Wire, append, count_of, extend_path, items_of, merge,
-    pruned, text_of,
-};
+use super::{Adaptation, Draft, Outgoing, Wire, extend_path};
 
 /// Options that go beside `options`, where alone Ollama reads them.
 const ROOT_OPTIONS: [&str; 4] = ["think", "keep_alive", "truncate", "shift"];
@@ -28,18 +26,23 @@ impl Wire for Ollama {
     }
 
     fn write(&self, outgoing: &mut Outgoing) -> Value {
-        let (request, format) = (outgoing.request, outgoing.format);
+        let request = outgoing.request;
+        let dialect = outgoing.dialect;
         let mut body = pruned(json!({
             "model": request.model.name,
-            "stream": format.streaming,
-            // Otherwise Ollama silently drops what does not fit, and a judge passes text it never read.
+            "stream": dialect.streaming,
+            // Without these two, Ollama silently drops what does not fit, and a judge could pass
+            // text that it never read.
             "truncate": false,
             "shift": false,
-            "options": pruned(json!({"temperature": request.model.temperature, "num_predict": request.model.max_tokens})),
+            "options": pruned(json!({
+                "temperature": request.model.temperature,
+                "num_predict": request.model.max_tokens,
+            })),
             "tools": functions(&request.tools),
             "format": outgoing.schema("format").map(|copy| copy.schema),
         }));
-        let is_root = |key: &String| match &format.root_options {
+        let is_root = |key: &String| match &dialect.root_options {
             Some(keys) => keys.contains(key),
             None => ROOT_OPTIONS.contains(&key.as_str()),
         };
@@ -58,19 +61,23 @@ impl Wire for Ollama {
         );
 
         body["messages"] = chat_messages(outgoing, |said, messages| {
-            let calls = said.calls.iter();
-            let calls = calls.map(
-                |call| json!({"id": call.id, "function": {"name": call.name, "arguments": call.arguments}}),
-            );
+            let calls = said.calls.iter().map(|call| {
+                json!({"id": call.id, "function": {"name": call.name, "arguments": call.arguments}})
+            });
             messages.push(pruned(json!({
                 "role": "assistant",
                 "content": said.text,
                 "thinking": said.state[0],
                 "tool_calls": calls.collect::<Vec<_>>(),
             })));
-            messages.extend(said.calls.iter().map(|call| {
-                json!({"role": "tool", "tool_name": call.name, "tool_call_id": call.id, "content": call.result})
-            }));
+            for call in &said.calls {
+                messages.push(json!({
+                    "role": "tool",
+                    "tool_name": call.name,
+                    "tool_call_id": call.id,
+                    "content": call.result,
+                }));
+            }
         });
         body
     }

@@ -4,11 +4,10 @@ use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 use url::Url;
 
-use super::history::{Said, Turn};
+use super::history::{AssistantTurn, Turn};
+use super::json::{append, count_of, items_of, pruned, text_of};
 use super::tools::functions;
-use super::{
-    Adaptation, Draft, Outgoing, Wire, append, count_of, extend_path, items_of, pruned, text_of,
-};
+use super::{Adaptation, Draft, Outgoing, Wire, extend_path};
 use crate::model::Usage;
 
 const REASONING_FIELDS: [&str; 2] = ["reasoning_content", "reasoning"];
@@ -21,7 +20,13 @@ impl Wire for OpenAi {
     }
 
     fn write(&self, outgoing: &mut Outgoing) -> Value {
-        let (request, streaming) = (outgoing.request, outgoing.format.streaming);
+        let request = outgoing.request;
+        let streaming = outgoing.dialect.streaming;
+        let max_tokens = if request.model.options.contains_key("max_completion_tokens") {
+            None
+        } else {
+            request.model.max_tokens
+        };
         let response_format = outgoing.schema("response_format").map(|copy| {
             let json_schema =
                 json!({"name": "answer", "strict": copy.is_closed, "schema": copy.schema});
@@ -32,7 +37,7 @@ impl Wire for OpenAi {
             "stream": streaming,
             "stream_options": streaming.then(|| json!({"include_usage": true})),
             "temperature": request.model.temperature,
-            "max_tokens": request.model.max_tokens.filter(|_| !request.model.options.contains_key("max_completion_tokens")),
+            "max_tokens": max_tokens,
             "tools": functions(&request.tools),
             "response_format": response_format,
         }));
@@ -48,10 +53,10 @@ impl Wire for OpenAi {
 
         body["messages"] = chat_messages(outgoing, |said, messages| {
             messages.push(assistant_message(said));
-            let results = said.calls.iter();
-            messages.extend(results.map(
-                |call| json!({"role": "tool", "tool_call_id": call.id, "content": call.result}),
-            ));
+            for call in &said.calls {
+                messages
+                    .push(json!({"role": "tool", "tool_call_id": call.id, "content": call.result}));
+            }
         });
         body
     }
@@ -84,16 +89,16 @@ impl Wire for OpenAi {
     }
 }
 
-/// A conversation as chat messages. Formats differ only in how they `add` an assistant's turn and its results.
+/// A conversation as chat messages. Formats differ only in how they `add` an assistant's turn and
+/// its results.
 pub(super) fn chat_messages(
     outgoing: &mut Outgoing<'_>,
-    add: impl Fn(&Said<'_>, &mut Vec<Value>),
+    add: impl Fn(&AssistantTurn<'_>, &mut Vec<Value>),
 ) -> Value {
-    let mut messages = Vec::from_iter(
-        outgoing
-            .system()
-            .map(|text| json!({"role": "system", "content": text})),
-    );
+    let mut messages = Vec::new();
+    if let Some(text) = outgoing.system() {
+        messages.push(json!({"role": "system", "content": text}));
+    }
     for turn in outgoing.turns() {
         match turn {
             Turn::User(text) if text.is_empty() => {}
@@ -104,15 +109,20 @@ pub(super) fn chat_messages(
     messages.into()
 }
 
-/// The state is a list: the message's reasoning fields, then each call's `extra_content`.
-fn assistant_message(said: &Said) -> Value {
+/// An earlier reply. Its state is a list: its reasoning fields, then each call's `extra_content`.
+fn assistant_message(said: &AssistantTurn) -> Value {
     let calls = said.calls.iter().enumerate().map(|(position, call)| {
         let function = json!({"name": call.name, "arguments": call.arguments.to_string()});
         let extra = items_of(said.state)
             .iter()
             .find(|kept| kept["call"] == position)
             .map(|kept| &kept["extra_content"]);
-        pruned(json!({"id": call.id, "type": "function", "function": function, "extra_content": extra}))
+        pruned(json!({
+            "id": call.id,
+            "type": "function",
+            "function": function,
+            "extra_content": extra,
+        }))
     });
     let mut message = pruned(
         json!({"role": "assistant", "content": said.text, "tool_calls": calls.collect::<Vec<_>>()}),
@@ -126,6 +136,7 @@ fn assistant_message(said: &Said) -> Value {
     message
 }
 
+/// The first entry of the state, which holds the reasoning fields. It is made if it is missing.
 fn kept_fields<'a>(draft: &'a mut Draft) -> &'a mut Value {
     if draft.kept.is_empty() {
         draft.keep(json!({}));
@@ -175,9 +186,9 @@ fn read_reasoning(delta: &Value, draft: &mut Draft) {
 fn read_content(content: &Value, draft: &mut Draft) {
     draft.say(text_of(content));
     for part in items_of(content) {
-        items_of(&part["thinking"])
-            .iter()
-            .for_each(|thought| draft.think(text_of(&thought["text"])));
+        for thought in items_of(&part["thinking"]) {
+            draft.think(text_of(&thought["text"]));
+        }
         draft.say(text_of(&part["text"]));
     }
 }
@@ -194,38 +205,41 @@ fn read_call(delta: &Value, is_whole: bool, draft: &mut Draft) {
         name.clone_into(&mut draft.calls[position].call.name);
     }
     draft.add_arguments(position, &delta["function"]["arguments"]);
-    // Gemini's thought signature.
+    // Gemini puts its thought signature here. The state's first entry is for the reasoning fields.
     if let Some(extra) = delta.get("extra_content") {
         kept_fields(draft);
         draft.keep(json!({"call": position, "extra_content": extra}));
     }
 }
 
-/// The call that `delta` adds to. Many servers leave out `index` or always send 0, so ids count first.
+/// The call that `delta` adds to. Many servers leave out `index` or always send 0, so ids count
+/// first.
 fn continued_call(delta: &Value, draft: &Draft) -> Option<usize> {
-    let (id, index, function) = (
-        text_of(&delta["id"]),
-        delta["index"].as_u64(),
-        &delta["function"],
-    );
-    let is_named = !text_of(&function["name"]).is_empty();
+    let id = text_of(&delta["id"]);
+    let index = delta["index"].as_u64();
+    let name = text_of(&delta["function"]["name"]);
     let same_call = draft.calls.iter().rposition(|earlier| {
         (id.is_empty() || earlier.call.id == id) && (index.is_none() || earlier.index == index)
     });
-    let latest = draft
-        .calls
-        .len()
-        .checked_sub(1)
-        .filter(|_| id.is_empty() && !is_named);
-    let position = same_call.or(latest)?;
-    // With nothing else to tell two calls apart, a name and arguments after whole arguments start one.
-    let has_arguments =
-        function["arguments"].is_object() || !text_of(&function["arguments"]).trim().is_empty();
-    let is_finished =
-        || serde_json::from_str::<IgnoredAny>(&draft.calls[position].call.arguments).is_ok();
-    let is_another_tool =
-        is_named && ![text_of(&function["name"]), ""].contains(&&*draft.calls[position].call.name);
-    (!(is_another_tool || is_named && has_arguments && is_finished())).then_some(position)
+    let position = match same_call {
+        Some(position) => position,
+        None if id.is_empty() && name.is_empty() => draft.calls.len().checked_sub(1)?,
+        None => return None,
+    };
+    if name.is_empty() {
+        return Some(position);
+    }
+    let earlier = &draft.calls[position].call;
+    if !earlier.name.is_empty() && earlier.name != name {
+        return None;
+    }
+    // With nothing else to tell calls apart, a name and arguments after whole arguments start one.
+    let arguments = &delta["function"]["arguments"];
+    let has_arguments = arguments.is_object() || !text_of(arguments).trim().is_empty();
+    if has_arguments && serde_json::from_str::<IgnoredAny>(&earlier.arguments).is_ok() {
+        return None;
+    }
+    Some(position)
 }
 
 fn read_usage(usage: &Value) -> Usage {

@@ -5,18 +5,19 @@ use std::borrow::Cow;
 use serde_json::Value;
 
 use super::history::{self, Turn};
-use super::schema::{self, NativeSchema};
-use super::{Adaptation, Family, Format, Object, Written, merge, remove};
+use super::json::{Object, merge, remove};
+use super::schema::{self, NativeSchema, NotNative};
+use super::{Adaptation, Dialect, Family, RequestBody};
 use crate::model::Request;
 
 /// Options that only Ollama knows. An agent keeps them when a run is moved to another provider,
 /// which would refuse the request.
-const OLLAMA_OPTIONS: &str = "f16_kv keep_alive low_vram main_gpu min_p mirostat mirostat_eta mirostat_tau \
-    num_batch num_ctx num_gpu num_keep num_predict num_thread numa penalize_newline repeat_last_n \
-    repeat_penalty tfs_z think typical_p use_mlock use_mmap vocab_only";
+const OLLAMA_OPTIONS: &str = "f16_kv keep_alive low_vram main_gpu min_p mirostat mirostat_eta \
+    mirostat_tau num_batch num_ctx num_gpu num_keep num_predict num_thread numa penalize_newline \
+    repeat_last_n repeat_penalty tfs_z think typical_p use_mlock use_mmap vocab_only";
 
 pub struct Outgoing<'a> {
-    pub format: &'a Format,
+    pub dialect: &'a Dialect,
     pub request: &'a Request,
     adaptations: &'a [Adaptation],
     system: Cow<'a, str>,
@@ -26,13 +27,13 @@ pub struct Outgoing<'a> {
 
 impl<'a> Outgoing<'a> {
     pub(super) fn new(
-        format: &'a Format,
+        dialect: &'a Dialect,
         request: &'a Request,
         adaptations: &'a [Adaptation],
     ) -> Self {
         let system = Cow::from(&request.system);
         Self {
-            format,
+            dialect,
             request,
             adaptations,
             system,
@@ -41,10 +42,10 @@ impl<'a> Outgoing<'a> {
         }
     }
 
-    pub(super) fn into_written(mut self, body: &Value) -> Written {
+    pub(super) fn finish(mut self, body: &Value) -> RequestBody {
         self.adaptable.sort();
-        Written {
-            body: body.to_string(),
+        RequestBody {
+            json: body.to_string(),
             notes: self.notes,
             adaptable: self.adaptable,
         }
@@ -72,7 +73,11 @@ impl<'a> Outgoing<'a> {
         key: &str,
         adaptation: Adaptation,
     ) -> Option<Value> {
-        (holder.get(key).is_some() && self.adapts(adaptation)).then(|| remove(holder, key))?
+        if holder.get(key).is_some() && self.adapts(adaptation) {
+            remove(holder, key)
+        } else {
+            None
+        }
     }
 
     /// The system prompt. Ask for it after `schema`, which may add to it.
@@ -87,35 +92,44 @@ impl<'a> Outgoing<'a> {
             .iter()
             .any(|message| !message.tool_calls().is_empty());
         let as_text =
-            has_calls && (!self.format.tools || self.adapts(Adaptation::ToolHistoryAsText));
+            has_calls && (!self.dialect.tools || self.adapts(Adaptation::ToolHistoryAsText));
         history::turns(self.request, as_text)
     }
 
     /// The copy of the request's schema that goes in `field`, if there is one to send.
     pub(super) fn schema(&mut self, field: &str) -> Option<NativeSchema> {
         let original = self.request.schema.as_ref()?;
-        let is_overridden = self.request.model.options.contains_key(field)
-            || self.format.extra_body.contains_key(field);
-        let copy = match self.format.structured_output {
-            true if is_overridden => Err("an option takes its place"),
-            true => schema::native(original, self.format.family),
-            false => Err("the provider has `capabilities.structured_output: false`"),
+        let copy = match self.native_schema(original, field) {
+            Ok(_) if self.adapts(Adaptation::NoSchema) => None,
+            Ok(copy) => {
+                self.note(format!("Schema: {} in `{field}`.", copy.description()));
+                Some(copy)
+            }
+            Err(reason) => {
+                self.note(format!("Schema: in the prompt only, because {reason}."));
+                None
+            }
         };
-        let copy = copy.inspect_err(|reason| {
-            self.note(format!("Schema: in the prompt only, because {reason}."))
-        });
-        let copy = copy.ok().filter(|_| !self.adapts(Adaptation::NoSchema));
-        if let Some(copy) = &copy {
-            self.note(format!("Schema: {} in `{field}`.", copy.description()));
-        }
         // Ollama enforces a schema without showing it to the model.
-        if copy.is_none() || self.format.family == Family::Ollama {
+        if copy.is_none() || self.dialect.family == Family::Ollama {
             self.state_in_prompt(original);
         }
         copy
     }
 
-    /// An agent's prompt states its schema already. A skill's need not.
+    fn native_schema(&self, original: &Value, field: &str) -> Result<NativeSchema, NotNative> {
+        if !self.dialect.structured_output {
+            return Err(NotNative::Unsupported);
+        }
+        if self.request.model.options.contains_key(field)
+            || self.dialect.extra_body.contains_key(field)
+        {
+            return Err(NotNative::Overridden);
+        }
+        schema::native(original, self.dialect.family)
+    }
+
+    /// Adds `schema` to the system prompt. An agent's states it already, but a skill's need not.
     fn state_in_prompt(&mut self, schema: &Value) {
         let schema = schema.to_string();
         if !self.system.contains(&schema) {
@@ -124,7 +138,8 @@ impl<'a> Outgoing<'a> {
                 &schema,
             ]);
             self.note(
-                "The schema is added to the system prompt, since the model would not see it otherwise.",
+                "The schema is added to the system prompt, \
+                 since the model would not see it otherwise.",
             );
         }
     }
@@ -159,7 +174,7 @@ impl<'a> Outgoing<'a> {
 
     /// Lays the provider's `extra_body` over `body`, and the model's `options` over both.
     pub(super) fn customise(&self, body: &mut Value, options: &Object) {
-        merge(body, &self.format.extra_body);
+        merge(body, &self.dialect.extra_body);
         merge(body, options);
     }
 }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use serde_json::{Value, json};
 
-use super::{items_of, remove};
+use super::json::{items_of, remove};
 use crate::model::ToolSpec;
 use crate::text::fingerprint;
 
@@ -32,7 +32,11 @@ pub fn wire_name(name: &str) -> Cow<'_, str> {
 
 /// A declaration, with the parameters under the key that the family has for them.
 pub fn declaration(tool: &ToolSpec, parameters_key: &str) -> Value {
-    json!({"name": wire_name(&tool.name), "description": tool.description, parameters_key: parameters(&tool.parameters)})
+    json!({
+        "name": wire_name(&tool.name),
+        "description": tool.description,
+        parameters_key: parameters(&tool.parameters),
+    })
 }
 
 /// Declarations as OpenAI and Ollama take them.
@@ -73,10 +77,14 @@ fn add_items(schema: &mut Value) {
     for (keyword, inner) in schema.as_object_mut().into_iter().flatten() {
         match (keyword.as_str(), inner) {
             ("properties" | "$defs" | "definitions", Value::Object(named)) => {
-                named.values_mut().for_each(add_items)
+                for inner in named.values_mut() {
+                    add_items(inner);
+                }
             }
             ("allOf" | "anyOf" | "oneOf", Value::Array(branches)) => {
-                branches.iter_mut().for_each(add_items)
+                for branch in branches {
+                    add_items(branch);
+                }
             }
             ("items" | "additionalProperties", inner) => add_items(inner),
             _ => {}

@@ -1,7 +1,7 @@
 //! A check, its verdict and its parts.
 
 use super::{Label, Meaning, Phrase, Quote};
-use crate::gate::{BindingMode, Item, Outcome, Trigger, Verdict};
+use crate::gate::{BindingMode, FlaggedItem, Outcome, Trigger, Verdict};
 use crate::run::{Check, Run};
 
 #[derive(Debug, Clone, Copy)]
@@ -125,7 +125,7 @@ impl<'a> VerdictNode<'a> {
 /// A claim that a judge objects to.
 #[derive(Debug, Clone, Copy)]
 pub struct ClaimNode<'a> {
-    pub record: &'a Item,
+    pub record: &'a FlaggedItem,
 }
 
 impl<'a> ClaimNode<'a> {

@@ -52,11 +52,15 @@ pub(super) async fn show(
             (&workspace.name, runnable.map(skill).collect())
         }
     };
+    let interfaces = VERSIONS.map(
+        |version| json!({"url": url, "protocolBinding": "JSONRPC", "protocolVersion": version}),
+    );
     let mut card = json!({
         "name": name,
-        "description": "Each skill is a topology. A task is completed only if its answer passed every check.",
+        "description": "Each skill is a topology. \
+                        A task is completed only if its answer passed every check.",
         "version": env!("CARGO_PKG_VERSION"),
-        "supportedInterfaces": VERSIONS.map(|version| json!({"url": url, "protocolBinding": "JSONRPC", "protocolVersion": version})),
+        "supportedInterfaces": interfaces,
         "url": url,
         "preferredTransport": "JSONRPC",
         "protocolVersion": "0.3.0",
@@ -66,7 +70,11 @@ pub(super) async fn show(
         "skills": skills,
     });
     if needs_token {
-        let scheme = json!({"type": "http", "scheme": "bearer", "httpAuthSecurityScheme": {"scheme": "bearer"}});
+        let scheme = json!({
+            "type": "http",
+            "scheme": "bearer",
+            "httpAuthSecurityScheme": {"scheme": "bearer"},
+        });
         card["securitySchemes"] = json!({"token": scheme});
         card["securityRequirements"] = json!([{"schemes": {"token": {"list": []}}}]);
         card["security"] = json!([{"token": []}]);
@@ -76,16 +84,20 @@ pub(super) async fn show(
 }
 
 fn skill(topology: &Topology) -> Value {
-    let own = Some(topology.description.trim()).filter(|description| !description.is_empty());
-    let mut description = own.map_or_else(
-        || format!("Runs the topology {}.", topology.name),
-        str::to_owned,
-    );
+    let mut description = match topology.description.trim() {
+        "" => format!("Runs the topology {}.", topology.name),
+        own => own.to_owned(),
+    };
     if let Some(schema) = &topology.input_schema {
         description += &format!(
             "\n\nThe input must meet this JSON Schema: {}",
             schema.document()
         );
     }
-    json!({"id": topology.name, "name": topology.name, "description": description, "tags": ["topology"]})
+    json!({
+        "id": topology.name,
+        "name": topology.name,
+        "description": description,
+        "tags": ["topology"],
+    })
 }

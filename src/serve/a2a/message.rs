@@ -5,8 +5,9 @@ use serde::de::IgnoredAny;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::fault::{Code, Fault};
+use super::error::{Code, RpcError};
 
+/// The parameters of a request to send a message.
 #[derive(Deserialize)]
 pub(super) struct Sending<'a> {
     #[serde(borrow)]
@@ -45,13 +46,13 @@ struct Configuration {
 
 impl Sending<'_> {
     /// The run's input: each part on a line of its own, with data as it is written.
-    pub fn input(&self) -> Result<String, Fault> {
+    pub fn input(&self) -> Result<String, RpcError> {
         if self
             .configuration
             .as_ref()
             .is_some_and(|wishes| wishes.task_push_notification_config.is_some())
         {
-            return Err(Fault::no_push());
+            return Err(RpcError::no_push());
         }
         let texts = self
             .message
@@ -59,12 +60,12 @@ impl Sending<'_> {
             .iter()
             .map(|part| part.text.as_deref().or(part.data.map(RawValue::get)));
         match texts.collect::<Option<Vec<_>>>() {
-            None => Err(Fault::new(
+            None => Err(RpcError::new(
                 Code::ContentTypeNotSupported,
                 "only text and data parts are supported",
             )),
             Some(texts) if texts.is_empty() => {
-                Err(Fault::new(Code::InvalidParams, "message.parts is empty"))
+                Err(RpcError::new(Code::InvalidParams, "message.parts is empty"))
             }
             Some(texts) => Ok(texts.join("\n")),
         }
@@ -77,7 +78,7 @@ impl Sending<'_> {
             .find_map(|metadata| Some(metadata["skill"].as_str()?.to_owned()))
     }
 
-    /// The reply is to wait for the task's end.
+    /// Whether the reply is to wait for the task's end.
     pub fn waits(&self) -> bool {
         self.configuration.as_ref().is_none_or(|wishes| {
             wishes.return_immediately != Some(true) && wishes.blocking != Some(false)

@@ -1,7 +1,11 @@
 //! The Agent2Agent protocol over JSON-RPC, in its versions 1.0 and 0.3. A task is a job.
+//!
+//! This file reads a request and performs its method. `message` turns what a client sends into a
+//! run's input, `task` describes a job in the client's version, and `error` gives a refusal its
+//! code. The `card` lists the topologies as skills.
 
 mod card;
-mod fault;
+mod error;
 mod message;
 mod task;
 
@@ -14,7 +18,7 @@ use axum::http::{HeaderMap, HeaderName};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Json, Router};
-use fault::{Code, Fault};
+use error::{Code, RpcError};
 use message::Sending;
 use serde::Deserialize;
 use serde_json::value::RawValue;
@@ -26,7 +30,7 @@ use super::guard::header;
 use super::jobs::Jobs;
 use super::routes::without_bom;
 
-/// Each has method names of its own, so a request's method says which it speaks.
+/// Each version has method names of its own, so a request's method says which it speaks.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Version {
     V1,
@@ -46,7 +50,7 @@ pub(super) fn router(needs_token: bool) -> Router<Arc<Jobs>> {
 
 #[derive(Deserialize)]
 #[serde(expecting = "a JSON-RPC request object")]
-struct Call<'a> {
+struct RpcRequest<'a> {
     jsonrpc: String,
     id: Value,
     method: String,
@@ -67,20 +71,20 @@ async fn answer(
 ) -> Response {
     let body = match body {
         Ok(body) => body,
-        Err(rejection) => return Fault::from(Problem::from(rejection)).reply(&Value::Null),
+        Err(rejection) => return RpcError::from(Problem::from(rejection)).reply(&Value::Null),
     };
-    let call: Call<'_> = match serde_json::from_slice(without_bom(&body)) {
-        Ok(call) => call,
+    let request: RpcRequest<'_> = match serde_json::from_slice(without_bom(&body)) {
+        Ok(request) => request,
         Err(error) if error.is_data() => {
-            return Fault::new(Code::InvalidRequest, error).reply(&Value::Null);
+            return RpcError::new(Code::InvalidRequest, error).reply(&Value::Null);
         }
-        Err(error) => return Fault::new(Code::Parse, error).reply(&Value::Null),
+        Err(error) => return RpcError::new(Code::Parse, error).reply(&Value::Null),
     };
-    match perform(&jobs, topology.map(|Path(name)| name), &headers, &call).await {
+    match perform(&jobs, topology.map(|Path(name)| name), &headers, &request).await {
         Ok(result) => {
-            Json(json!({"jsonrpc": "2.0", "id": call.id, "result": result})).into_response()
+            Json(json!({"jsonrpc": "2.0", "id": request.id, "result": result})).into_response()
         }
-        Err(fault) => fault.reply(&call.id),
+        Err(error) => error.reply(&request.id),
     }
 }
 
@@ -88,10 +92,10 @@ async fn perform(
     jobs: &Arc<Jobs>,
     topology: Option<String>,
     headers: &HeaderMap,
-    call: &Call<'_>,
-) -> Result<Value, Fault> {
-    if call.jsonrpc != "2.0" {
-        return Err(Fault::new(
+    request: &RpcRequest<'_>,
+) -> Result<Value, RpcError> {
+    if request.jsonrpc != "2.0" {
+        return Err(RpcError::new(
             Code::InvalidRequest,
             "`jsonrpc` must be \"2.0\"",
         ));
@@ -104,12 +108,12 @@ async fn perform(
             .any(|known| asked.split('.').take(2).eq(known.split('.')))
     };
     if !asked.is_none_or(is_spoken) {
-        return Err(Fault::new(
+        return Err(RpcError::new(
             Code::VersionNotSupported,
             "this server speaks A2A 1.0 and 0.3",
         ));
     }
-    let method = call.method.as_str();
+    let method = request.method.as_str();
     let version = if method.contains('/') {
         Version::V0_3
     } else {
@@ -117,7 +121,7 @@ async fn perform(
     };
     match method {
         "SendMessage" | "message/send" => {
-            let task = send(jobs, topology, call.params()?, version).await?;
+            let task = send(jobs, topology, request.params()?, version).await?;
             Ok(if version == Version::V1 {
                 json!({"task": task})
             } else {
@@ -125,14 +129,14 @@ async fn perform(
             })
         }
         "GetTask" | "tasks/get" | "CancelTask" | "tasks/cancel" => {
-            let TaskQuery { id } = call.params()?;
+            let TaskQuery { id } = request.params()?;
             let name = TaskName::parse(&id);
             let job = match method {
                 "GetTask" | "tasks/get" => jobs.get(name.job).await,
                 _ => jobs.stop(name.job).await,
             };
             Ok(task::describe(
-                &job.map_err(Fault::of_lookup)?,
+                &job.map_err(RpcError::of_lookup)?,
                 name.context,
                 version,
             ))
@@ -143,12 +147,12 @@ async fn perform(
         | "tasks/resubscribe"
         | "ListTasks"
         | "GetExtendedAgentCard"
-        | "agent/getAuthenticatedExtendedCard" => Err(Fault::new(
+        | "agent/getAuthenticatedExtendedCard" => Err(RpcError::new(
             Code::UnsupportedOperation,
             format!("`{method}` is not supported"),
         )),
-        _ if method.to_lowercase().contains("pushnotificationconfig") => Err(Fault::no_push()),
-        _ => Err(Fault::new(
+        _ if method.to_lowercase().contains("pushnotificationconfig") => Err(RpcError::no_push()),
+        _ => Err(RpcError::new(
             Code::MethodNotFound,
             format!("there is no method `{method}`"),
         )),
@@ -160,12 +164,12 @@ async fn send(
     topology: Option<String>,
     sending: Sending<'_>,
     version: Version,
-) -> Result<Value, Fault> {
+) -> Result<Value, RpcError> {
     if let Some(id) = sending.task() {
         jobs.get(TaskName::parse(id).job)
             .await
-            .map_err(Fault::of_lookup)?;
-        return Err(Fault::new(
+            .map_err(RpcError::of_lookup)?;
+        return Err(RpcError::new(
             Code::UnsupportedOperation,
             "a task takes one message; send this one without `taskId`",
         ));
@@ -175,16 +179,16 @@ async fn send(
         Some(topology) => topology,
         None => only_topology(jobs)?,
     };
-    let held = jobs.start(topology, input)?;
+    let handle = jobs.start(topology, input)?;
     let job = if sending.waits() {
-        held.ended().await?
+        handle.ended().await?
     } else {
-        held.started().await?
+        handle.started().await?
     };
     Ok(task::describe(&job, sending.context(), version))
 }
 
-fn only_topology(jobs: &Jobs) -> Result<String, Fault> {
+fn only_topology(jobs: &Jobs) -> Result<String, RpcError> {
     match jobs.session.workspace().topologies.as_slice() {
         [only] => Ok(only.name.clone()),
         all => {
@@ -196,16 +200,16 @@ fn only_topology(jobs: &Jobs) -> Result<String, Fault> {
             let message = format!(
                 "name a topology, as /a2a/<topology> or in the message's `metadata.skill`: {names}"
             );
-            Err(Fault::new(Code::InvalidParams, message))
+            Err(RpcError::new(Code::InvalidParams, message))
         }
     }
 }
 
-impl<'a> Call<'a> {
-    fn params<T: Deserialize<'a>>(&self) -> Result<T, Fault> {
+impl<'a> RpcRequest<'a> {
+    fn params<T: Deserialize<'a>>(&self) -> Result<T, RpcError> {
         let mut reader =
             serde_json::Deserializer::from_str(self.params.map_or("{}", RawValue::get));
         serde_path_to_error::deserialize(&mut reader)
-            .map_err(|error| Fault::new(Code::InvalidParams, error))
+            .map_err(|error| RpcError::new(Code::InvalidParams, error))
     }
 }

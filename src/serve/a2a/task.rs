@@ -6,7 +6,8 @@ use super::Version;
 use crate::run::Status;
 use crate::serve::Job;
 
-/// A task's id is its job's. A client's context id follows after a colon, so that none need be stored.
+/// A task's id, which is its job's. A client's context id follows after a colon, so that it need
+/// not be stored.
 pub(super) struct TaskName<'a> {
     pub job: &'a str,
     pub context: Option<&'a str>,
@@ -21,7 +22,7 @@ impl<'a> TaskName<'a> {
     }
 }
 
-/// Only a run that passed is completed, and only it has an artifact.
+/// `job` as a task. Only a run that passed is completed, and only it has an artifact.
 pub(super) fn describe(job: &Job, context: Option<&str>, version: Version) -> Value {
     let id = context.map_or_else(|| job.id.clone(), |context| format!("{}:{context}", job.id));
     let context = context.unwrap_or(&job.id);
@@ -42,7 +43,10 @@ pub(super) fn describe(job: &Job, context: Option<&str>, version: Version) -> Va
     let mut task = json!({
         "id": id,
         "contextId": context,
-        "status": {"state": version.constant("TASK_STATE", state), "timestamp": job.listing().changed_at()},
+        "status": {
+            "state": version.constant("TASK_STATE", state),
+            "timestamp": job.listing().changed_at(),
+        },
     });
     if let Some(answer) = job.answer() {
         task["artifacts"] =

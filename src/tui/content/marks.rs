@@ -1,6 +1,6 @@
 //! Marks schema errors and flagged claims in the text of a reply, each with a note under its line.
 
-use crate::gate::{BindingMode, Item, ShapeError};
+use crate::gate::{BindingMode, FlaggedItem, ShapeError};
 use crate::run::{Attempt, CallId, Check, Run, Task};
 use crate::tui::state::{App, Places};
 use crate::tui::text::{Block, Doc, Home, Mark, Styled, Tone};
@@ -130,14 +130,14 @@ fn error_note(error: &ShapeError) -> Note {
     }
 }
 
-fn places(app: &App, call: CallId, check: &Check, items: &[Item]) -> Places {
+fn places(app: &App, call: CallId, check: &Check, items: &[FlaggedItem]) -> Places {
     let reply = &app.shown.run.calls[call];
     let (text, start) = (reply.text(), reply.reply.text.len() - reply.text().len());
     let find = |words: &str| {
         text.find(words)
             .map(|at| start + at..start + at + words.len())
     };
-    let place = |item: &Item| {
+    let place = |item: &FlaggedItem| {
         let escaped = serde_json::Value::from(item.text.as_str()).to_string();
         find(&item.text).or_else(|| find(&escaped[1..escaped.len() - 1]))
     };

@@ -5,15 +5,13 @@ use serde::de::IgnoredAny;
 
 use super::SourceFile;
 use super::document::Span;
+use crate::gate::json::{self, CURLY_QUOTES, INVISIBLE_SPACES, Mistake};
 use crate::text::line_and_column;
 use crate::workspace::Diagnostic;
 
 pub const CODE: &str = "workspace.yaml-parse";
 
-const OPENING_QUOTES: [char; 5] = ['“', '‘', '„', '”', '’'];
-const INVISIBLE: [char; 6] = [
-    '\u{a0}', '\u{202f}', '\u{3000}', '\u{200b}', '\u{2060}', '\u{feff}',
-];
+// Each of these is a message and its help.
 const CURLY: (&str, &str) = (
     "curly quotes do not quote anything",
     "type straight quotes: \"",
@@ -47,11 +45,14 @@ fn span_at(source: &SourceFile, offset: usize) -> Span {
     }
 }
 
-/// Characters that arrive by pasting, and would make an unquoted name another name without a sign.
+/// Refuses pasted characters that would silently turn an unquoted name into another name.
 pub fn check_pasted(source: &SourceFile, text: &str, span: Span) -> Result<(), Box<Diagnostic>> {
-    let (message, help) = if text.starts_with(OPENING_QUOTES) {
+    let (message, help) = if text.starts_with(CURLY_QUOTES) {
         CURLY
-    } else if text.starts_with(INVISIBLE) || text.ends_with(INVISIBLE) || text.contains(":\u{a0}") {
+    } else if text.starts_with(INVISIBLE_SPACES)
+        || text.ends_with(INVISIBLE_SPACES)
+        || text.contains(":\u{a0}")
+    {
         PASTED_SPACE
     } else {
         return Ok(());
@@ -73,9 +74,10 @@ fn conflict_marker(source: &SourceFile) -> Option<Diagnostic> {
     )
 }
 
+/// Words a YAML error by what its line holds, since the parser's own message is rarely the cause.
 pub fn explain(source: &SourceFile, error: &ScanError) -> Box<Diagnostic> {
     let mut at = span(*error.marker(), *error.marker());
-    // Such a key reads as text, and the parser stumbles only on a later line.
+    // A key with a no-break space after its colon reads as text, so the parser fails a line later.
     if let Some(colon) = source
         .text
         .get(..at.start as usize)
@@ -94,7 +96,7 @@ pub fn explain(source: &SourceFile, error: &ScanError) -> Box<Diagnostic> {
                 "this line is indented with a tab",
                 "YAML indents with spaces only",
             )),
-            _ if line.contains(INVISIBLE) => worded(PASTED_SPACE),
+            _ if line.contains(INVISIBLE_SPACES) => worded(PASTED_SPACE),
             _ if line.contains(['“', '”']) => worded(CURLY),
             _ if line.starts_with("```") => worded(FENCE),
             ErrorKind::RecursionLimitExceeded => {
@@ -125,45 +127,26 @@ pub fn check_json(source: &SourceFile) -> Result<(), Box<Diagnostic>> {
     let Err(error) = serde_json::from_str::<IgnoredAny>(&source.text) else {
         return Ok(());
     };
-    let text = &source.text;
-    let line_start: usize = text
-        .split_inclusive('\n')
-        .take(error.line().saturating_sub(1))
-        .map(str::len)
-        .sum();
-    let mut offset = text.floor_char_boundary(line_start + error.column().saturating_sub(1));
-    let (before, rest) = text.split_at(offset);
-    let reason = error.to_string();
-    let reason = format!(
-        "invalid JSON: {}",
-        reason.split(" at line ").next().unwrap_or_default()
-    );
-    let (message, help) = if text.trim().is_empty() {
-        ("the file is empty", "write a JSON object")
-    } else if rest.starts_with(['}', ']']) && before.trim_end().ends_with(',') {
-        offset = before.trim_end().len() - 1;
-        ("JSON allows no trailing comma", "remove this comma")
-    } else if rest.starts_with(['/', '#']) {
-        (
+    let explanation = json::explain(&error, &source.text);
+    let invalid = format!("invalid JSON: {}", explanation.parser_message);
+    let (message, help) = match explanation.mistake {
+        _ if source.text.trim().is_empty() => ("the file is empty", "write a JSON object"),
+        Mistake::TrailingComma => ("JSON allows no trailing comma", "remove this comma"),
+        Mistake::Comment => (
             "JSON allows no comments",
             "remove it, use a \"$comment\" key, or write the file as YAML",
-        )
-    } else if rest.starts_with(OPENING_QUOTES) {
-        CURLY
-    } else if rest.starts_with(INVISIBLE) {
-        PASTED_SPACE
-    } else if rest.starts_with('\'') {
-        ("JSON allows no single quotes", "use double quotes")
-    } else if rest.starts_with('`') {
-        FENCE
-    } else {
-        (
-            reason.as_str(),
+        ),
+        Mistake::CurlyQuote => CURLY,
+        Mistake::SingleQuote => ("JSON allows no single quotes", "use double quotes"),
+        Mistake::InvisibleSpace => PASTED_SPACE,
+        Mistake::CodeFence => FENCE,
+        Mistake::Unclosed | Mistake::NanOrInfinity | Mistake::Other => (
+            invalid.as_str(),
             "check the commas, quotes and brackets here and on the line before",
-        )
+        ),
     };
     let worded = || {
-        span_at(source, offset)
+        span_at(source, explanation.offset)
             .error(source, CODE, message)
             .help(help)
     };

@@ -17,7 +17,12 @@ fn call(server: &Served, path: &str, method: &str, params: Value) -> Value {
 }
 
 fn message(keys: Value) -> Value {
-    json!({"message": with(json!({"messageId": "m", "parts": [{"kind": "text", "text": QUESTION}]}), keys)})
+    json!({
+        "message": with(json!({
+            "messageId": "m",
+            "parts": [{"kind": "text", "text": QUESTION}],
+        }), keys),
+    })
 }
 
 #[test]

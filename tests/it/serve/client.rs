@@ -119,7 +119,7 @@ pub fn eventually(mut holds: impl FnMut() -> bool) {
 
 pub const ANSWER: &str = r#"{"depth": 12.50}"#;
 
-/// A rig with an input check and an answer check, and a way to make its next run end in each status.
+/// Serves a rig with an input check and an answer check, and makes its next run end in each status.
 pub fn for_each_status(mut check: impl FnMut(&Served, &str)) {
     let rig = Rig::new(
         shaped("root"),

@@ -104,7 +104,12 @@ fn a_workspace_that_declares_sign_in_is_never_served_open() {
 fn past_its_limits_it_says_which() {
     let rig = stalling();
     let server = Served::start(&rig, &["--max-runs", "1"]);
-    let message = json!({"jsonrpc": "2.0", "id": 1, "method": "SendMessage", "params": {"message": {"parts": [{"text": "?"}]}}});
+    let message = json!({
+        "jsonrpc": "2.0",
+        "id": 1,
+        "method": "SendMessage",
+        "params": {"message": {"parts": [{"text": "?"}]}},
+    });
     let first = server.submit();
     for (line, body) in [
         ("POST /run/main", BODY.to_owned()),

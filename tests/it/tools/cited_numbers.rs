@@ -127,9 +127,9 @@ async fn the_verdict_quotes_each_claim_and_says_what_the_evidence_gives() {
     );
     assert_eq!(
         verdict["reasoning"],
-        "\"Latency fell 40%\" says 40%, but its evidence gives 820 ms and 720 ms. \"It held at 91%\" says 91%, \
-         but its evidence gives no figure. Use the figure that the evidence gives, quote evidence that states \
-         yours, or remove it."
+        "\"Latency fell 40%\" says 40%, but its evidence gives 820 ms and 720 ms. \
+         \"It held at 91%\" says 91%, but its evidence gives no figure. \
+         Use the figure that the evidence gives, quote evidence that states yours, or remove it."
     );
 }
 
@@ -162,7 +162,10 @@ async fn content_without_claims_passes_only_without_figures() {
         ),
         ("1. Sales grew.\n2. Costs did not.", "pass"),
         (
-            r#"{"summary": "Nothing found.", "findings": [], "confidence": 0.2, "schema_version": "1"}"#,
+            concat!(
+                r#"{"summary": "Nothing found.", "findings": [], "#,
+                r#""confidence": 0.2, "schema_version": "1"}"#
+            ),
             "pass",
         ),
     ] {
@@ -191,7 +194,11 @@ async fn claims_are_found_inside_prose_and_strings_and_under_other_keys() {
         judge(&checks, nested).await["flagged_items"],
         json!(["up 8%"])
     );
-    let renamed = json!({"content": {"fact": "up 7%", "source": "7% up"}, "claim_key": "fact", "evidence_key": "source"});
+    let renamed = json!({
+        "content": {"fact": "up 7%", "source": "7% up"},
+        "claim_key": "fact",
+        "evidence_key": "source",
+    });
     assert_eq!(
         checks.ask("cited-numbers", renamed).await.unwrap()["verdict"],
         "pass"

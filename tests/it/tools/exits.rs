@@ -13,7 +13,11 @@ use crate::support::lab::Lab;
 /// A topology whose check calls `tool` on a server that ignores end of input and SIGTERM.
 fn checked_by(tool: &str) -> Lab {
     let lab = Lab::new();
-    let server = json!({"id": "fake", "transport": "stdio", "command": ["sh", FAKE_SERVER, "launcher", tool]});
+    let server = json!({
+        "id": "fake",
+        "transport": "stdio",
+        "command": ["sh", FAKE_SERVER, "launcher", tool],
+    });
     lab.write(
         "workspace.yaml",
         json!({"mcp_servers": [server]}).to_string(),
@@ -27,7 +31,8 @@ fn checked_by(tool: &str) -> Lab {
     lab.write(
         "topologies/main.yaml",
         "root: {id: writer, model: {provider: scripted}}\n\
-         governance: {decision_skills: [{id: check, trigger: post_output, config: {max_retries: 0}}]}",
+         governance: {decision_skills: \
+         [{id: check, trigger: post_output, config: {max_retries: 0}}]}",
     );
     lab.write("replies/main.yaml", "writer: [Draft.]");
     lab

@@ -21,9 +21,14 @@ async fn answer(headers: HeaderMap, Json(message): Json<Value>) -> Response {
     let says = |text: &str| reply(json!({"content": [{"type": "text", "text": text}]}));
     let events =
         |body: String| ([(header::CONTENT_TYPE, "text/event-stream")], body).into_response();
-    match (message["method"].as_str().unwrap(), message["params"]["name"].as_str()) {
+    match (
+        message["method"].as_str().unwrap(),
+        message["params"]["name"].as_str(),
+    ) {
         ("initialize", _) => Json(reply(json!({
-            "protocolVersion": "2025-06-18", "capabilities": {"tools": {}}, "serverInfo": {"name": "fake", "version": "1"}
+            "protocolVersion": "2025-06-18",
+            "capabilities": {"tools": {}},
+            "serverInfo": {"name": "fake", "version": "1"},
         })))
         .into_response(),
         ("tools/list", _) => Json(reply(json!({"tools": []}))).into_response(),

@@ -178,7 +178,7 @@ async fn a_cursor_that_never_advances_stops() {
         .await
         .unwrap_err();
     assert_eq!(
-        error,
+        error.to_string(),
         "MCP server `fake` has no tool `frist`; it offers `first`"
     );
 }

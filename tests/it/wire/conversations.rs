@@ -36,7 +36,7 @@ fn after_a_call() -> Request {
     ])
 }
 
-/// A conversation as a string of letters: User text, Model text, a Call, its Result, and `|` between
+/// A conversation as letters: User text, Model text, a Call, its Result, and `|` between
 /// messages. Checks on the way that no text is blank, and that results answer calls in order.
 fn outline(family: Family, body: &Value) -> String {
     let (mut letters, mut open_calls) = (String::new(), std::collections::VecDeque::new());

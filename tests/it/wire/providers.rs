@@ -11,7 +11,7 @@ fn not_ready(declared: Value, variables: &[(&str, &str)], model: &ModelChoice) -
     backend(providers(declared, variables).0)
         .ready(model)
         .unwrap_err()
-        .0
+        .to_string()
 }
 
 #[test]
@@ -194,7 +194,7 @@ fn a_faulty_provider_is_reported_and_never_falls_back_to_a_built_in_one() {
             backend(providers)
                 .ready(&model("lemonade"))
                 .unwrap_err()
-                .0
+                .to_string()
                 .contains(words)
         );
     }
@@ -213,9 +213,11 @@ fn a_spec_takes_swarmkits_keys_and_no_others() {
             .map_err(|error| error.to_string())
     };
     assert_eq!(
-        read(
-            json!({"extends": "x", "models": {"accept_any": true}, "capabilities": {"images": false}})
-        ),
+        read(json!({
+            "extends": "x",
+            "models": {"accept_any": true},
+            "capabilities": {"images": false},
+        })),
         Ok(())
     );
     assert!(

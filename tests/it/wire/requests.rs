@@ -15,11 +15,15 @@ async fn each_family_gets_its_own_request_and_sent_shows_it_without_the_key() {
         let (seen, sent) = (&rig.requests()[0], outcome.sent()[0]);
 
         let (system, question) = ("You watch the harbour.", "How is the tide?");
-        let messages = json!([{"role": "system", "content": system}, {"role": "user", "content": question}]);
+        let messages = json!([
+            {"role": "system", "content": system},
+            {"role": "user", "content": question},
+        ]);
         let body = rig.family.pick([
             json!({"model": "m", "stream": true, "stream_options": {"include_usage": true},
                 "temperature": 0.5, "max_tokens": 64, "messages": messages}),
-            json!({"model": "m", "stream": true, "max_tokens": 64, "temperature": 0.5, "system": system,
+            json!({"model": "m", "stream": true, "max_tokens": 64, "temperature": 0.5,
+                "system": system,
                 "messages": [{"role": "user", "content": [{"type": "text", "text": question}]}]}),
             json!({"generationConfig": {"temperature": 0.5, "maxOutputTokens": 64},
                 "systemInstruction": {"parts": [{"text": system}]},
@@ -30,15 +34,24 @@ async fn each_family_gets_its_own_request_and_sent_shows_it_without_the_key() {
         let (path, header, scheme) = rig.family.pick([
             ("/v1/chat/completions", "authorization", "Bearer "),
             ("/v1/messages", "x-api-key", ""),
-            ("/v1beta/models/m:streamGenerateContent?alt=sse", "x-goog-api-key", ""),
+            (
+                "/v1beta/models/m:streamGenerateContent?alt=sse",
+                "x-goog-api-key",
+                "",
+            ),
             ("/api/chat", "authorization", "Bearer "),
         ]);
         assert_eq!((&*seen.path, &seen.body), (path, &body));
         assert_eq!(seen.headers[header], format!("{scheme}{KEY}"));
-        assert_eq!(seen.headers.contains_key("anthropic-version"), rig.family == Family::Anthropic);
+        assert_eq!(
+            seen.headers.contains_key("anthropic-version"),
+            rig.family == Family::Anthropic
+        );
         assert_eq!(sent.body, seen.body.to_string());
+        assert!(sent.url.ends_with(path));
         assert!(
-            sent.url.ends_with(path) && sent.headers.contains(&(header.to_owned(), "[hidden]".to_owned()))
+            sent.headers
+                .contains(&(header.to_owned(), "[hidden]".to_owned()))
         );
         assert!(!format!("{sent:?}").contains(KEY));
     })

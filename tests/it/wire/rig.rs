@@ -166,7 +166,7 @@ pub async fn call(backend: &dyn Backend, request: &Request) -> Outcome {
         .complete(request, &|event| events.lock().unwrap().push(event))
         .await;
     Outcome {
-        result: result.map_err(|error| error.0),
+        result: result.map_err(|error| error.to_string()),
         events: events.into_inner().unwrap(),
     }
 }
@@ -220,10 +220,14 @@ impl Outcome {
 
     /// The reasoning and the text that a viewer would have on screen.
     pub fn streamed(&self) -> (String, String) {
-        let (mut reasoning, mut text) = Default::default();
+        let mut reasoning = String::new();
+        let mut text = String::new();
         for event in &self.events {
             match event {
-                Progress::Sent(_) => (reasoning, text) = (String::new(), String::new()),
+                Progress::Sent(_) => {
+                    reasoning.clear();
+                    text.clear();
+                }
                 Progress::Reasoning(piece) => reasoning += piece,
                 Progress::Text(piece) => text += piece,
                 _ => {}

@@ -34,7 +34,11 @@ fn forecast() -> Value {
     object(json!({
         "port": {"type": "string", "pattern": "[A-Z]", "maxLength": 20},
         "height": {"type": "number", "minimum": 0},
-        "turns": {"type": "array", "minItems": 1, "items": object(json!({"kind": {"enum": ["ebb", "flood"]}}))},
+        "turns": {
+            "type": "array",
+            "minItems": 1,
+            "items": object(json!({"kind": {"enum": ["ebb", "flood"]}})),
+        },
     }))
 }
 
@@ -82,7 +86,11 @@ fn samples() -> Vec<(Value, Value, bool)> {
             false,
         ),
         holding(
-            json!({"type": "object", "additionalProperties": false, "patternProperties": {"^.$": text}}),
+            json!({
+                "type": "object",
+                "additionalProperties": false,
+                "patternProperties": {"^.$": text},
+            }),
             both.clone(),
             false,
         ),
@@ -230,12 +238,20 @@ async fn the_note_says_which_copy_went_where() {
         let (copy, notes) = sent(&rig, &forecast()).await;
         let note = rig.family.pick([
             "Schema: a strict copy without `maxLength`, `pattern` in `response_format`.",
-            "Schema: a strict copy without `maxLength`, `minimum`, `pattern` in `output_config.format`.",
-            "Schema: a copy without `maxLength`, `pattern` in `generationConfig.responseJsonSchema`.",
+            "Schema: a strict copy without `maxLength`, `minimum`, `pattern` \
+             in `output_config.format`.",
+            "Schema: a copy without `maxLength`, `pattern` \
+             in `generationConfig.responseJsonSchema`.",
             "Schema: a copy without `maxLength`, `pattern` in `format`.",
         ]);
         assert_eq!(notes, note);
-        assert!(copy.unwrap()["properties"].as_object().unwrap().keys().eq(["port", "height", "turns"]));
+        assert!(
+            copy.unwrap()["properties"]
+                .as_object()
+                .unwrap()
+                .keys()
+                .eq(["port", "height", "turns",])
+        );
     })
     .await;
 }

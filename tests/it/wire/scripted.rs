@@ -29,7 +29,9 @@ fn turn(turn: usize, last_message: &str) -> Request {
 
 #[tokio::test]
 async fn a_cue_wins_and_otherwise_replies_come_in_turn() {
-    let script = json!({"pilot": ["One.", {"when": "storm", "text": "Stay in."}, {"json": {"b": 1, "a": null}}]});
+    let script = json!({
+        "pilot": ["One.", {"when": "storm", "text": "Stay in."}, {"json": {"b": 1, "a": null}}],
+    });
     let backend = playing(script, Pace::Instant);
     assert!(backend.ready(&turn(0, "").model).is_ok());
     let json = r#"{"b":1,"a":null}"#;
@@ -49,7 +51,12 @@ async fn a_cue_wins_and_otherwise_replies_come_in_turn() {
 #[tokio::test]
 async fn a_reply_can_call_tools_and_says_that_nothing_was_sent() {
     let calls = json!([{"call": "gauge"}, {"call": "gauge", "arguments": "{broken"}]);
-    let script = json!({"pilot": [{"call": "gauge", "arguments": {"port": "Oban"}, "reasoning": "Ask."}, {"calls": calls}]});
+    let script = json!({
+        "pilot": [
+            {"call": "gauge", "arguments": {"port": "Oban"}, "reasoning": "Ask."},
+            {"calls": calls},
+        ],
+    });
     let backend = playing(script, Pace::Instant);
     let outcome = call(&*backend, &turn(0, "Go")).await;
     assert_eq!(

@@ -99,20 +99,53 @@ impl Family {
         let halves = [&text[..4], &text[4..]];
         self.frame(match self {
             OpenAi => {
-                let start = json!({"index": index, "id": id, "function": {"name": name, "arguments": ""}});
-                let rest = halves.map(|half| json!({"index": index, "function": {"arguments": half}}));
-                [start].into_iter().chain(rest).map(|call| openai(json!({"tool_calls": [call]}))).collect()
+                let start = json!({
+                    "index": index,
+                    "id": id,
+                    "function": {"name": name, "arguments": ""},
+                });
+                let rest = halves.map(|half| {
+                    json!({
+                        "index": index,
+                        "function": {"arguments": half},
+                    })
+                });
+                [start]
+                    .into_iter()
+                    .chain(rest)
+                    .map(|call| {
+                        openai(json!({
+                            "tool_calls": [call],
+                        }))
+                    })
+                    .collect()
             }
             Anthropic => {
-                let deltas = halves.map(|half| json!({"type": "input_json_delta", "partial_json": half}));
-                block(2 + index, json!({"type": "tool_use", "id": id, "name": name, "input": {}}), deltas)
+                let deltas = halves.map(|half| {
+                    json!({
+                        "type": "input_json_delta",
+                        "partial_json": half,
+                    })
+                });
+                block(
+                    2 + index,
+                    json!({
+                        "type": "tool_use",
+                        "id": id,
+                        "name": name,
+                        "input": {},
+                    }),
+                    deltas,
+                )
             }
-            Google => vec![google(
-                json!({"functionCall": {"name": name, "args": arguments}, "thoughtSignature": SIGNATURE}),
-            )],
-            Ollama => vec![ollama(
-                json!({"content": "", "tool_calls": [{"function": {"name": name, "arguments": arguments}}]}),
-            )],
+            Google => vec![google(json!({
+                "functionCall": {"name": name, "args": arguments},
+                "thoughtSignature": SIGNATURE,
+            }))],
+            Ollama => vec![ollama(json!({
+                "content": "",
+                "tool_calls": [{"function": {"name": name, "arguments": arguments}}],
+            }))],
         })
     }
 
@@ -120,27 +153,58 @@ impl Family {
     pub fn ending(self, reason: &str) -> String {
         match self {
             OpenAi => {
-                let finish = json!({"choices": [{"index": 0, "delta": {}, "finish_reason": reason}]});
-                self.frame([finish, json!({"choices": [], "usage": self.usage()})]) + "data: [DONE]\n\n"
+                let finish = json!({
+                    "choices": [{"index": 0, "delta": {}, "finish_reason": reason}],
+                });
+                self.frame([
+                    finish,
+                    json!({
+                        "choices": [],
+                        "usage": self.usage(),
+                    }),
+                ]) + "data: [DONE]\n\n"
             }
             Anthropic => self.frame([
-                json!({"type": "message_delta", "delta": {"stop_reason": reason}, "usage": self.usage()}),
+                json!({
+                    "type": "message_delta",
+                    "delta": {"stop_reason": reason},
+                    "usage": self.usage(),
+                }),
                 json!({"type": "message_stop"}),
             ]),
-            Google => {
-                self.frame([json!({"candidates": [{"finishReason": reason}], "usageMetadata": self.usage()})])
-            }
-            Ollama => self.frame([
-                json!({"done": true, "done_reason": reason, "prompt_eval_count": 120, "eval_count": 30}),
-            ]),
+            Google => self.frame([json!({
+                "candidates": [{"finishReason": reason}],
+                "usageMetadata": self.usage(),
+            })]),
+            Ollama => self.frame([json!({
+                "done": true,
+                "done_reason": reason,
+                "prompt_eval_count": 120,
+                "eval_count": 30,
+            })]),
         }
     }
 
     fn usage(self) -> Value {
         self.pick([
-            json!({"prompt_tokens": 120, "completion_tokens": 30, "total_tokens": 150, "prompt_tokens_details": {"cached_tokens": 100}}),
-            json!({"input_tokens": 15, "cache_creation_input_tokens": 5, "cache_read_input_tokens": 100, "output_tokens": 30}),
-            json!({"promptTokenCount": 120, "cachedContentTokenCount": 100, "candidatesTokenCount": 20, "thoughtsTokenCount": 10}),
+            json!({
+                "prompt_tokens": 120,
+                "completion_tokens": 30,
+                "total_tokens": 150,
+                "prompt_tokens_details": {"cached_tokens": 100},
+            }),
+            json!({
+                "input_tokens": 15,
+                "cache_creation_input_tokens": 5,
+                "cache_read_input_tokens": 100,
+                "output_tokens": 30,
+            }),
+            json!({
+                "promptTokenCount": 120,
+                "cachedContentTokenCount": 100,
+                "candidatesTokenCount": 20,
+                "thoughtsTokenCount": 10,
+            }),
             Value::Null,
         ])
     }
@@ -158,10 +222,54 @@ impl Family {
         let (arguments, usage) = (json!({"port": "Oban"}), self.usage());
         let function = json!({"name": "gauge", "arguments": arguments});
         self.pick([
-            json!({"choices": [{"message": {"content": text, "tool_calls": [{"id": "a", "function": {"name": "gauge", "arguments": arguments.to_string()}}]}}], "usage": usage}),
-            json!({"type": "message", "content": [{"type": "text", "text": text}, {"type": "tool_use", "id": "a", "name": "gauge", "input": arguments}], "stop_reason": "tool_use", "usage": usage}),
-            json!({"candidates": [{"content": {"parts": [{"text": text}, {"functionCall": {"name": "gauge", "args": arguments}}]}, "finishReason": "STOP"}], "usageMetadata": usage}),
-            json!({"message": {"content": text, "tool_calls": [{"function": function}]}, "done": true, "prompt_eval_count": 120, "eval_count": 30}),
+            json!({
+                "choices": [
+                    {
+                        "message": {
+                            "content": text,
+                            "tool_calls": [
+                                {
+                                    "id": "a",
+                                    "function": {
+                                        "name": "gauge",
+                                        "arguments": arguments.to_string(),
+                                    },
+                                },
+                            ],
+                        },
+                    },
+                ],
+                "usage": usage,
+            }),
+            json!({
+                "type": "message",
+                "content": [
+                    {"type": "text", "text": text},
+                    {"type": "tool_use", "id": "a", "name": "gauge", "input": arguments},
+                ],
+                "stop_reason": "tool_use",
+                "usage": usage,
+            }),
+            json!({
+                "candidates": [
+                    {
+                        "content": {
+                            "parts": [
+                                {"text": text},
+                                {"functionCall": {"name": "gauge", "args": arguments}},
+                            ],
+                        },
+                        "finishReason": "STOP",
+                    },
+                ],
+                "usageMetadata": usage,
+            }),
+            json!({
+                "message": {"content": text, "tool_calls": [{"function": function}]},
+                "done": true,
+                "prompt_eval_count": 120,
+                "eval_count": 30,
+            }),
         ])
     }
 

@@ -83,7 +83,8 @@ async fn any_chunking_of_a_stream_gives_the_same_reply() {
 
 #[tokio::test]
 async fn noise_between_events_is_skipped() {
-    let noise = ": busy\n\ndata:\n\ndata\n\nid: 4\nx-trace: 9\n\nevent: ping\ndata: tick\n\ndata: {}\n\ndata: null\n\n\
+    let noise = ": busy\n\ndata:\n\ndata\n\nid: 4\nx-trace: 9\n\n\
+                 event: ping\ndata: tick\n\ndata: {}\n\ndata: null\n\n\
         data: {\"choices\": [{\"index\": 0}], \"usage\": null, \"error\": null}\r\n\r\n";
     each_family(async |rig| {
         let stream = [
@@ -224,7 +225,10 @@ async fn an_unknown_finish_reason_is_no_answer() {
 
 #[tokio::test]
 async fn variants_of_the_openai_format_are_understood() {
-    let parts = json!([{"type": "thinking", "thinking": [{"text": "Hm."}]}, {"type": "text", "text": "Low."}]);
+    let parts = json!([
+        {"type": "thinking", "thinking": [{"text": "Hm."}]},
+        {"type": "text", "text": "Low."},
+    ]);
     let usage =
         json!({"prompt_tokens": 10, "completion_tokens": 2, "total_tokens": 19, "cost": 0.25});
     let stream = Family::OpenAi.frame([
@@ -307,7 +311,9 @@ async fn dropping_a_call_closes_its_connection() {
             }
         };
         tokio::select! {
-            result = rig.backend.complete(&request, &listen) => panic!("the call ended: {result:?}"),
+            result = rig.backend.complete(&request, &listen) => {
+                panic!("the call ended: {result:?}")
+            }
             () = first_words.notified() => {}
         }
         rig.server.wait_for_hang_up();

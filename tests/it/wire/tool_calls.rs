@@ -50,9 +50,11 @@ async fn calls_get_distinct_ids_that_are_the_same_in_a_rerun() {
 #[tokio::test]
 async fn deltas_are_told_apart_however_a_server_numbers_them() {
     let delta = |index: Option<u8>, id: &str, name: &str, arguments: &str| {
-        openai(
-            json!({"tool_calls": [{"index": index, "id": id, "function": {"name": name, "arguments": arguments}}]}),
-        )
+        openai(json!({
+            "tool_calls": [
+                {"index": index, "id": id, "function": {"name": name, "arguments": arguments}},
+            ],
+        }))
     };
     let (zero, one) = (Some(0), Some(1));
     // Each row is the index and id of: the first call's two halves, then the second call's.
@@ -140,22 +142,40 @@ async fn reasoning_before_a_call_goes_back_unchanged() {
         let id = &sent[0]["tool_calls"][0]["id"];
         let expected = rig.family.pick([
             json!([
-                {"role": "assistant", "content": "Looking.", "reasoning_content": thought, "tool_calls": [
-                    {"id": "given_0", "type": "function", "function": {"name": "gauge", "arguments": port.to_string()}}]},
+                {"role": "assistant", "content": "Looking.", "reasoning_content": thought,
+                 "tool_calls": [
+                    {
+                        "id": "given_0",
+                        "type": "function",
+                        "function": {"name": "gauge", "arguments": port.to_string()},
+                    }]},
                 {"role": "tool", "tool_call_id": "given_0", "content": "2.4 m"}]),
             json!([
-                {"role": "assistant", "content": [
-                    {"type": "thinking", "thinking": thought, "signature": SIGNATURE},
-                    {"type": "text", "text": "Looking."},
-                    {"type": "tool_use", "id": "given_0", "name": "gauge", "input": port}]},
-                {"role": "user", "content": [
-                    {"type": "tool_result", "tool_use_id": "given_0", "content": "2.4 m", "is_error": false}]}]),
+            {"role": "assistant", "content": [
+                {"type": "thinking", "thinking": thought, "signature": SIGNATURE},
+                {"type": "text", "text": "Looking."},
+                {"type": "tool_use", "id": "given_0", "name": "gauge", "input": port}]},
+            {"role": "user", "content": [
+                {
+                    "type": "tool_result",
+                    "tool_use_id": "given_0",
+                    "content": "2.4 m",
+                    "is_error": false,
+                }]}]),
             json!([
-                {"role": "model", "parts": [
-                    {"text": thought, "thought": true},
-                    {"text": "Looking."},
-                    {"functionCall": {"name": "gauge", "args": port}, "thoughtSignature": SIGNATURE}]},
-                {"role": "user", "parts": [{"functionResponse": {"name": "gauge", "response": {"output": "2.4 m"}}}]}]),
+            {"role": "model", "parts": [
+                {"text": thought, "thought": true},
+                {"text": "Looking."},
+                {
+                    "functionCall": {"name": "gauge", "args": port},
+                    "thoughtSignature": SIGNATURE,
+                }]},
+            {
+                "role": "user",
+                "parts": [
+                    {"functionResponse": {"name": "gauge", "response": {"output": "2.4 m"}}},
+                ],
+            }]),
             json!([
                 {"role": "assistant", "content": "Looking.", "thinking": thought, "tool_calls": [
                     {"id": id, "function": {"name": "gauge", "arguments": port}}]},
@@ -189,12 +209,21 @@ async fn reasoning_goes_back_to_no_other_model() {
 #[tokio::test]
 async fn signatures_from_gateways_go_back_too() {
     let rig = Rig::new(Family::OpenAi);
-    let detail = |text: &str, signature: Value| json!({"type": "reasoning.text", "index": 0, "text": text, "signature": signature});
+    let detail = |text: &str, signature: Value| {
+        json!({
+            "type": "reasoning.text",
+            "index": 0,
+            "text": text,
+            "signature": signature,
+        })
+    };
     let extra = json!({"google": {"thought_signature": SIGNATURE}});
     let stream = Family::OpenAi.frame([
         openai(json!({"reasoning_details": [detail("Ask ", Value::Null)]})),
         openai(json!({"reasoning_details": [detail("it.", SIGNATURE.into())]})),
-        openai(json!({"tool_calls": [{"id": "a", "function": {"name": "gauge"}, "extra_content": extra}]})),
+        openai(json!({
+            "tool_calls": [{"id": "a", "function": {"name": "gauge"}, "extra_content": extra}],
+        })),
     ]);
     let outcome = rig
         .says([Reply::raw([stream, Family::OpenAi.stop()])])

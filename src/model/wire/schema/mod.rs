@@ -1,6 +1,8 @@
 //! The copy of a schema that each family accepts for native structured output.
 //!
-//! A copy always allows the answers that the original asks for. Where none can, none is sent.
+//! `simplify` rewrites the schema with the keywords that all families know, and this file fits that
+//! to one family. A copy always allows the answers that the original asks for. Where none can, none
+//! is sent.
 
 mod simplify;
 
@@ -9,7 +11,8 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 use simplify::{Simplified, simplify};
 
-use super::{Family, items_of, remove};
+use super::Family;
+use super::json::{items_of, remove};
 
 const BOUNDS: [&str; 4] = ["minimum", "maximum", "minItems", "maxItems"];
 
@@ -27,48 +30,59 @@ impl NativeSchema {
         } else {
             "a copy"
         };
-        match self
+        if self.left_out.is_empty() {
+            return copy.to_owned();
+        }
+        let keywords: Vec<_> = self
             .left_out
             .iter()
             .map(|keyword| format!("`{keyword}`"))
-            .collect::<Vec<_>>()
-            .join(", ")
-        {
-            keywords if keywords.is_empty() => copy.to_owned(),
-            keywords => format!("{copy} without {keywords}"),
-        }
+            .collect();
+        format!("{copy} without {}", keywords.join(", "))
     }
 }
 
-/// The error says why no copy can be sent.
-pub fn native(original: &Value, family: Family) -> Result<NativeSchema, &'static str> {
+/// Why a schema can only be stated in the prompt. The message follows "because".
+#[derive(Debug, thiserror::Error)]
+pub enum NotNative {
+    #[error("the provider has `capabilities.structured_output: false`")]
+    Unsupported,
+    #[error("an option takes its place")]
+    Overridden,
+    #[error("it is too large")]
+    TooLarge,
+    #[error("it does not name a type")]
+    Untyped,
+    #[error("this family needs an object at the root")]
+    RootIsNotObject,
+    #[error("this family cannot express open or recursive values")]
+    Open,
+}
+
+pub fn native(original: &Value, family: Family) -> Result<NativeSchema, NotNative> {
     let Simplified {
         mut schema,
         mut left_out,
         is_conditional,
-    } = simplify(original).ok_or("it is too large")?;
-    let (mut can_close, mut requires_all) = (true, true);
+    } = simplify(original)?;
+    let mut can_close = true;
+    let mut requires_all = true;
     each_node(&mut schema, &mut |node| {
         make_explicit(node, is_conditional);
         can_close &= is_closable(node);
         requires_all &= node["properties"].as_object().map_or(0, |all| all.len())
             == items_of(&node["required"]).len();
     });
+    if !is_typed(&schema) {
+        return Err(NotNative::Untyped);
+    }
     let is_closed = match family {
-        _ if schema
-            .get("type")
-            .or(schema.get("anyOf"))
-            .or(schema.get("enum"))
-            .is_none() =>
-        {
-            return Err("it does not name a type");
-        }
         Family::OpenAi if schema["type"] != "object" => {
-            return Err("this family needs an object at the root");
+            return Err(NotNative::RootIsNotObject);
         }
         Family::OpenAi => can_close && requires_all,
         Family::Anthropic if !can_close => {
-            return Err("this family cannot express open or recursive values");
+            return Err(NotNative::Open);
         }
         Family::Anthropic => true,
         Family::Google | Family::Ollama => false,
@@ -84,7 +98,9 @@ pub fn native(original: &Value, family: Family) -> Result<NativeSchema, &'static
             node["additionalProperties"] = false.into();
         }
         for keyword in refused_keywords(node, family) {
-            left_out.extend(remove(node, keyword).map(|_| keyword.to_owned()));
+            if remove(node, keyword).is_some() {
+                left_out.insert(keyword.to_owned());
+            }
         }
     });
     Ok(NativeSchema {
@@ -98,13 +114,15 @@ fn refused_keywords(node: &Value, family: Family) -> Vec<&'static str> {
     let choices = items_of(&node["enum"]);
     match family {
         Family::Anthropic => {
-            let bounds = BOUNDS
-                .into_iter()
-                .filter(|bound| *bound != "minItems" || node["minItems"].as_u64() > Some(1));
-            // It checks each choice against a list of types as if that were one type.
-            bounds
-                .chain((!choices.is_empty() && node["type"].is_array()).then_some("type"))
-                .collect()
+            let mut refused = BOUNDS.to_vec();
+            if node["minItems"].as_u64().is_none_or(|least| least <= 1) {
+                refused.retain(|bound| *bound != "minItems");
+            }
+            // Anthropic checks each choice against a list of types as if that were one type.
+            if !choices.is_empty() && node["type"].is_array() {
+                refused.push("type");
+            }
+            refused
         }
         Family::Google
             if choices
@@ -147,16 +165,17 @@ fn make_explicit(node: &mut Value, is_conditional: bool) {
     }
 }
 
+fn is_typed(node: &Value) -> bool {
+    ["type", "anyOf", "enum"]
+        .iter()
+        .any(|keyword| node.get(keyword).is_some())
+}
+
 fn is_closable(node: &Value) -> bool {
-    let is_typed = node
-        .get("type")
-        .or(node.get("anyOf"))
-        .or(node.get("enum"))
-        .is_some();
     let has_simple_choices = items_of(&node["enum"])
         .iter()
         .all(|choice| !choice.is_object() && !choice.is_array());
-    is_typed
+    is_typed(node)
         && has_simple_choices
         && node
             .get("additionalProperties")
@@ -172,10 +191,14 @@ fn each_node(node: &mut Value, visit: &mut impl FnMut(&mut Value)) {
     for (keyword, inner) in node.as_object_mut().into_iter().flatten() {
         match (keyword.as_str(), inner) {
             ("properties", Value::Object(named)) => {
-                named.values_mut().for_each(|inner| each_node(inner, visit))
+                for inner in named.values_mut() {
+                    each_node(inner, visit);
+                }
             }
             ("anyOf", Value::Array(choices)) => {
-                choices.iter_mut().for_each(|inner| each_node(inner, visit))
+                for inner in choices {
+                    each_node(inner, visit);
+                }
             }
             ("items" | "additionalProperties", inner @ Value::Object(_)) => each_node(inner, visit),
             _ => {}

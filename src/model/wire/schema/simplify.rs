@@ -7,7 +7,8 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use crate::model::wire::{items_of, text_of};
+use super::NotNative;
+use crate::model::wire::json::{items_of, text_of};
 
 const COPIED: [&str; 7] = [
     "type",
@@ -19,8 +20,8 @@ const COPIED: [&str; 7] = [
     "maxItems",
 ];
 /// Keywords that say nothing about which values are allowed, or whose meaning is carried over.
-const CARRIED: &str = "$comment $defs $id $ref $schema additionalProperties allOf anyOf const default definitions \
-    examples items properties required schema_version title";
+const CARRIED: &str = "$comment $defs $id $ref $schema additionalProperties allOf anyOf \
+    const default definitions examples items properties required schema_version title";
 /// Keywords that can call for properties which an object does not list.
 const CONDITIONAL: [&str; 5] = [
     "if",
@@ -39,26 +40,26 @@ pub struct Simplified {
     pub is_conditional: bool,
 }
 
-/// `None` if the schema is too large once its references are written out.
-pub fn simplify(original: &Value) -> Option<Simplified> {
-    let mut walk = Walk {
+/// Fails if the schema is too large once its references are written out.
+pub fn simplify(original: &Value) -> Result<Simplified, NotNative> {
+    let mut simplifier = Simplifier {
         root: original,
         path: Vec::new(),
         nodes: 0,
         left_out: BTreeSet::new(),
     };
-    let schema = walk.node(original, original)?;
+    let schema = simplifier.node(original, original)?;
     let is_conditional = CONDITIONAL
         .iter()
-        .any(|keyword| walk.left_out.contains(*keyword));
-    Some(Simplified {
+        .any(|keyword| simplifier.left_out.contains(*keyword));
+    Ok(Simplified {
         schema,
-        left_out: walk.left_out,
+        left_out: simplifier.left_out,
         is_conditional,
     })
 }
 
-struct Walk<'a> {
+struct Simplifier<'a> {
     root: &'a Value,
     /// The nodes that are being rewritten, outermost first.
     path: Vec<&'a Value>,
@@ -66,14 +67,18 @@ struct Walk<'a> {
     left_out: BTreeSet<String>,
 }
 
-impl<'a> Walk<'a> {
-    fn spend(&mut self) -> Option<()> {
+impl<'a> Simplifier<'a> {
+    /// Counts one more node against the limits.
+    fn spend(&mut self) -> Result<(), NotNative> {
         self.nodes += 1;
-        (self.nodes <= MOST_NODES && self.path.len() <= DEEPEST).then_some(())
+        if self.nodes > MOST_NODES || self.path.len() > DEEPEST {
+            return Err(NotNative::TooLarge);
+        }
+        Ok(())
     }
 
-    /// `resource` is the schema that `#` means here.
-    fn node(&mut self, node: &'a Value, resource: &'a Value) -> Option<Value> {
+    /// Rewrites `node`. `resource` is the schema that `#` means here.
+    fn node(&mut self, node: &'a Value, resource: &'a Value) -> Result<Value, NotNative> {
         self.spend()?;
         let resource = if node["$id"].is_string() {
             node
@@ -94,17 +99,17 @@ impl<'a> Walk<'a> {
             .into_iter()
             .filter_map(Value::as_array)
         {
-            let choices: Option<Vec<_>> = choices
-                .iter()
-                .map(|choice| self.node(choice, resource))
-                .collect();
-            copy = self.both(copy, json!({"anyOf": choices?}))?;
+            let mut copies = Vec::new();
+            for choice in choices {
+                copies.push(self.node(choice, resource)?);
+            }
+            copy = self.both(copy, json!({"anyOf": copies}))?;
         }
         self.path.pop();
-        Some(copy)
+        Ok(copy)
     }
 
-    fn own_keywords(&mut self, node: &'a Value, resource: &'a Value) -> Option<Value> {
+    fn own_keywords(&mut self, node: &'a Value, resource: &'a Value) -> Result<Value, NotNative> {
         let mut copy = json!({});
         for (keyword, value) in node.as_object().into_iter().flatten() {
             if COPIED.contains(&keyword.as_str()) {
@@ -122,7 +127,7 @@ impl<'a> Walk<'a> {
         if !items_of(&node["required"]).is_empty() {
             copy["required"] = node["required"].clone();
         }
-        // A grammar is built from `properties` alone, and would forbid a required key that is not there.
+        // A grammar is built from `properties` alone, and would forbid a required key not in it.
         for name in items_of(&node["required"]).iter().map(text_of) {
             if copy["properties"].get(name).is_none() {
                 copy["properties"][name] = json!({});
@@ -146,11 +151,11 @@ impl<'a> Walk<'a> {
         if node["items"].is_object() && node.get("prefixItems").is_none() {
             copy["items"] = self.node(&node["items"], resource)?;
         }
-        Some(copy)
+        Ok(copy)
     }
 
     /// Where a reference leads back into itself or cannot be followed, anything is allowed.
-    fn referenced(&mut self, reference: &str, resource: &'a Value) -> Option<Value> {
+    fn referenced(&mut self, reference: &str, resource: &'a Value) -> Result<Value, NotNative> {
         let (id, pointer) = reference.split_once('#').unwrap_or((reference, ""));
         let bundled = ["$defs", "definitions"]
             .iter()
@@ -171,13 +176,13 @@ impl<'a> Walk<'a> {
             }
             _ => {
                 self.left_out.insert("$ref".to_owned());
-                Some(json!({"additionalProperties": true}))
+                Ok(json!({"additionalProperties": true}))
             }
         }
     }
 
     /// One node that allows at least what meets both.
-    fn both(&mut self, mut first: Value, second: Value) -> Option<Value> {
+    fn both(&mut self, mut first: Value, second: Value) -> Result<Value, NotNative> {
         let (choices, other) = match (first.get("anyOf"), second.get("anyOf")) {
             (Some(choices), _) => (choices, &second),
             (_, Some(choices)) => (choices, &first),
@@ -185,7 +190,7 @@ impl<'a> Walk<'a> {
                 for (keyword, value) in second.as_object().into_iter().flatten() {
                     first[keyword] = self.both_values(keyword, first[keyword].take(), value)?;
                 }
-                return Some(first);
+                return Ok(first);
             }
         };
         let mut merged = Vec::new();
@@ -193,37 +198,50 @@ impl<'a> Walk<'a> {
             self.spend_on(other)?;
             merged.push(self.both(other.clone(), choice.clone())?);
         }
-        Some(json!({"anyOf": merged}))
+        Ok(json!({"anyOf": merged}))
     }
 
-    fn both_values(&mut self, keyword: &str, mut first: Value, second: &Value) -> Option<Value> {
+    fn both_values(
+        &mut self,
+        keyword: &str,
+        mut first: Value,
+        second: &Value,
+    ) -> Result<Value, NotNative> {
         match keyword {
-            _ if first.is_null() => Some(second.clone()),
+            _ if first.is_null() => Ok(second.clone()),
             "items" => self.both(first, second.clone()),
             "required" => {
                 let added = items_of(second)
                     .iter()
                     .filter(|name| !items_of(&first).contains(name));
-                Some(items_of(&first).iter().chain(added).cloned().collect())
+                Ok(items_of(&first).iter().chain(added).cloned().collect())
             }
             "properties" => {
                 for (name, property) in second.as_object().into_iter().flatten() {
                     first[name] = self.both_values("items", first[name].take(), property)?;
                 }
-                Some(first)
+                Ok(first)
             }
-            _ => Some(second.clone()),
+            _ => Ok(second.clone()),
         }
     }
 
     /// Counts a copy of `node`, since choices within choices multiply.
-    fn spend_on(&mut self, node: &Value) -> Option<()> {
+    fn spend_on(&mut self, node: &Value) -> Result<(), NotNative> {
         match node {
-            Value::Object(fields) => self
-                .spend()
-                .and_then(|()| fields.values().try_for_each(|inner| self.spend_on(inner))),
-            Value::Array(items) => items.iter().try_for_each(|inner| self.spend_on(inner)),
-            _ => Some(()),
+            Value::Object(fields) => {
+                self.spend()?;
+                for inner in fields.values() {
+                    self.spend_on(inner)?;
+                }
+            }
+            Value::Array(items) => {
+                for inner in items {
+                    self.spend_on(inner)?;
+                }
+            }
+            _ => {}
         }
+        Ok(())
     }
 }

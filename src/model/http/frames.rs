@@ -80,18 +80,23 @@ impl Frames {
             }
         }
         self.is_bare = !is_field;
-        self.pending.extend([payload, "\n"]);
+        self.pending.push_str(payload);
+        self.pending.push('\n');
         None
     }
 
     fn take_pending(&mut self) -> Option<Frame> {
-        let text = Some(std::mem::take(&mut self.pending)).filter(|text| !text.is_empty())?;
+        if self.pending.is_empty() {
+            return None;
+        }
+        let text = std::mem::take(&mut self.pending);
         Some(match serde_json::from_str(&text) {
             Ok(event) => self.named(event),
             Err(_) => Frame::Unreadable(text),
         })
     }
 
+    /// `event` as a frame. One that came under the name `error` is given an `error` key.
     fn named(&self, event: Value) -> Frame {
         let is_bare_error = self.event_name == "error" && event["error"].is_null();
         Frame::Event(if is_bare_error {

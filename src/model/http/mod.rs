@@ -1,18 +1,25 @@
-//! The HTTP layer that every wire format shares: tries, retries and what servers refuse.
+//! Calls a provider over HTTP, in the same way for every wire format.
+//!
+//! A call is one or more tries, each a `round_trip` that cuts the response into `frames` and saves
+//! a `kept_body` for the record. `failure` says whether another try could do better. If so, it is
+//! made after a wait, or at once with an adaptation that answers the server's complaint.
 
 mod clients;
-mod excerpt;
-mod exchange;
+mod error;
 mod failure;
 mod frames;
+mod kept_body;
+mod round_trip;
 
 use std::collections::HashSet;
 use std::time::Duration;
 
 use clients::Clients;
-use exchange::Exchange;
-use failure::Failure;
-use parking_lot::{Mutex, MutexGuard};
+pub use error::TryError;
+use failure::FailedTry;
+use parking_lot::Mutex;
+use round_trip::RoundTrip;
+use serde_json::json;
 
 use super::backend::Listener;
 use super::providers::Endpoint;
@@ -24,40 +31,29 @@ const RETRIES: u32 = 2;
 const FIRST_BACKOFF: Duration = Duration::from_millis(500);
 
 #[derive(Default)]
-pub struct Transport {
+pub struct HttpCaller {
     clients: Clients,
     /// Adaptations that led to a reply, each with its `scope`.
     learned: Mutex<HashSet<(Adaptation, String)>>,
 }
 
-impl Transport {
+impl HttpCaller {
     pub async fn complete(
         &self,
         endpoint: &Endpoint<'_>,
         request: &Request,
         progress: Listener<'_>,
     ) -> Result<Reply, ModelError> {
-        self.keep_trying(endpoint, request, progress)
-            .await
-            .map_err(|reason| {
-                ModelError(format!(
-                    "{}/{}: {reason}",
-                    endpoint.provider.id, request.model.name
-                ))
-            })
-    }
-
-    async fn keep_trying(
-        &self,
-        endpoint: &Endpoint<'_>,
-        request: &Request,
-        progress: Listener<'_>,
-    ) -> Result<Reply, String> {
+        let failed = |cause| ModelError::Failed {
+            provider: endpoint.provider.id.clone(),
+            model: request.model.name.clone(),
+            cause,
+        };
         let client = self
             .clients
             .for_url(&endpoint.url)
-            .map_err(|error| Failure::of_connection(&error, endpoint).reason)?;
-        let exchange = Exchange {
+            .map_err(|error| failed(FailedTry::of_connection(&error, endpoint).error))?;
+        let round_trip = RoundTrip {
             client: &client,
             endpoint,
             request,
@@ -66,19 +62,19 @@ impl Transport {
         let mut adaptations = self.recall(endpoint, request);
         let mut retries = 0;
         loop {
-            let written = endpoint.provider.format.write(request, &adaptations)?;
+            let dialect = &endpoint.provider.dialect;
+            let body = dialect
+                .write(request, &adaptations)
+                .map_err(|error| failed(Box::new(TryError::ToolsUnsupported(error))))?;
             progress(Progress::Sent(Sent {
                 url: endpoint.shown_url(),
                 headers: endpoint.shown_headers(),
-                body: written.body.clone(),
-                notes: written.notes,
+                body: body.json.clone(),
+                notes: body.notes,
             }));
-            let failure = match exchange.run(written.body).await {
+            let failure = match round_trip.run(body.json).await {
                 Ok(reply) => {
-                    let scoped =
-                        |adaptation| Some((adaptation, scope(adaptation, endpoint, request)?));
-                    self.learned()
-                        .extend(adaptations.into_iter().filter_map(scoped));
+                    self.learn(adaptations, endpoint, request);
                     return Ok(reply);
                 }
                 Err(failure) => failure,
@@ -89,20 +85,25 @@ impl Transport {
                     .as_ref()
                     .is_some_and(|(status, words)| adaptation.answers(*status, words))
             };
-            if let Some(adaptation) = written.adaptable.into_iter().find(answers_it) {
+            if let Some(adaptation) = body.adaptable.into_iter().find(answers_it) {
                 adaptations.push(adaptation);
                 continue;
             }
             if !failure.is_transient {
-                return Err(failure.reason);
+                return Err(failed(failure.error));
             }
             if retries == RETRIES {
-                return Err(format!("{} (tried {} times)", failure.reason, RETRIES + 1));
+                return Err(ModelError::OutOfTries {
+                    provider: endpoint.provider.id.clone(),
+                    model: request.model.name.clone(),
+                    cause: failure.error,
+                    tries: RETRIES + 1,
+                });
             }
             let backoff = (FIRST_BACKOFF * 2u32.pow(retries)).mul_f64(0.75 + fastrand::f64() / 2.0);
             let wait = failure.wait.unwrap_or(backoff);
             progress(Progress::Retrying {
-                reason: failure.reason,
+                reason: failure.error.to_string(),
                 wait_ms: wait.as_millis() as u64,
             });
             tokio::time::sleep(wait).await;
@@ -110,8 +111,9 @@ impl Transport {
         }
     }
 
+    /// The adaptations that earlier requests like this one needed.
     fn recall(&self, endpoint: &Endpoint, request: &Request) -> Vec<Adaptation> {
-        let learned = self.learned();
+        let learned = self.learned.lock();
         let applies = |(adaptation, learned_for): &&(Adaptation, String)| {
             scope(*adaptation, endpoint, request).as_ref() == Some(learned_for)
         };
@@ -122,8 +124,12 @@ impl Transport {
             .collect()
     }
 
-    fn learned(&self) -> MutexGuard<'_, HashSet<(Adaptation, String)>> {
-        self.learned.lock()
+    fn learn(&self, adaptations: Vec<Adaptation>, endpoint: &Endpoint, request: &Request) {
+        for adaptation in adaptations {
+            if let Some(scope) = scope(adaptation, endpoint, request) {
+                self.learned.lock().insert((adaptation, scope));
+            }
+        }
     }
 }
 
@@ -134,11 +140,8 @@ fn scope(adaptation: Adaptation, endpoint: &Endpoint, request: &Request) -> Opti
         Adaptation::NoSchema => fingerprint(request.schema.as_ref()?.to_string()),
         // The value may have been refused, and not the parameter.
         Adaptation::NoTemperature => {
-            format!(
-                "{:?} {:?}",
-                request.model.temperature,
-                request.model.options.get("temperature")
-            )
+            let model = &request.model;
+            json!([model.temperature, model.options.get("temperature")]).to_string()
         }
         Adaptation::MaxCompletionTokens | Adaptation::NoStreamOptions => String::new(),
     };

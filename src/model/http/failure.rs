@@ -6,14 +6,18 @@ use reqwest::StatusCode;
 use reqwest::header::HeaderMap;
 use serde_json::Value;
 
+use super::error::{Advice, StatusError, TryError};
 use super::frames::parse_or_text;
-use crate::model::providers::Endpoint;
+use crate::model::providers::{Endpoint, HIDDEN};
 use crate::text::{one_line, shorten};
 
 /// A server that asks for a longer wait is not waited for.
 const LONGEST_WAIT: Duration = Duration::from_secs(120);
 const LONGEST_QUOTE: usize = 400;
-/// Codes, and not wording: Gemini also says "exceeded your quota" of a limit per minute.
+/// Hiding a shorter key would garble ordinary words.
+const SHORTEST_HIDDEN_KEY: usize = 8;
+/// The codes of a quota that waiting will not restore. Wording cannot tell, since Gemini also says
+/// "exceeded your quota" of a limit per minute.
 const SPENT_QUOTA: [&str; 4] = [
     "insufficient_quota",
     "billing_hard_limit",
@@ -21,9 +25,8 @@ const SPENT_QUOTA: [&str; 4] = [
     "PerDay",
 ];
 
-#[derive(Default)]
-pub struct Failure {
-    pub reason: String,
+pub struct FailedTry {
+    pub error: Box<TryError>,
     pub is_transient: bool,
     /// How long the server asked us to wait.
     pub wait: Option<Duration>,
@@ -31,18 +34,20 @@ pub struct Failure {
     pub complaint: Option<(u16, String)>,
 }
 
-impl Failure {
-    pub fn transient(reason: impl Into<String>) -> Self {
+impl FailedTry {
+    pub fn transient(error: TryError) -> Self {
         Self {
             is_transient: true,
-            ..Self::permanent(reason)
+            ..Self::permanent(error)
         }
     }
 
-    pub fn permanent(reason: impl Into<String>) -> Self {
+    pub fn permanent(error: TryError) -> Self {
         Self {
-            reason: reason.into(),
-            ..Self::default()
+            error: Box::new(error),
+            is_transient: false,
+            wait: None,
+            complaint: None,
         }
     }
 
@@ -54,30 +59,39 @@ impl Failure {
             .last()
             .map_or_else(|| "unknown cause".to_owned(), ToString::to_string);
         let url = endpoint.shown_url();
-        Self::transient(match (error.is_connect(), error.is_timeout()) {
-            (true, true) => format!("cannot connect to {url}: timed out"),
-            (true, false) => format!("cannot connect to {url}: {cause}"),
-            (false, _) => format!("lost the connection to {url}: {cause}"),
+        Self::transient(if !error.is_connect() {
+            TryError::ConnectionLost { url, cause }
+        } else if error.is_timeout() {
+            TryError::ConnectTimeout { url }
+        } else {
+            TryError::Connect { url, cause }
         })
     }
 
     /// The failure that an event reports after HTTP 200, if it is an error.
     pub fn of_event(event: &Value, endpoint: &Endpoint) -> Option<Self> {
         let is_error = event["object"] == "error" || event["type"] == "error";
-        let has_error =
-            |holder: &&Value| holder["error"].is_object() || holder["error"].as_str() > Some("");
-        let holder = [event, &event["choices"][0]]
-            .into_iter()
-            .find(has_error)
-            .or(is_error.then_some(event))?;
+        let has_error = |holder: &Value| match &holder["error"] {
+            Value::String(message) => !message.is_empty(),
+            other => other.is_object(),
+        };
+        let choice = &event["choices"][0];
+        let holder = if has_error(event) {
+            event
+        } else if has_error(choice) {
+            choice
+        } else if is_error {
+            event
+        } else {
+            return None;
+        };
         let message = message_in(holder);
         Some(Self {
             complaint: (holder["error"]["code"] == 400).then(|| (400, message.to_lowercase())),
             is_transient: !is_spent_quota(&holder.to_string()),
-            ..Self::permanent(format!(
-                "the server failed during its reply: {}",
-                quote(&message, endpoint)
-            ))
+            ..Self::permanent(TryError::ErrorEvent {
+                message: quote(&message, endpoint),
+            })
         })
     }
 
@@ -92,53 +106,46 @@ impl Failure {
         let body = body.get(0).unwrap_or(&body);
         let message = message_in(body);
         let code = status.as_u16();
-        let mut reason = format!("HTTP {code}");
-        if !message.is_empty() {
-            reason += &format!(": {}", quote(&message, endpoint).trim_end_matches('.'));
-        }
-        let mut is_transient = matches!(code, 408 | 409 | 429 | 500..) && !is_spent_quota(text);
+        let may_pass = matches!(code, 408 | 409 | 429 | 500..) && !is_spent_quota(text);
         let wait = requested_wait(headers, body);
-        if let Some(wait) = wait.filter(|wait| is_transient && *wait > LONGEST_WAIT) {
-            reason += &format!(". It asks for a wait of {} s", wait.as_secs());
-            is_transient = false;
-        }
-        if let Some(advice) = advice(code, headers, text, endpoint) {
-            reason += &format!(". {advice}");
-        }
+        let is_wait_excessive = may_pass && wait.is_some_and(|wait| wait > LONGEST_WAIT);
+        let error = StatusError {
+            code,
+            message: (!message.is_empty()).then(|| quote(&message, endpoint)),
+            excessive_wait: if is_wait_excessive { wait } else { None },
+            advice: advice(code, headers, text, endpoint),
+        };
         let parameter = body["error"]["param"].as_str().unwrap_or_default();
         Self {
-            reason,
-            is_transient,
+            error: Box::new(TryError::Status(error)),
+            is_transient: may_pass && !is_wait_excessive,
             wait,
             complaint: Some((code, format!("{message} {parameter}").to_lowercase())),
         }
     }
 }
 
-fn advice(code: u16, headers: &HeaderMap, text: &str, endpoint: &Endpoint) -> Option<String> {
+fn advice(code: u16, headers: &HeaderMap, text: &str, endpoint: &Endpoint) -> Option<Advice> {
     // Gemini refuses a key with a 400.
     if matches!(code, 401 | 403) || text.contains("API_KEY_INVALID") {
         return Some(match &endpoint.provider.key {
-            Some(key) => format!("Check the key in {}", key.variable),
-            None => {
-                "No key was sent: name its variable in the provider's `auth.api_key_env`".to_owned()
-            }
+            Some(key) => Advice::CheckKey {
+                variable: key.variable.clone(),
+            },
+            None => Advice::SendKey,
         });
     }
     match code {
-        404 | 405 => Some(format!(
-            "Check the model's name, and that {} is the right URL",
-            endpoint.shown_url()
-        )),
+        404 | 405 => Some(Advice::CheckModelAndUrl {
+            url: endpoint.shown_url(),
+        }),
         300..400 => {
             let target = headers.get("location")?.to_str().ok()?.split('?').next()?;
-            Some(format!(
-                "Redirects are not followed: if you trust {target}, change `base_url`"
-            ))
+            Some(Advice::FollowRedirect {
+                target: target.to_owned(),
+            })
         }
-        _ if text.contains("exceeds the context length") => {
-            Some("Give the model more room with `model.options.num_ctx`".to_owned())
-        }
+        _ if text.contains("exceeds the context length") => Some(Advice::WidenContext),
         _ => None,
     }
 }
@@ -171,18 +178,13 @@ fn message_in(error: &Value) -> String {
     }
 }
 
-/// A server's words on one short line. The key goes first, or the cut could leave half of it.
+/// A server's words on one short line. The key is hidden first, or the cut could leave half of it.
 pub fn quote(message: &str, endpoint: &Endpoint) -> String {
-    let key = endpoint
-        .provider
-        .key
-        .as_ref()
-        .and_then(|key| key.value.as_deref())
-        .filter(|key| key.len() >= 8);
-    let message = key.map_or_else(
-        || message.to_owned(),
-        |key| message.replace(key, "[hidden]"),
-    );
+    let key = endpoint.provider.key.as_ref();
+    let message = match key.and_then(|key| key.value.as_deref()) {
+        Some(key) if key.len() >= SHORTEST_HIDDEN_KEY => message.replace(key, HIDDEN),
+        _ => message.to_owned(),
+    };
     shorten(&one_line(&message), LONGEST_QUOTE).into_owned()
 }
 

@@ -21,14 +21,14 @@ pub(super) enum Code {
     VersionNotSupported = -32009,
 }
 
-pub(super) struct Fault {
+pub(super) struct RpcError {
     code: Code,
     message: String,
-    /// 200, but for the limits that HTTP clients and proxies know by their status.
+    /// The HTTP status is 200, except at the limits that clients and proxies know by their status.
     status: StatusCode,
 }
 
-impl Fault {
+impl RpcError {
     pub fn new(code: Code, message: impl ToString) -> Self {
         Self {
             code,
@@ -62,7 +62,7 @@ impl Fault {
     }
 }
 
-impl From<Problem> for Fault {
+impl From<Problem> for RpcError {
     fn from(Problem { status, detail, .. }: Problem) -> Self {
         match status {
             StatusCode::NOT_FOUND | StatusCode::UNPROCESSABLE_ENTITY => {

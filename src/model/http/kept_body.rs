@@ -7,13 +7,13 @@ const TAIL_BYTES: usize = 16 << 10;
 
 /// The start of a body and its end, where the finish reason or the error is.
 #[derive(Default)]
-pub struct Excerpt {
+pub struct KeptBody {
     head: Vec<u8>,
     tail: VecDeque<u8>,
     left_out: usize,
 }
 
-impl Excerpt {
+impl KeptBody {
     pub fn push(&mut self, bytes: &[u8]) {
         let (head, tail) = bytes.split_at(bytes.len().min(HEAD_BYTES - self.head.len()));
         self.head.extend(head);

@@ -6,15 +6,16 @@ use reqwest::{Client, Response};
 use serde_json::Value;
 use tokio::time::{Instant, timeout, timeout_at};
 
-use super::excerpt::Excerpt;
-use super::failure::{Failure, quote};
+use super::error::TryError;
+use super::failure::{FailedTry, quote};
 use super::frames::{Frame, Frames};
+use super::kept_body::KeptBody;
 use crate::model::backend::Listener;
-use crate::model::providers::{Endpoint, IDLE_VARIABLE};
+use crate::model::providers::Endpoint;
 use crate::model::wire::{Draft, Unfinished};
 use crate::model::{Progress, Reply, Request};
 
-/// For the reply itself, and for bytes that add nothing to it.
+/// The most bytes that a reply may hold, and the most that may arrive without adding to it.
 const SIZE_LIMIT: usize = 16 << 20;
 const DURATION_LIMIT: Duration = Duration::from_secs(3600);
 /// How long what follows a finish reason or an error status is waited for.
@@ -22,15 +23,15 @@ const TRAILER_WAIT: Duration = Duration::from_secs(10);
 /// A connection is used again only if its body was read to the end, which is worth a short wait.
 const CLOSING_WAIT: Duration = Duration::from_millis(5);
 
-pub struct Exchange<'a> {
+pub struct RoundTrip<'a> {
     pub client: &'a Client,
     pub endpoint: &'a Endpoint<'a>,
     pub request: &'a Request,
     pub progress: Listener<'a>,
 }
 
-impl Exchange<'_> {
-    pub async fn run(&self, body: String) -> Result<Reply, Failure> {
+impl RoundTrip<'_> {
+    pub async fn run(&self, body: String) -> Result<Reply, FailedTry> {
         let Endpoint {
             provider,
             url,
@@ -45,24 +46,24 @@ impl Exchange<'_> {
         let sent = timeout(provider.idle_limit, sending)
             .await
             .map_err(|_| self.idle())?;
-        let mut response = sent.map_err(|error| Failure::of_connection(&error, self.endpoint))?;
+        let mut response = sent.map_err(|error| FailedTry::of_connection(&error, self.endpoint))?;
 
         let status = response.status();
-        let mut excerpt = Excerpt::default();
+        let mut kept = KeptBody::default();
         let outcome = if status.is_success() {
-            self.read_reply(&mut response, &mut excerpt).await
+            self.read_reply(&mut response, &mut kept).await
         } else {
-            read_rest(&mut response, &mut excerpt, TRAILER_WAIT).await;
-            Err(Failure::of_status(
+            read_rest(&mut response, &mut kept, TRAILER_WAIT).await;
+            Err(FailedTry::of_status(
                 status,
                 response.headers(),
-                &excerpt.text(),
+                &kept.text(),
                 self.endpoint,
             ))
         };
         (self.progress)(Progress::Received {
             status: status.as_u16(),
-            body: excerpt.text(),
+            body: kept.text(),
         });
         outcome
     }
@@ -70,14 +71,15 @@ impl Exchange<'_> {
     async fn read_reply(
         &self,
         response: &mut Response,
-        excerpt: &mut Excerpt,
-    ) -> Result<Reply, Failure> {
+        kept: &mut KeptBody,
+    ) -> Result<Reply, FailedTry> {
         let idle_limit = self.endpoint.provider.idle_limit;
         let mut draft = Draft::new(self.progress);
         let mut frames = Frames::default();
         let started = Instant::now();
         // Keep-alives are not progress, so both of these count from when the reply last grew.
-        let (mut last_growth, mut idle_bytes) = (started, 0);
+        let mut last_growth = started;
+        let mut idle_bytes = 0;
         loop {
             let patience = if draft.has_finish_reason() {
                 TRAILER_WAIT.min(idle_limit)
@@ -87,13 +89,13 @@ impl Exchange<'_> {
             let chunk = match timeout_at(last_growth + patience, response.chunk()).await {
                 Ok(Err(_)) | Err(_) if draft.has_finish_reason() => break,
                 Ok(chunk) => {
-                    chunk.map_err(|error| Failure::of_connection(&error, self.endpoint))?
+                    chunk.map_err(|error| FailedTry::of_connection(&error, self.endpoint))?
                 }
                 Err(_) => return Err(self.idle()),
             };
             match &chunk {
                 Some(bytes) => {
-                    excerpt.push(bytes);
+                    kept.push(bytes);
                     frames.push(bytes);
                     idle_bytes += bytes.len();
                 }
@@ -106,89 +108,77 @@ impl Exchange<'_> {
                 self.read_frame(frame, &mut draft)?;
             }
             if draft.size() > size_before {
-                (last_growth, idle_bytes) = (Instant::now(), 0);
+                last_growth = Instant::now();
+                idle_bytes = 0;
             }
             if draft.size().max(idle_bytes) > SIZE_LIMIT {
-                return Err(Failure::permanent(format!(
-                    "the reply is over the limit of {} MiB",
-                    SIZE_LIMIT >> 20
-                )));
+                let mebibytes = SIZE_LIMIT >> 20;
+                return Err(FailedTry::permanent(TryError::TooLarge { mebibytes }));
             }
             if chunk.is_none() {
                 break;
             }
             if draft.ended {
-                read_rest(response, excerpt, CLOSING_WAIT).await;
+                read_rest(response, kept, CLOSING_WAIT).await;
                 break;
             }
             if started.elapsed() > DURATION_LIMIT.max(idle_limit) {
                 let minutes = started.elapsed().as_secs() / 60;
-                return Err(Failure::permanent(format!(
-                    "the reply had not ended after {minutes} minutes"
-                )));
+                return Err(FailedTry::permanent(TryError::TooLong { minutes }));
             }
         }
         draft
             .into_reply(self.request)
             .map_err(|unfinished| match unfinished {
-                Unfinished::CutOff => {
-                    Failure::transient("the stream closed before the reply was finished")
+                Unfinished::CutOff => FailedTry::transient(TryError::CutOff),
+                Unfinished::Failed(finish_reason) => {
+                    FailedTry::transient(TryError::ModelFailed { finish_reason })
                 }
-                Unfinished::Failed(reason) => {
-                    Failure::transient(format!("the model failed with `{reason}`"))
-                }
-                Unfinished::Unknown(reason) => Failure::permanent(format!(
-                    "the model stopped with `{}`, so its reply may be incomplete",
-                    quote(&reason, self.endpoint)
-                )),
+                Unfinished::Unknown(reason) => FailedTry::permanent(TryError::UnknownFinish {
+                    finish_reason: quote(&reason, self.endpoint),
+                }),
             })
     }
 
-    fn read_frame(&self, frame: Frame, draft: &mut Draft) -> Result<(), Failure> {
+    fn read_frame(&self, frame: Frame, draft: &mut Draft) -> Result<(), FailedTry> {
         match frame {
             Frame::End => draft.ended = true,
             Frame::Unreadable(text) => {
-                let (url, text) = (self.endpoint.shown_url(), quote(&text, self.endpoint));
-                return Err(Failure::transient(format!(
-                    "{url} sent something that is not a reply: {text}"
-                )));
+                return Err(FailedTry::transient(TryError::NotAReply {
+                    url: self.endpoint.shown_url(),
+                    text: quote(&text, self.endpoint),
+                }));
             }
             Frame::Event(Value::Array(events)) => {
-                events
-                    .into_iter()
-                    .try_for_each(|event| self.read_frame(Frame::Event(event), draft))?;
+                for event in events {
+                    self.read_frame(Frame::Event(event), draft)?;
+                }
             }
-            Frame::Event(event) => match Failure::of_event(&event, self.endpoint) {
-                Some(failure) => return Err(failure),
-                None => self
-                    .endpoint
-                    .provider
-                    .format
-                    .family
-                    .wire()
-                    .read(&event, draft),
-            },
+            Frame::Event(event) => {
+                if let Some(failure) = FailedTry::of_event(&event, self.endpoint) {
+                    return Err(failure);
+                }
+                let wire = self.endpoint.provider.dialect.family.wire();
+                wire.read(&event, draft);
+            }
         }
         Ok(())
     }
 
-    /// Not retried: the model is slow or stuck, and would be again.
-    fn idle(&self) -> Failure {
-        let (url, seconds) = (
-            self.endpoint.shown_url(),
-            self.endpoint.provider.idle_limit.as_secs_f64(),
-        );
-        Failure::permanent(format!(
-            "no words came from {url} for {seconds} s. {IDLE_VARIABLE} sets this limit"
-        ))
+    /// A silence is not retried, because a model that is slow or stuck would be so again.
+    fn idle(&self) -> FailedTry {
+        FailedTry::permanent(TryError::Idle {
+            url: self.endpoint.shown_url(),
+            limit: self.endpoint.provider.idle_limit,
+        })
     }
 }
 
-async fn read_rest(response: &mut Response, excerpt: &mut Excerpt, wait: Duration) {
+async fn read_rest(response: &mut Response, kept: &mut KeptBody, wait: Duration) {
     let deadline = Instant::now() + wait;
     while let Ok(Ok(Some(bytes))) = timeout_at(deadline, response.chunk()).await {
-        excerpt.push(&bytes);
-        if excerpt.is_cut() {
+        kept.push(&bytes);
+        if kept.is_cut() {
             break;
         }
     }
