@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use gatewatch::tui::keys::KEYS;
 use regex::Regex;
 
+use crate::support::imports;
 use crate::support::lab::Lab;
 
 fn in_repository(path: &str) -> PathBuf {
@@ -145,35 +146,18 @@ fn modules_depend_one_way_as_the_architecture_page_says() {
             .position(|row| row.contains(&format!("`{module}`")))
             .unwrap_or_else(|| panic!("{module} is not listed"))
     };
-    let source = in_repository("src");
-    for file in walkdir::WalkDir::new(&source)
-        .into_iter()
-        .map(Result::unwrap)
-        .filter(|entry| {
-            entry
-                .path()
-                .extension()
-                .is_some_and(|ending| ending == "rs")
-        })
-    {
-        let module = file
-            .path()
-            .strip_prefix(&source)
-            .unwrap()
-            .iter()
-            .next()
-            .unwrap()
-            .to_str()
-            .unwrap()
-            .trim_end_matches(".rs");
-        for used in captures(
-            r"\bcrate::([a-z_]+)",
-            &fs::read_to_string(file.path()).unwrap(),
-        ) {
+    for file in imports::source_files() {
+        // `lib.rs` only declares the modules, and `main.rs` only calls one.
+        let Some(module) = file.module.first() else {
+            continue;
+        };
+        for path in &file.uses {
+            let used = &path[0];
             assert!(
                 used == module || level(used) < level(module),
-                "{} uses {used}",
-                file.path().display()
+                "{} uses {}",
+                file.path.display(),
+                path.join("::")
             );
         }
     }

@@ -1,5 +1,12 @@
 //! What the tests share.
+//!
+//! A `lab` is a scratch workspace with the real binary, and a `rig` is a lab whose models are on a
+//! loopback `model_server`. `stored` adds to the rig what tests of the history need, and `terminal`
+//! runs the binary in a pseudo-terminal. `imports` reads the source, for the tests of layering.
+//! `isolation` keeps every test out of the developer's own history.
 
+pub mod imports;
+mod isolation;
 pub mod lab;
 pub mod model_server;
 pub mod rig;
@@ -24,12 +31,13 @@ pub fn eventually<T>(mut probe: impl FnMut() -> Option<T>) -> T {
     }
 }
 
-/// Text that does not compress away.
+/// Random text, which does not compress away.
 pub fn noise(seed: u64, length: usize) -> String {
     let mut random = fastrand::Rng::with_seed(seed);
     (0..length).map(|_| random.alphanumeric()).collect()
 }
 
+/// `object` with the keys of `keys` set in it.
 pub fn with(mut object: Value, keys: Value) -> Value {
     object
         .as_object_mut()
