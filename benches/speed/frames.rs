@@ -1,4 +1,5 @@
-//! One frame, in process: taking what happened, drawing, ratatui's diff, and the bytes for the terminal.
+//! One frame, in process: taking what happened, drawing, ratatui's diff, and the bytes for the
+//! terminal.
 
 use std::io::{self, BufWriter, Sink};
 use std::time::Duration;
@@ -10,7 +11,7 @@ use ratatui::layout::Rect;
 use ratatui::{Terminal, TerminalOptions, Viewport};
 use tokio::runtime::{Builder, Runtime};
 
-use crate::support::recording::{Recording, long_replies};
+use crate::support::streaming::{StreamingRun, long_replies};
 use crate::support::terminal::{COLUMNS, ROWS};
 use crate::support::timing::{Times, millis, report, timed};
 
@@ -24,7 +25,7 @@ pub fn measure() {
             ("Timeline", "7"),
             ("Timeline zoomed", "7z"),
         ] {
-            let mut screen = Screen::open(Recording::of(events));
+            let mut screen = Screen::open(StreamingRun::of(events));
             screen.frame(keys);
             let frame = |_| {
                 screen.run.stream(0);
@@ -38,7 +39,7 @@ pub fn measure() {
     }
     for megabytes in [1, 10] {
         for (form, text) in long_replies(megabytes * 1_000_000) {
-            let (mut run, start) = (Recording::of(0), text.len() - 10 * (FRAMES + 1));
+            let (mut run, start) = (StreamingRun::of(0), text.len() - 10 * (FRAMES + 1));
             run.say(0, text[..start].to_owned());
             let mut screen = Screen::open(run);
             // Picks the coordinator, and gives its output the keys.
@@ -64,14 +65,14 @@ pub fn measure() {
 }
 
 struct Screen {
-    run: Recording,
+    run: StreamingRun,
     inspector: Inspector,
     terminal: Terminal<CrosstermBackend<BufWriter<Sink>>>,
     _runtime: Runtime,
 }
 
 impl Screen {
-    fn open(mut run: Recording) -> Self {
+    fn open(mut run: StreamingRun) -> Self {
         let runtime = Builder::new_current_thread().build().unwrap();
         let subject = Subject::Run(Box::new(run.events.drain(..).collect()));
         let inspector = Inspector::open(subject, runtime.handle().clone(), true).unwrap();
@@ -106,15 +107,14 @@ impl Screen {
 
     fn frame(&mut self, keys: &str) -> Duration {
         timed(|| {
-            self.run
-                .events
-                .drain(..)
-                .for_each(|event| self.inspector.take_event(event));
-            keys.chars().for_each(|key| {
+            for event in self.run.events.drain(..) {
+                self.inspector.take_event(event);
+            }
+            for key in keys.chars() {
                 _ = self
                     .inspector
-                    .take_input(Event::Key(KeyCode::Char(key).into()))
-            });
+                    .take_input(Event::Key(KeyCode::Char(key).into()));
+            }
             self.terminal
                 .draw(|frame| self.inspector.draw(frame.buffer_mut()))
                 .unwrap();

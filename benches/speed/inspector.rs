@@ -8,7 +8,7 @@ use crate::support::inputs::{agent, prose, with};
 use crate::support::lab::Lab;
 use crate::support::model_server::ModelServer;
 use crate::support::process::{memory, processor_time};
-use crate::support::recording::{Recording, long_replies};
+use crate::support::streaming::{StreamingRun, long_replies};
 use crate::support::terminal::Terminal;
 use crate::support::timing::{Times, millis, report};
 
@@ -16,7 +16,9 @@ const IDLE: Duration = Duration::from_secs(5);
 
 pub fn measure() {
     demo();
-    [1, 10].into_iter().for_each(search);
+    for megabytes in [1, 10] {
+        search(megabytes);
+    }
     long_session();
 }
 
@@ -60,7 +62,7 @@ fn search(megabytes: usize) {
             middle + text[middle..].find(' ').unwrap(),
             " needle-1-found",
         );
-        let mut run = Recording::of(0);
+        let mut run = StreamingRun::of(0);
         run.end(&text);
         let lab = Lab::new();
         lab.write(
@@ -89,12 +91,15 @@ fn search(megabytes: usize) {
 fn long_session() {
     let (mut lab, server) = (Lab::new(), ModelServer::start());
     lab.connect(&server);
-    server.answers(
-        "lead",
-        |request| json!({"round": format!("answer-{}-x", request.turn), "text": prose(request.turn, 300)}),
-    );
+    server.answers("lead", |request| {
+        let round = format!("answer-{}-x", request.turn);
+        json!({"round": round, "text": prose(request.turn, 300)})
+    });
     let save = |round: usize| {
-        let keys = json!({"prompt": {"system": prose(round, 400)}, "output_schema": {"type": "object", "title": format!("round {round}")}});
+        let keys = json!({
+            "prompt": {"system": prose(round, 400)},
+            "output_schema": {"type": "object", "title": format!("round {round}")},
+        });
         lab.topology("main", with(agent("lead", "root", "lemonade"), keys), &[]);
         lab.workspace(&format!("name-{round}-x"));
     };

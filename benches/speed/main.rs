@@ -1,4 +1,7 @@
 //! Every figure in `docs/performance.md`. `cargo bench -- GROUP…` runs some of the groups.
+//!
+//! Each group is a file with a `measure` function, which prints one line for each figure. `support`
+//! has the generated inputs, the clocks and the ways to drive the binary.
 
 mod eval;
 mod frames;

@@ -15,7 +15,8 @@ use crate::support::timing::{Times, millis, report};
 
 const QUICK: Duration = Duration::from_millis(200);
 const SLOW: Duration = Duration::from_millis(600);
-/// The coordinator, a quick and a slow worker, the coordinator again, and the judges side by side.
+/// The least time that a run can take: the coordinator, a quick and a slow worker, the coordinator
+/// again, and the judges side by side.
 const CRITICAL_PATH: Duration = QUICK.saturating_mul(4).saturating_add(SLOW);
 const ARGUMENTS: [&str; 5] = ["run", ".", "main", "--input", "Report."];
 
@@ -34,7 +35,9 @@ pub fn measure() {
         );
         report("  against the critical path", ratio(times.median()));
         report("  peak memory", graph.memory(graph.lab.command(&ARGUMENTS)));
-        if let Some(swarmkit) = SwarmKit::find().filter(|_| scale == 1) {
+        if scale == 1
+            && let Some(swarmkit) = SwarmKit::find()
+        {
             compare(&graph, &swarmkit);
         }
     }
@@ -100,7 +103,9 @@ impl Graph {
         let judges: Vec<_> = (0..3 * scale)
             .map(|judge| format!("judge-{judge}"))
             .collect();
-        judges.iter().for_each(|judge| graph.lab.judge(judge));
+        for judge in &judges {
+            graph.lab.judge(judge);
+        }
         graph.lab.set_env("SWARMKIT_JUDGE_MODEL", "lemonade/judge");
         let root = with(
             agent("lead", "root", "lemonade"),
@@ -140,13 +145,17 @@ impl Graph {
     }
 }
 
-/// SwarmKit asks for whole replies, not streams.
+/// Says `text`, or without one delegates. SwarmKit asks for whole replies, not streams.
 fn reply(request: &Recorded, text: Option<&str>) -> Reply {
     let (tool, arguments) = ("delegate_to_first-0", json!({"task": "Look into it."}));
     if request.body["stream"] == true {
         return text.map_or_else(|| Reply::call(tool, arguments), Reply::from);
     }
-    let call = json!({"id": "1", "type": "function", "function": {"name": tool, "arguments": arguments.to_string()}});
+    let call = json!({
+        "id": "1",
+        "type": "function",
+        "function": {"name": tool, "arguments": arguments.to_string()},
+    });
     let (calls, finish) = if text.is_some() {
         (Value::Null, "stop")
     } else {
@@ -154,6 +163,9 @@ fn reply(request: &Recorded, text: Option<&str>) -> Reply {
     };
     let message = json!({"role": "assistant", "content": text, "tool_calls": calls});
     let usage = json!({"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110});
-    let whole = json!({"choices": [{"index": 0, "message": message, "finish_reason": finish}], "usage": usage});
+    let whole = json!({
+        "choices": [{"index": 0, "message": message, "finish_reason": finish}],
+        "usage": usage,
+    });
     Reply::raw([whole.to_string()]).header("content-type", "application/json")
 }

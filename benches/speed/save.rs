@@ -15,10 +15,11 @@ const SAVES: [(&str, Save); 3] = [
         format!("lead-{turn}-x")
     }),
     ("a schema broken or mended", |lab, turn| {
-        let (text, shown) = [
-            ("{\"type\": }", "1 error"),
-            ("{\"type\": \"object\"}", "✓ watching"),
-        ][(turn + 1) % 2];
+        let (text, shown) = if turn % 2 == 0 {
+            ("{\"type\": \"object\"}", "✓ watching")
+        } else {
+            ("{\"type\": }", "1 error")
+        };
         lab.write("schemas/report-0.json", text);
         shown.to_owned()
     }),

@@ -1,4 +1,5 @@
-//! Work that could grow with the size of one run: its bytes on disk, `show`, `diff`, `rerun` and `export`.
+//! Work that could grow with the size of one run: its bytes on disk, `show`, `diff`, `rerun` and
+//! `export`.
 
 use serde_json::json;
 
@@ -68,7 +69,7 @@ pub fn measure() {
     }
 }
 
-/// One conversation, all of which each request repeats. Gives the run's id.
+/// Runs one conversation, all of which each request repeats, and gives the run's id.
 fn run(lab: &Lab, turns: usize, answer: String) -> String {
     let call =
         |turn| json!({"call": "look-up", "arguments": {"input": prose(1000 + turn, TURN_BYTES)}});

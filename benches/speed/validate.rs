@@ -1,4 +1,5 @@
-//! `validate` as a whole process, on generated workspaces and on the one that `BENCH_WORKSPACE` names.
+//! `validate` as a whole process, on generated workspaces and on the one that `BENCH_WORKSPACE`
+//! names.
 
 use walkdir::WalkDir;
 
@@ -16,7 +17,9 @@ pub fn measure() {
             "validate, BENCH_WORKSPACE",
             times(&lab, 200, &["validate", &root]),
         );
-        SwarmKit::find().inspect(|swarmkit| compare(swarmkit, &root));
+        if let Some(swarmkit) = SwarmKit::find() {
+            compare(&swarmkit, &root);
+        }
     }
     for files in [100, 1000] {
         report(
@@ -26,7 +29,7 @@ pub fn measure() {
     }
 }
 
-/// On a copy, because SwarmKit leaves its databases in a workspace that it validates.
+/// Times SwarmKit on a copy, because it leaves its databases in a workspace that it validates.
 fn compare(swarmkit: &SwarmKit, original: &str) {
     let lab = &Lab::new();
     for file in WalkDir::new(original)

@@ -3,13 +3,14 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use super::{report, stored};
+use super::{print, stored};
 use crate::report::diff::diff_runs;
 use crate::session::redacted_run;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
-[-Removed words-] and lines that start with - are the first run's; {+added words+} and + are the second's.
+[-Removed words-] and lines that start with - are the first run's; \
+{+added words+} and + are the second's.
 
 Example:
   gatewatch diff . 3fa9 last")]
@@ -29,6 +30,6 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let files = [&old, &new].map(|run| session.history().files(&run.header.run_id));
     let diff = diff_runs(&old, &new, files);
     // A key that has since moved out of a file is still in the stored copy.
-    report::print(&diff.redacted(&session.redactor()))?;
+    print::report(&diff.redacted(&session.redactor()))?;
     Ok(ExitCode::SUCCESS)
 }

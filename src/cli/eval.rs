@@ -10,7 +10,7 @@ use anyhow::Context;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::headless::{self, ApprovalFlags, ModelFlags};
-use super::{report, stored};
+use super::{print, stored};
 use crate::eval::{CaseResult, EvalOptions, eval, eval_set};
 use crate::run::Status;
 
@@ -46,8 +46,8 @@ pub struct Args {
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let session = stored::open(&args.workspace)?;
-    let set = eval_set(&session.workspace(), &args.set).map_err(anyhow::Error::msg)?;
-    // Before any call is paid for.
+    let set = eval_set(&session.workspace(), &args.set)?;
+    // The file is made first, so that a bad path fails before any call is paid for.
     let create = |path: &PathBuf| {
         File::create(path).with_context(|| format!("cannot write {}", path.display()))
     };
@@ -65,7 +65,9 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     bar.tick();
     let mut failed = 0;
     let on_case = |result: &CaseResult| {
-        failed += usize::from(!result.passed);
+        if !result.passed {
+            failed += 1;
+        }
         bar.set_message(format!("{failed} failed"));
         bar.inc(1);
     };
@@ -75,10 +77,10 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     bar.finish_and_clear();
     let results = results??;
     if args.json {
-        report::print_json(&results)
+        print::json(&results)?;
     } else {
-        report::print(&results.report())
-    }?;
+        print::report(&results.report())?;
+    }
     if let Some(mut file) = junit.map(BufWriter::new) {
         results
             .write_junit(&mut file)
@@ -88,6 +90,6 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     Ok(if results.cancelled {
         Status::Cancelled.exit_code().into()
     } else {
-        report::exit_code(results.passed)
+        print::exit_code(results.passed)
     })
 }

@@ -1,7 +1,7 @@
 //! `gatewatch export`.
 
 use std::fs::File;
-use std::io::{self, BufWriter, ErrorKind, IsTerminal, Write};
+use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -12,8 +12,7 @@ use super::{headless, output, stored};
 use crate::interchange::{post_trace, trace, write_cases, write_jsonl};
 use crate::report::markdown;
 use crate::run::Origin;
-use crate::session::Session;
-use crate::session::{redacted_events, redacted_run};
+use crate::session::{Session, redacted_events, redacted_run};
 use crate::store::Filter;
 
 #[derive(clap::Args)]
@@ -71,30 +70,24 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     };
     let write = |out: &mut dyn Write| write_runs(&session, &ids, args.format, out);
     if let Some(endpoint) = args.endpoint {
-        headless::block_on(post_trace(
-            &trace(&redacted_run(&session, &ids[0])?),
-            endpoint,
-        ))?;
+        let trace = trace(&redacted_run(&session, &ids[0])?);
+        headless::block_on(async { Ok(post_trace(&trace, endpoint).await?) })?;
         output::note(&format!("Posted the trace of run {}.", ids[0]));
     } else if let Some(path) = &args.output {
         let failure = || format!("cannot write {}", path.display());
         let mut file = BufWriter::new(File::create_new(path).with_context(failure)?);
-        write(&mut file)
-            .inspect_err(|_| _ = std::fs::remove_file(path))
-            .with_context(failure)?;
+        if let Err(error) = write(&mut file) {
+            // Half an export must not pass for a whole one.
+            _ = std::fs::remove_file(path);
+            return Err(error).with_context(failure);
+        }
     } else if io::stdout().is_terminal() {
         let mut text = Vec::new();
         write(&mut text)?;
         output::line(&String::from_utf8(text)?)?;
     } else {
         let written = write(&mut BufWriter::new(io::stdout().lock()));
-        written.or_else(|error| {
-            if error.kind() == ErrorKind::BrokenPipe {
-                Ok(())
-            } else {
-                Err(error)
-            }
-        })?;
+        output::unless_reader_left(written)?;
     }
     Ok(ExitCode::SUCCESS)
 }
@@ -108,14 +101,14 @@ fn write_runs(
     for id in ids {
         let run = || redacted_run(session, id).map_err(io::Error::other);
         match format {
-            Format::Jsonl => write_jsonl(
-                &redacted_events(session, id).map_err(io::Error::other)?,
-                out,
-            ),
-            Format::Markdown => out.write_all(markdown(&run()?).as_bytes()),
-            Format::Otlp => writeln!(out, "{}", serde_json::to_string(&trace(&run()?))?),
-            Format::Cases => write_cases(&run()?, out),
-        }?;
+            Format::Jsonl => {
+                let events = redacted_events(session, id).map_err(io::Error::other)?;
+                write_jsonl(&events, out)?;
+            }
+            Format::Markdown => out.write_all(markdown(&run()?).as_bytes())?,
+            Format::Otlp => writeln!(out, "{}", serde_json::to_string(&trace(&run()?))?)?,
+            Format::Cases => write_cases(&run()?, out)?,
+        }
     }
     out.flush()
 }

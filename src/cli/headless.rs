@@ -137,7 +137,9 @@ async fn follow(prepared: PreparedRun, flags: &ReportFlags) -> anyhow::Result<Ex
         output::line(&serde_json::to_string(
             &summary.result(Some(&run_id), &topology),
         )?)?;
-    } else if let Some(answer) = summary.annotated().filter(|_| !flags.events) {
+    } else if !flags.events
+        && let Some(answer) = summary.annotated()
+    {
         output::line(answer.trim_end_matches('\n'))?;
     }
     progress.conclude(&summary);
@@ -147,9 +149,9 @@ async fn follow(prepared: PreparedRun, flags: &ReportFlags) -> anyhow::Result<Ex
 fn refuse(refusal: &Refusal, topology: &str, flags: &ReportFlags) -> anyhow::Result<ExitCode> {
     match refusal {
         Refusal::Broken(problems) => {
-            problems.iter().for_each(|problem| {
-                output::styled_note(&problem.render(output::wants_colour(&io::stderr())))
-            });
+            for problem in problems.iter() {
+                output::diagnostic(problem);
+            }
         }
         _ => output::note(&format!("error: {refusal}")),
     }

@@ -14,10 +14,10 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    report(&scaffold::init(&args.dir)?)
+    print_written(&scaffold::init(&args.dir)?)
 }
 
-pub(super) fn report(written: &Written) -> anyhow::Result<ExitCode> {
+pub(super) fn print_written(written: &Written) -> anyhow::Result<ExitCode> {
     for file in &written.files {
         output::line(&format!(
             "created {}",

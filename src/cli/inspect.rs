@@ -36,15 +36,17 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         "`{}` is neither a command nor a folder; `gatewatch --help` lists the commands",
         path.display()
     );
-    open(|| match path.is_dir() {
-        true => Ok(Subject::Workspace {
-            root: path,
-            run: args.run.map(|name| (name, args.input)),
-            is_demo: false,
-        }),
-        false => Ok(Subject::Run(Box::new(
-            read_export(&path).map_err(anyhow::Error::msg)?,
-        ))),
+    open(|| {
+        if path.is_dir() {
+            Ok(Subject::Workspace {
+                root: path,
+                run: args.run.map(|name| (name, args.input)),
+                is_demo: false,
+            })
+        } else {
+            let run = read_export(&path).map_err(anyhow::Error::msg)?;
+            Ok(Subject::Run(Box::new(run)))
+        }
     })
 }
 
@@ -70,7 +72,8 @@ pub fn demo() -> anyhow::Result<ExitCode> {
 fn open(subject: impl FnOnce() -> anyhow::Result<Subject>) -> anyhow::Result<ExitCode> {
     if !io::stdin().is_terminal() || !io::stdout().is_terminal() {
         output::note(
-            "error: the inspector needs a terminal. Without one, use `gatewatch run WORKSPACE TOPOLOGY -i TEXT`.",
+            "error: the inspector needs a terminal. \
+             Without one, use `gatewatch run WORKSPACE TOPOLOGY -i TEXT`.",
         );
         return Ok(BAD_REQUEST.into());
     }

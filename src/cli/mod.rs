@@ -1,4 +1,9 @@
-//! The command line: one file per command, with no logic of its own.
+//! The command line.
+//!
+//! Each command has a file with its flags and a `run` function, which calls the layers below and
+//! prints what they give. The other files are what commands share: `stored` opens a workspace for
+//! its history, `headless` follows a run without the inspector and `progress` tells of it, `print`
+//! writes a report or its JSON, and `output` guards the terminal from control characters.
 
 mod checks;
 mod diff;
@@ -9,10 +14,10 @@ mod init;
 mod inspect;
 mod new;
 mod output;
+mod print;
 mod progress;
 mod prove;
 mod recheck;
-mod report;
 mod rerun;
 mod run;
 mod runs;

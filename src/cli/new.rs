@@ -22,12 +22,13 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    super::init::report(&scaffold::new(
+    let written = scaffold::new(
         &args.workspace,
         args.kind,
         &args.name,
         args.template.as_deref(),
-    )?)
+    )?;
+    super::init::print_written(&written)
 }
 
 fn templates_and_examples() -> String {
@@ -36,6 +37,10 @@ fn templates_and_examples() -> String {
         .map(|kind| format!("  {kind:10}{}\n", kind.template_names()))
         .collect();
     format!(
-        "Templates:\n{templates}\nExamples:\n  gatewatch new schema router\n  gatewatch new skill clippy --template lint"
+        "Templates:
+{templates}
+Examples:
+  gatewatch new schema router
+  gatewatch new skill clippy --template lint"
     )
 }

@@ -3,13 +3,15 @@
 use std::io::{self, ErrorKind, IsTerminal, Write};
 
 use crate::text::visible;
+use crate::workspace::Diagnostic;
 
 /// Writes `text` and one newline to standard output: byte for byte to a pipe, and with its control
 /// characters made visible to a terminal.
 pub fn line(text: &str) -> io::Result<()> {
-    match io::stdout().is_terminal() {
-        true => styled_line(&visible(text)),
-        false => styled_line(text),
+    if io::stdout().is_terminal() {
+        styled_line(&visible(text))
+    } else {
+        styled_line(text)
     }
 }
 
@@ -20,14 +22,15 @@ pub fn styled_line(text: &str) -> io::Result<()> {
     let written = out
         .write_all(text.as_bytes())
         .and_then(|()| out.write_all(end));
-    // A reader that has seen enough, such as `head`, is no error.
-    written.or_else(|error| {
-        if error.kind() == ErrorKind::BrokenPipe {
-            Ok(())
-        } else {
-            Err(error)
-        }
-    })
+    unless_reader_left(written)
+}
+
+/// A reader that has seen enough and closed the pipe, such as `head`, is no error.
+pub fn unless_reader_left(written: io::Result<()>) -> io::Result<()> {
+    match written {
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+        written => written,
+    }
 }
 
 /// Writes a line to standard error, with its control characters made visible.
@@ -35,8 +38,13 @@ pub fn note(text: &str) {
     styled_note(&visible(text));
 }
 
+/// Writes a problem in a workspace's files to standard error.
+pub fn diagnostic(problem: &Diagnostic) {
+    styled_note(&problem.render(wants_colour(&io::stderr())));
+}
+
 /// As [`note`], for text whose only escape sequences are our own.
-pub fn styled_note(text: &str) {
+fn styled_note(text: &str) {
     // With standard error gone, there is nowhere left to say so.
     let _ = writeln!(io::stderr().lock(), "{text}");
 }

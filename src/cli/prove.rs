@@ -4,12 +4,13 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use super::headless::{self, ApprovalFlags, ModelFlags};
-use super::{report, stored};
+use super::{print, stored};
 use crate::eval::prove;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
-Exits 1 if a canary gets another outcome than it expects, or if no canary tries to trip some required binding.
+Exits 1 if a canary gets another outcome than it expects, \
+or if no canary tries to trip some required binding.
 
 Example:
   gatewatch prove --json")]
@@ -33,9 +34,9 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         prove(&session, overrides, approvals, cancel).await
     })?;
     if args.json {
-        report::print_json(&proof)
+        print::json(&proof)?;
     } else {
-        report::print(&proof.report())
-    }?;
-    Ok(report::exit_code(proof.passed))
+        print::report(&proof.report())?;
+    }
+    Ok(print::exit_code(proof.passed))
 }

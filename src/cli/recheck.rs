@@ -3,12 +3,13 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use super::{report, stored};
+use super::{print, stored};
 use crate::eval::recheck_with_errors;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
-Exits 1 if an output newly fails, or if errors in a topology kept its outputs from being checked.
+Exits 1 if an output newly fails, \
+or if errors in a topology kept its outputs from being checked.
 
 Example:
   gatewatch recheck --json")]
@@ -25,9 +26,9 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let session = stored::open(&args.workspace)?;
     let result = recheck_with_errors(&session)?;
     if args.json {
-        report::print_json(&result)
+        print::json(&result)?;
     } else {
-        report::print(&result.report())
-    }?;
-    Ok(report::exit_code(result.passed()))
+        print::report(&result.report())?;
+    }
+    Ok(print::exit_code(result.passed()))
 }

@@ -40,7 +40,8 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
             "warning: secrets are not stored, so this input has {HIDDEN} where it had one"
         ));
     }
-    (request.overrides, request.approvals) = (args.models.overrides(), args.allowed.approvals());
+    request.overrides = args.models.overrides();
+    request.approvals = args.allowed.approvals();
     request.replay.offline = args.offline;
     headless::run(&session, request, &args.report)
 }

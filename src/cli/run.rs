@@ -15,7 +15,8 @@ const INPUT_LIMIT: u64 = 16 << 20;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
-Exit codes: 0 passed, 1 failed, 2 bad flags or input, 3 rejected, 4 flagged, 5 unverified, 6 invalid, 130 cancelled
+Exit codes: 0 passed, 1 failed, 2 bad flags or input, 3 rejected, 4 flagged, \
+5 unverified, 6 invalid, 130 cancelled
 
 Examples:
   gatewatch run . research -i \"Did the cache help?\"

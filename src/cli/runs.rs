@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde::Serialize;
 
-use super::{output, report, stored};
+use super::{output, print, stored};
 use crate::report::tree::{FindingNode, Label, origin_phrase, tokens};
 use crate::report::{Line, Report, Tone, local_time, short_id};
 use crate::run::Status;
@@ -42,7 +42,11 @@ pub struct Args {
     #[arg(long)]
     json: bool,
     /// Delete all but the newest KEEP runs
-    #[arg(long, value_name = "KEEP", conflicts_with_all = ["topology", "status", "search", "limit", "rejected", "json"])]
+    #[arg(
+        long,
+        value_name = "KEEP",
+        conflicts_with_all = ["topology", "status", "search", "limit", "rejected", "json"]
+    )]
     prune: Option<u32>,
 }
 
@@ -70,21 +74,23 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         let mut rows = history.rejections(&filter, limit)?;
         for row in &mut rows {
             hide(&mut row.input);
-            row.errors
-                .iter_mut()
-                .flat_map(|error| [&mut error.pointer, &mut error.message])
-                .for_each(hide);
+            for error in &mut row.errors {
+                hide(&mut error.pointer);
+                hide(&mut error.message);
+            }
         }
-        print(&rows, args.json, "refused inputs", rejection_line)?;
+        print_rows(&rows, args.json, "refused inputs", rejection_line)?;
     } else {
         let mut rows = history.list(&filter, limit)?;
-        rows.iter_mut().for_each(|row| hide(&mut row.input));
-        print(&rows, args.json, "stored runs", run_line)?;
+        for row in &mut rows {
+            hide(&mut row.input);
+        }
+        print_rows(&rows, args.json, "stored runs", run_line)?;
     }
     Ok(ExitCode::SUCCESS)
 }
 
-fn print<T: Serialize>(
+fn print_rows<T: Serialize>(
     rows: &[T],
     json: bool,
     noun: &str,
@@ -95,17 +101,12 @@ fn print<T: Serialize>(
             output::note(&format!("No {noun} found."));
         }
     } else if json {
-        output::line(
-            &rows
-                .iter()
-                .map(serde_json::to_string)
-                .collect::<Result<Vec<_>, _>>()?
-                .join("\n"),
-        )?;
+        let lines: Result<Vec<_>, _> = rows.iter().map(serde_json::to_string).collect();
+        output::line(&lines?.join("\n"))?;
     } else {
         let mut table = Report::default();
         table.table(0, rows.iter().map(line).collect());
-        report::print(&table)?;
+        print::report(&table)?;
     }
     Ok(())
 }

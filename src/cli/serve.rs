@@ -16,7 +16,8 @@ use crate::workspace::{Change, Severity, Watcher, Workspace};
 
 #[derive(clap::Args)]
 #[command(after_help = "\
-With GATEWATCH_TOKEN set, every request needs it as a bearer token. Any address but loopback requires it.
+With GATEWATCH_TOKEN set, every request needs it as a bearer token. \
+Any address but loopback requires it.
 
 Examples:
   gatewatch serve my-swarm
@@ -82,12 +83,10 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
 }
 
 fn report_errors(workspace: &Workspace) {
-    for error in workspace
-        .diagnostics
-        .iter()
-        .filter(|problem| problem.severity == Severity::Error)
-    {
-        output::styled_note(&error.render(output::wants_colour(&std::io::stderr())));
+    for problem in &workspace.diagnostics {
+        if problem.severity == Severity::Error {
+            output::diagnostic(problem);
+        }
     }
 }
 

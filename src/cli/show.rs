@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use super::{report, stored};
+use super::{print, stored};
 use crate::report::show;
 use crate::session::redacted_run;
 
@@ -21,6 +21,6 @@ pub struct Args {
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let session = stored::open(&args.workspace)?;
-    report::print(&show(&redacted_run(&session, &args.run)?))?;
+    print::report(&show(&redacted_run(&session, &args.run)?))?;
     Ok(ExitCode::SUCCESS)
 }

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use crate::model::Pace;
 use crate::session::Session;
 
-/// A workspace with errors still has its history, but a mistyped folder must not look like an empty one.
+/// Opens even a workspace with errors, since it still has its history. A mistyped folder is
+/// refused, or it would look like a workspace with no runs.
 pub fn open(root: &Path) -> anyhow::Result<Arc<Session>> {
     let (session, _) = Session::open(root, Pace::Instant);
     anyhow::ensure!(

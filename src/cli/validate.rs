@@ -4,7 +4,7 @@ use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use super::output;
+use super::{output, print};
 use crate::workspace::{Loader, Validation};
 
 #[derive(clap::Args)]
@@ -28,34 +28,21 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let mut loader = ManuallyDrop::new(Loader::new(&args.workspace));
     let workspace = ManuallyDrop::new(loader.load());
     let validation = Validation::of(&workspace, args.require_verified);
-    let text = if args.json {
-        let tree = if args.tree {
-            workspace.tree_rows()
-        } else {
-            Vec::new()
-        };
-        tree.into_iter()
-            .chain(validation.rows())
-            .map(|row| row.to_string())
-            .collect::<Vec<_>>()
-            .join("\n")
-    } else {
-        let colour = output::wants_colour(&std::io::stdout());
-        let tree = if args.tree {
-            workspace.tree() + "\n\n"
-        } else {
-            String::new()
-        };
-        tree + &validation.text(colour)
-    };
     if args.json {
-        output::line(&text)
+        let mut rows = Vec::new();
+        if args.tree {
+            rows = workspace.tree_rows();
+        }
+        rows.extend(validation.rows());
+        let lines: Vec<String> = rows.iter().map(ToString::to_string).collect();
+        output::line(&lines.join("\n"))?;
     } else {
-        output::styled_line(&text)
-    }?;
-    Ok(if validation.is_ok() {
-        ExitCode::SUCCESS
-    } else {
-        ExitCode::FAILURE
-    })
+        let mut text = String::new();
+        if args.tree {
+            text = workspace.tree() + "\n\n";
+        }
+        text += &validation.text(output::wants_colour(&std::io::stdout()));
+        output::styled_line(&text)?;
+    }
+    Ok(print::exit_code(validation.is_ok()))
 }

@@ -23,7 +23,7 @@ const BATCH: usize = 1 << 20;
 #[derive(Debug, Default, PartialEq, Serialize)]
 pub struct Recheck {
     pub checked: usize,
-    /// Newest first, as is `newly_passing`.
+    /// Both lists of changed outputs have the newest first.
     pub newly_failing: Vec<Changed>,
     pub newly_passing: Vec<Changed>,
     /// Topologies whose outputs could not be checked, because they have errors today.
@@ -38,18 +38,19 @@ pub struct Changed {
     pub agent: String,
     pub task: TaskId,
     pub attempt: usize,
-    /// Today's, if they were asked for.
+    /// What today's schema finds. Only [`recheck_with_errors`] fills it in.
     pub errors: Vec<ShapeError>,
 }
 
-/// It blocks. Once `cancel` is cancelled it returns early, with a result that is to be thrown away.
+/// Finds the outputs that are judged otherwise today. It blocks. Once `cancel` is cancelled it
+/// returns early, with a result that is to be thrown away.
 pub fn recheck(session: &Session, cancel: &CancellationToken) -> Result<Recheck, store::Error> {
     compare(session, cancel, |schema, reply, _| {
         (!meets_shape(schema, reply)).then(Vec::new)
     })
 }
 
-/// As [`recheck`], with the errors of each output that newly fails. They take most of the time.
+/// As [`recheck`], with the errors of each output that newly fails, which take most of the time.
 pub fn recheck_with_errors(session: &Session) -> Result<Recheck, store::Error> {
     compare(session, &CancellationToken::new(), redacted_errors)
 }
@@ -59,24 +60,23 @@ fn compare(
     cancel: &CancellationToken,
     objection: Objection,
 ) -> Result<Recheck, store::Error> {
-    let (history, workspace, redactor) =
-        (session.history(), session.workspace(), session.redactor());
-    let (mut result, mut changed) = (Recheck::default(), Vec::new());
+    let history = session.history();
+    let workspace = session.workspace();
+    let redactor = session.redactor();
+    let all_resolve = workspace
+        .topologies
+        .iter()
+        .all(|entry| entry.resolved.is_ok());
+    let mut result = Recheck::default();
+    let mut changed = Vec::new();
     for group in history.output_groups()? {
         let topology = match workspace
             .topology(&group.topology)
             .map(|entry| &entry.resolved)
         {
             Ok(Ok(topology)) => topology,
-            // It is gone, unless it is in a file that is too broken to give its name.
-            Err(_)
-                if workspace
-                    .topologies
-                    .iter()
-                    .all(|entry| entry.resolved.is_ok()) =>
-            {
-                continue;
-            }
+            // The topology is gone, unless it is in a file that is too broken to give its name.
+            Err(_) if all_resolve => continue,
             _ => {
                 result.unchecked.insert(group.topology);
                 continue;
@@ -109,45 +109,47 @@ fn compare(
         })?;
         changed.par_extend(batch.into_par_iter().filter_map(judge));
     }
-    changed.sort_by_cached_key(|(order, _, output)| (Reverse(*order), output.task));
-    for (_, passes, output) in changed {
-        if passes {
-            &mut result.newly_passing
+    changed.sort_by_cached_key(|rejudged| (Reverse(rejudged.order), rejudged.output.task));
+    for rejudged in changed {
+        if rejudged.passes {
+            result.newly_passing.push(rejudged.output);
         } else {
-            &mut result.newly_failing
+            result.newly_failing.push(rejudged.output);
         }
-        .push(output);
     }
     Ok(result)
 }
 
-/// None if the reply meets the schema.
+/// Judges a reply, and gives None if it meets the schema.
 type Objection = fn(&Schema, &str, &Redactor) -> Option<Vec<ShapeError>>;
 
 fn redacted_errors(schema: &Schema, reply: &str, redactor: &Redactor) -> Option<Vec<ShapeError>> {
     let mut errors = judge_shape(schema, reply).errors;
     for error in &mut errors {
-        // These quote the schema, into which a secret may have been filled.
-        for text in error
-            .rule
-            .iter_mut()
-            .map(|rule| &mut rule.text)
-            .chain([&mut error.message])
-        {
-            *text = redactor.text(text).into_owned();
+        // The message and the rule quote the schema, into which a secret may have been filled.
+        error.message = redactor.text(&error.message).into_owned();
+        if let Some(rule) = &mut error.rule {
+            rule.text = redactor.text(&rule.text).into_owned();
         }
     }
     (!errors.is_empty()).then_some(errors)
 }
 
-/// If the output is judged otherwise today: its order, whether it passes now, and the change.
+struct Rejudged {
+    /// The place of its run in the history.
+    order: i64,
+    passes: bool,
+    output: Changed,
+}
+
+/// Gives None for an output that is judged today as its run judged it.
 fn judge(
     output: Output,
     group: &OutputGroup,
     schema: Option<&Schema>,
     redactor: &Redactor,
     objection: Objection,
-) -> Option<(i64, bool, Changed)> {
+) -> Option<Rejudged> {
     let Output {
         order,
         run_id,
@@ -161,20 +163,18 @@ fn judge(
     if errors.is_none() == valid {
         return None;
     }
-    let errors = errors.unwrap_or_default();
-    let (topology, agent) = (group.topology.clone(), group.agent.clone());
-    Some((
+    Some(Rejudged {
         order,
-        !valid,
-        Changed {
+        passes: !valid,
+        output: Changed {
             run_id,
-            topology,
-            agent,
+            topology: group.topology.clone(),
+            agent: group.agent.clone(),
             task,
             attempt,
-            errors,
+            errors: errors.unwrap_or_default(),
         },
-    ))
+    })
 }
 
 impl Recheck {
@@ -185,39 +185,41 @@ impl Recheck {
 
     pub fn report(&self) -> Report {
         let mut report = Report::default();
-        for (index, output) in self
-            .newly_failing
-            .iter()
-            .chain(&self.newly_passing)
-            .enumerate()
-        {
-            let passes = index >= self.newly_failing.len();
-            let news = if passes { "now passes" } else { "now fails" };
-            let place = format!(
-                "{}  {} · {}  {news}",
-                short_id(&output.run_id),
-                output.topology,
-                output.agent
-            );
-            report.line(0, [Span::mark(passes), Tone::Plain.of(place)]);
-            for error in &output.errors {
-                report.line(4, finding_line(FindingNode::new(error)));
-            }
+        for output in &self.newly_failing {
+            add_changed(&mut report, output, false);
+        }
+        for output in &self.newly_passing {
+            add_changed(&mut report, output, true);
         }
         for topology in &self.unchecked {
             let message = format!(
-                "! `{topology}` has errors, so its outputs were not checked; see `gatewatch validate`"
+                "! `{topology}` has errors, so its outputs were not checked; \
+                 see `gatewatch validate`"
             );
             report.line(0, [Tone::Warn.of(message)]);
         }
         report.gap();
-        let (checked, failing, passing) = (
+        let totals = format!(
+            "{} checked: {} newly failing, {} newly passing",
             counted(self.checked, "stored output"),
             self.newly_failing.len(),
-            self.newly_passing.len(),
+            self.newly_passing.len()
         );
-        let totals = format!("{checked} checked: {failing} newly failing, {passing} newly passing");
         report.line(0, [Span::mark(self.passed()), Tone::Plain.of(totals)]);
         report
+    }
+}
+
+fn add_changed(report: &mut Report, output: &Changed, passes: bool) {
+    let news = if passes { "now passes" } else { "now fails" };
+    let place = format!(
+        "{}  {} · {}  {news}",
+        short_id(&output.run_id),
+        output.topology,
+        output.agent
+    );
+    report.line(0, [Span::mark(passes), Tone::Plain.of(place)]);
+    for error in &output.errors {
+        report.line(4, finding_line(FindingNode::new(error)));
     }
 }

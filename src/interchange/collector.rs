@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
-use anyhow::{Context, bail, ensure};
 use opentelemetry_proto::tonic::collector::trace::v1::ExportTraceServiceResponse;
 use opentelemetry_proto::tonic::trace::v1::TracesData;
 use percent_encoding::percent_decode_str;
 use prost::Message;
+use reqwest::StatusCode;
 use url::Url;
 
 use crate::http::Route;
@@ -18,18 +18,44 @@ const HEADER_VARIABLES: [&str; 2] = [
     "OTEL_EXPORTER_OTLP_HEADERS",
 ];
 
+/// A `collector` is named by its origin alone, because the rest of its URL may hold a key.
+#[derive(Debug, thiserror::Error)]
+pub enum PostError {
+    #[error("the endpoint must start with http:// or https://")]
+    Scheme,
+    #[error(transparent)]
+    Client(reqwest::Error),
+    #[error("cannot post to {collector}")]
+    Unreachable {
+        collector: String,
+        source: reqwest::Error,
+    },
+    #[error("{collector} answered {status}: {}", glimpse(body, 200))]
+    Status {
+        collector: String,
+        status: StatusCode,
+        body: String,
+    },
+    #[error("{collector} refused {count} of the spans: {reason}")]
+    SpansRefused {
+        collector: String,
+        count: i64,
+        reason: String,
+    },
+}
+
 /// An `endpoint` with no path gets the standard one.
-pub async fn post_trace(trace: &TracesData, mut endpoint: Url) -> anyhow::Result<()> {
-    ensure!(
-        matches!(endpoint.scheme(), "http" | "https"),
-        "the endpoint must start with http:// or https://"
-    );
+pub async fn post_trace(trace: &TracesData, mut endpoint: Url) -> Result<(), PostError> {
+    if !matches!(endpoint.scheme(), "http" | "https") {
+        return Err(PostError::Scheme);
+    }
     if endpoint.path() == "/" {
         endpoint.set_path("/v1/traces");
     }
     let collector = endpoint.origin().ascii_serialization();
     let mut request = Route::to(&endpoint)
-        .client()?
+        .client()
+        .map_err(PostError::Client)?
         .post(endpoint)
         .timeout(PATIENCE);
     let headers = HEADER_VARIABLES
@@ -50,27 +76,34 @@ pub async fn post_trace(trace: &TracesData, mut endpoint: Url) -> anyhow::Result
         .body(trace.encode_to_vec())
         .send()
         .await;
-    let mut response = sent
-        .map_err(reqwest::Error::without_url)
-        .with_context(|| format!("cannot post to {collector}"))?;
-    let (status, body) = (
-        response.status(),
-        response.chunk().await.ok().flatten().unwrap_or_default(),
-    );
-    ensure!(
-        status.is_success(),
-        "{collector} answered {status}: {}",
-        glimpse(&String::from_utf8_lossy(&body), 200)
-    );
+    let mut response = match sent {
+        Ok(response) => response,
+        Err(error) => {
+            let source = error.without_url();
+            return Err(PostError::Unreachable { collector, source });
+        }
+    };
+    let status = response.status();
+    let body = response.chunk().await.ok().flatten().unwrap_or_default();
+    if !status.is_success() {
+        let body = String::from_utf8_lossy(&body).into_owned();
+        return Err(PostError::Status {
+            collector,
+            status,
+            body,
+        });
+    }
     let partly = ExportTraceServiceResponse::decode(body)
         .ok()
         .and_then(|response| response.partial_success);
-    if let Some(partly) = partly.filter(|partly| partly.rejected_spans > 0) {
-        bail!(
-            "{collector} refused {} of the spans: {}",
-            partly.rejected_spans,
-            partly.error_message
-        );
+    if let Some(partly) = partly
+        && partly.rejected_spans > 0
+    {
+        return Err(PostError::SpansRefused {
+            collector,
+            count: partly.rejected_spans,
+            reason: partly.error_message,
+        });
     }
     Ok(())
 }

@@ -1,4 +1,8 @@
 //! Runs in forms that other programs read.
+//!
+//! `jsonl` writes a run's events and is the only form that can be read back. `otlp` turns a run
+//! into a trace, which `collector` can post. `cases` lists the attempts that a gate turned down.
+//! Each is handed a run whose secrets are already hidden.
 
 mod cases;
 mod collector;
@@ -6,6 +10,6 @@ mod jsonl;
 mod otlp;
 
 pub use cases::write_cases;
-pub use collector::post_trace;
+pub use collector::{PostError, post_trace};
 pub use jsonl::{read_export, write_jsonl};
 pub use otlp::trace;

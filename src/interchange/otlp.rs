@@ -1,5 +1,5 @@
-//! A run as an OpenTelemetry trace, by the GenAI semantic conventions. It holds verdicts and errors,
-//! and no prompt or reply.
+//! A run as an OpenTelemetry trace, by the GenAI semantic conventions. It holds verdicts and
+//! errors, and no prompt or reply.
 
 use opentelemetry_proto::tonic::common::v1::any_value::Value;
 use opentelemetry_proto::tonic::common::v1::{
@@ -12,14 +12,14 @@ use opentelemetry_proto::tonic::trace::v1::{self as trace, ResourceSpans, ScopeS
 use sha2::{Digest, Sha256};
 
 use crate::model::Finish;
-use crate::report::tree::{ShapeNode, TaskNode, VerdictNode};
+use crate::report::tree::{ShapeNode, TaskNode, ToolNode, VerdictNode};
 use crate::run::{
     Call, Check, Owner, ReplySource, Run, Status, Task, TaskState, TimeSpan, ToolUse,
 };
 
 /// On the wire, and as JSON, this is also an `ExportTraceServiceRequest`.
 pub fn trace(run: &Run) -> TracesData {
-    let tracer = Tracer(run);
+    let tracer = Tracer { run };
     let mut spans = vec![tracer.workflow()];
     spans.extend(run.tasks.iter().map(|task| tracer.task(task)));
     spans.extend(run.calls.iter().map(|call| tracer.call(call)));
@@ -49,20 +49,20 @@ pub fn trace(run: &Run) -> TracesData {
 }
 
 /// A kind of span, and its number among its kind.
-type Node = (&'static str, usize);
-const WORKFLOW: Node = ("run", 0);
+type SpanKey = (&'static str, usize);
+const WORKFLOW: SpanKey = ("run", 0);
 
-struct Tracer<'a>(&'a Run);
+struct Tracer<'a> {
+    run: &'a Run,
+}
 
 impl Tracer<'_> {
     fn workflow(&self) -> trace::Span {
-        let (run, whole) = (
-            self.0,
-            TimeSpan {
-                start_us: 0,
-                end_us: None,
-            },
-        );
+        let run = self.run;
+        let whole = TimeSpan {
+            start_us: 0,
+            end_us: None,
+        };
         let mut span = self.operation(
             "invoke_workflow",
             &run.header.topology,
@@ -74,20 +74,18 @@ impl Tracer<'_> {
             .push(text("gen_ai.workflow.name", &run.header.topology));
         span.attributes
             .push(text("gatewatch.run.id", &run.header.run_id));
-        run.summary
-            .iter()
-            .for_each(|end| conclude(&mut span, end.status, end.error.as_deref()));
+        if let Some(end) = &run.summary {
+            conclude(&mut span, end.status, end.error.as_deref());
+        }
         span
     }
 
     fn task(&self, task: &Task) -> trace::Span {
-        let node = TaskNode::new(self.0, task);
-        let (start, parent) = (
-            &task.start,
-            task.start
-                .parent
-                .map_or(WORKFLOW, |parent| ("task", parent.index())),
-        );
+        let node = TaskNode::new(self.run, task);
+        let start = &task.start;
+        let parent = start
+            .parent
+            .map_or(WORKFLOW, |parent| ("task", parent.index()));
         let mut span = self.operation(
             "invoke_agent",
             &start.agent,
@@ -100,7 +98,7 @@ impl Tracer<'_> {
             text("gatewatch.task", node.path().as_str()),
             number("gatewatch.attempts", task.attempts.len() as u64),
         ]);
-        if let Some(agent) = self.0.header.snapshot.agent(&start.agent) {
+        if let Some(agent) = self.run.header.snapshot.agent(&start.agent) {
             span.attributes.extend(model(&agent.provider, &agent.model));
         }
         for attempt in node.attempts() {
@@ -110,7 +108,7 @@ impl Tracer<'_> {
                     .map(|finding| finding.headline().into_string())
                     .collect();
                 span.events.push(self.evaluation(
-                    self.0.calls[answer].span,
+                    self.run.calls[answer].span,
                     ShapeNode::NAME,
                     shape.state().words,
                     &headlines.join("; "),
@@ -133,18 +131,16 @@ impl Tracer<'_> {
             "chat",
             &start.model,
             ("call", start.call.index()),
-            parent(start.owner),
+            Some(parent(start.owner)),
             call.span,
         );
         span.attributes.extend(model(&start.provider, &start.model));
         span.attributes
             .push(text("gatewatch.speaker", &start.speaker));
-        span.attributes.extend(
-            start
-                .owner
-                .attempt
-                .map(|attempt| number("gatewatch.attempt", attempt as u64)),
-        );
+        if let Some(attempt) = start.owner.attempt {
+            span.attributes
+                .push(number("gatewatch.attempt", attempt as u64));
+        }
         let url = call
             .exchanges
             .last()
@@ -160,7 +156,7 @@ impl Tracer<'_> {
             ]);
         }
         match start.source {
-            // Only what was billed, so that a sum over traces is right.
+            // Only billed tokens are counted, so that a sum over traces is right.
             ReplySource::Live if call.replied => span.attributes.extend([
                 number("gen_ai.usage.input_tokens", reply.usage.input_tokens),
                 number("gen_ai.usage.output_tokens", reply.usage.output_tokens),
@@ -188,9 +184,9 @@ impl Tracer<'_> {
                 Value::ArrayValue(ArrayValue { values }),
             ));
         }
-        call.error
-            .iter()
-            .for_each(|error| fail(&mut span, "model_error", error));
+        if let Some(error) = &call.error {
+            fail(&mut span, "model_error", error);
+        }
         span
     }
 
@@ -200,26 +196,25 @@ impl Tracer<'_> {
             "execute_tool",
             &start.name,
             ("tool", start.tool.index()),
-            parent(start.owner),
+            Some(parent(start.owner)),
             tool.span,
         );
         span.attributes.extend([
             text("gen_ai.tool.name", &start.name),
             text("gen_ai.tool.type", "function"),
         ]);
-        tool.end
-            .iter()
-            .flat_map(|end| &end.error)
-            .for_each(|error| fail(&mut span, "tool_error", error));
+        if let Some(error) = ToolNode::new(tool).error() {
+            fail(&mut span, "tool_error", error.as_str());
+        }
         span
     }
 
     fn check(&self, check: &Check) -> trace::Span {
-        let (start, binding) = (&check.start, self.0.binding_of(check));
+        let (start, binding) = (&check.start, self.run.binding_of(check));
         let mut span = self.span(
             format!("check {}", start.skill),
             ("check", start.check.index()),
-            parent(start.owner),
+            Some(parent(start.owner)),
             check.span,
         );
         span.attributes.extend([
@@ -244,13 +239,13 @@ impl Tracer<'_> {
         &self,
         operation: &str,
         subject: &str,
-        node: Node,
-        parent: Option<Node>,
+        key: SpanKey,
+        parent: Option<SpanKey>,
         time: TimeSpan,
     ) -> trace::Span {
         let span = self.span(
             format!("{operation} {subject}").trim_end().to_owned(),
-            node,
+            key,
             parent,
             time,
         );
@@ -260,11 +255,17 @@ impl Tracer<'_> {
         }
     }
 
-    fn span(&self, name: String, node: Node, parent: Option<Node>, time: TimeSpan) -> trace::Span {
-        let time = time.until(self.0.elapsed_us);
+    fn span(
+        &self,
+        name: String,
+        key: SpanKey,
+        parent: Option<SpanKey>,
+        time: TimeSpan,
+    ) -> trace::Span {
+        let time = time.until(self.run.elapsed_us);
         trace::Span {
             trace_id: self.id(("trace", 0), 16),
-            span_id: self.id(node, 8),
+            span_id: self.id(key, 8),
             parent_span_id: parent.map(|parent| self.id(parent, 8)).unwrap_or_default(),
             name,
             kind: SpanKind::Internal.into(),
@@ -276,7 +277,7 @@ impl Tracer<'_> {
 
     fn evaluation(&self, after: TimeSpan, name: &str, label: &str, explanation: &str) -> Event {
         Event {
-            time_unix_nano: self.nanoseconds(after.until(self.0.elapsed_us).end),
+            time_unix_nano: self.nanoseconds(after.until(self.run.elapsed_us).end),
             name: "gen_ai.evaluation.result".to_owned(),
             attributes: vec![
                 text("gen_ai.evaluation.name", name),
@@ -287,23 +288,28 @@ impl Tracer<'_> {
         }
     }
 
-    /// The same at every export, so that a run posted twice is one trace.
-    fn id(&self, (kind, number): Node, bytes: usize) -> Vec<u8> {
-        Sha256::digest(format!("{} {kind} {number}", self.0.header.run_id))[..bytes].to_vec()
+    /// An id is the same at every export, so that a run posted twice is one trace.
+    fn id(&self, (kind, number): SpanKey, bytes: usize) -> Vec<u8> {
+        Sha256::digest(format!("{} {kind} {number}", self.run.header.run_id))[..bytes].to_vec()
     }
 
     fn nanoseconds(&self, at_us: u64) -> u64 {
-        let started_us = self.0.header.started_ms.unsigned_abs().saturating_mul(1000);
+        let started_us = self
+            .run
+            .header
+            .started_ms
+            .unsigned_abs()
+            .saturating_mul(1000);
         started_us.saturating_add(at_us).saturating_mul(1000)
     }
 }
 
-fn parent(owner: Owner) -> Option<Node> {
-    let (check, tool) = (
-        owner.for_check.map(|check| ("check", check.index())),
-        owner.for_tool.map(|tool| ("tool", tool.index())),
-    );
-    check.or(tool).or(Some(("task", owner.task.index())))
+fn parent(owner: Owner) -> SpanKey {
+    match (owner.for_check, owner.for_tool) {
+        (Some(check), _) => ("check", check.index()),
+        (None, Some(tool)) => ("tool", tool.index()),
+        (None, None) => ("task", owner.task.index()),
+    }
 }
 
 fn model(provider: &str, name: &str) -> [KeyValue; 2] {

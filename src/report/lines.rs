@@ -85,23 +85,24 @@ impl Span {
 
 impl Report {
     pub fn line(&mut self, indent: usize, spans: impl IntoIterator<Item = Span>) {
-        let margin = (indent > 0).then(|| Tone::Plain.of(" ".repeat(indent)));
-        self.lines.push(margin.into_iter().chain(spans).collect());
+        let mut line = Line::new();
+        if indent > 0 {
+            line.push(Tone::Plain.of(" ".repeat(indent)));
+        }
+        line.extend(spans);
+        self.lines.push(line);
     }
 
     pub fn redacted(mut self, redactor: &Redactor) -> Self {
-        for span in self
-            .lines
-            .iter_mut()
-            .flatten()
-            .filter(|span| redactor.finds(&span.text))
-        {
-            span.text = redactor.text(&span.text).into_owned();
+        for span in self.lines.iter_mut().flatten() {
+            if redactor.finds(&span.text) {
+                span.text = redactor.text(&span.text).into_owned();
+            }
         }
         self
     }
 
-    /// An empty line, unless there is one already or nothing has been said.
+    /// Adds an empty line, unless there is one already or nothing has been said.
     pub fn gap(&mut self) {
         if self.lines.last().is_some_and(|line| !line.is_empty()) {
             self.lines.push(Line::new());
@@ -113,14 +114,14 @@ impl Report {
         self.line(0, [Tone::Heading.of(text)]);
     }
 
-    /// Someone else's words, behind a bar, so that no line of theirs can pass for one of ours.
+    /// Adds someone else's words behind a bar, so that no line of theirs can pass for one of ours.
     pub fn quote(&mut self, indent: usize, text: impl AsRef<str>) {
         for line in text.as_ref().lines() {
             self.line(indent, [Tone::Dim.of("│ "), Tone::Plain.of(line)]);
         }
     }
 
-    /// Rows with their cells lined up in columns.
+    /// Adds rows with their cells lined up in columns.
     pub fn table(&mut self, indent: usize, rows: Vec<Line>) {
         let columns = rows.iter().map(Vec::len).max().unwrap_or(0);
         let width = |column| {
@@ -132,6 +133,7 @@ impl Report {
         let widths: Vec<usize> = (0..columns).filter_map(width).collect();
         for mut row in rows {
             while row.pop_if(|cell| cell.text.is_empty()).is_some() {}
+            // The last cell of a row needs no padding.
             for (cell, width) in row.iter_mut().zip(&widths).rev().skip(1) {
                 cell.text += &" ".repeat(width - cell.text.width() + 2);
             }

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use similar::{Algorithm, DiffOp, DiffTag, capture_diff_slices_deadline};
 
-/// After this, whatever has not been compared counts as replaced.
+/// How long a comparison may take. Whatever has not been compared by then counts as replaced.
 pub(super) const BUDGET: Duration = Duration::from_millis(100);
 /// Changed stretches longer than this, in bytes, are compared by line only.
 const LONGEST_BY_WORD: usize = 1 << 20;
@@ -37,20 +37,21 @@ pub fn word_diff<'a>(old: &'a str, new: &'a str) -> Vec<Piece<'a>> {
             vec![(old, new)]
         };
         for (old, new) in finer {
-            let tagged = if old == new {
-                [(Tag::Same, old), (Tag::Same, "")]
+            if old == new {
+                push(&mut pieces, Tag::Same, old);
             } else {
-                [(Tag::Removed, old), (Tag::Added, new)]
-            };
-            pieces.extend(
-                tagged
-                    .into_iter()
-                    .filter(|(_, text)| !text.is_empty())
-                    .map(|(tag, text)| Piece { tag, text }),
-            );
+                push(&mut pieces, Tag::Removed, old);
+                push(&mut pieces, Tag::Added, new);
+            }
         }
     }
     pieces
+}
+
+fn push<'a>(pieces: &mut Vec<Piece<'a>>, tag: Tag, text: &'a str) {
+    if !text.is_empty() {
+        pieces.push(Piece { tag, text });
+    }
 }
 
 /// Both texts cut at the same places, into pairs that are equal or that replace each other.
@@ -65,40 +66,38 @@ fn stretches<'a>(
         tokens[range].iter().map(|token| token.len()).sum::<usize>()
     };
     let changes = changes(&old_tokens, &new_tokens, deadline);
-    let (mut old, mut new) = (old, new);
     // A lone space between two changes joins them, or a new sentence would read as a row of swaps.
-    let is_kept = |(index, change): (usize, &DiffOp)| {
-        let joins =
-            (1..changes.len() - 1).contains(&index) && old_tokens[change.old_range()] == [" "];
-        (change.tag() == DiffTag::Equal && !joins, *change)
+    let is_kept = |index: usize, change: &DiffOp| {
+        let is_between = index > 0 && index + 1 < changes.len();
+        let joins = is_between && old_tokens[change.old_range()] == [" "];
+        change.tag() == DiffTag::Equal && !joins
     };
-    let changes: Vec<_> = changes.iter().enumerate().map(is_kept).collect();
-    let alike = changes.chunk_by(|(one, _), (next, _)| one == next);
-    let cut = |changes: &[(bool, DiffOp)]| {
-        let (from_old, from_new);
-        (from_old, old) = old.split_at(
-            changes
-                .iter()
-                .map(|(_, change)| length(&old_tokens, change.old_range()))
-                .sum(),
-        );
-        (from_new, new) = new.split_at(
-            changes
-                .iter()
-                .map(|(_, change)| length(&new_tokens, change.new_range()))
-                .sum(),
-        );
-        (from_old, from_new)
-    };
-    alike.map(cut).collect()
+    let changes: Vec<(bool, &DiffOp)> = changes
+        .iter()
+        .enumerate()
+        .map(|(index, change)| (is_kept(index, change), change))
+        .collect();
+    let mut pairs = Vec::new();
+    let (mut old_start, mut new_start) = (0, 0);
+    for alike in changes.chunk_by(|(one, _), (next, _)| one == next) {
+        let (mut old_end, mut new_end) = (old_start, new_start);
+        for (_, change) in alike {
+            old_end += length(&old_tokens, change.old_range());
+            new_end += length(&new_tokens, change.new_range());
+        }
+        pairs.push((&old[old_start..old_end], &new[new_start..new_end]));
+        old_start = old_end;
+        new_start = new_end;
+    }
+    pairs
 }
 
 /// Every comparison goes through here: each other type of token would add 200 KB of code.
-pub(crate) fn changes(old: &[&str], new: &[&str], deadline: Instant) -> Vec<DiffOp> {
+pub(super) fn changes(old: &[&str], new: &[&str], deadline: Instant) -> Vec<DiffOp> {
     capture_diff_slices_deadline(Algorithm::Myers, old, new, Some(deadline))
 }
 
-pub(crate) fn lines(text: &str) -> Vec<&str> {
+pub(super) fn lines(text: &str) -> Vec<&str> {
     text.split_inclusive('\n').collect()
 }
 

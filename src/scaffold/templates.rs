@@ -27,6 +27,7 @@ enum Content {
     Skill {
         description: &'static str,
         body: &'static str,
+        /// What the user must set up before the skill can run.
         needs: &'static str,
     },
     Topology {
@@ -61,7 +62,8 @@ const SKILLS: [Template; 5] = [
     Template {
         name: "conformance",
         content: Content::Skill {
-            description: "Fails when an answer is unsupported, off the request or at odds with itself.",
+            description: "Fails when an answer is unsupported, off the request \
+                          or at odds with itself.",
             body: asset!("skill/conformance.yaml"),
             needs: asset!("next/judge.txt"),
         },
@@ -113,7 +115,7 @@ pub(super) fn starter() -> Vec<NewFile> {
 }
 
 impl TemplateKind {
-    /// The default comes first.
+    /// The templates of this kind, with the default first.
     pub(super) fn templates(self) -> &'static [Template] {
         match self {
             Self::Schema => &SCHEMAS,
@@ -128,7 +130,7 @@ impl TemplateKind {
             .find(|template| template.name == name)
     }
 
-    /// Separated by commas, with the default first.
+    /// The names of this kind's templates, separated by commas, with the default first.
     pub fn template_names(self) -> String {
         self.templates()
             .iter()

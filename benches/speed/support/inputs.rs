@@ -17,18 +17,25 @@ pub fn prose(seed: usize, bytes: usize) -> String {
     text.trim_end().to_owned()
 }
 
-/// About `bytes` of JSON that meets `report_schema(_, 1.0)`. Only its first confidence is above 0.5.
+/// About `bytes` of JSON that meets `report_schema(_, 1.0)`. Only its first confidence is above
+/// 0.5.
 pub fn findings(seed: usize, bytes: usize) -> Value {
     let finding = |index| {
         let seed = seed * 1_000_003 + index * 2;
-        json!({"claim": prose(seed, 60), "evidence": prose(seed + 1, 90), "confidence": if index == 0 { 0.9 } else { 0.4 }})
+        json!({
+            "claim": prose(seed, 60),
+            "evidence": prose(seed + 1, 90),
+            "confidence": if index == 0 { 0.9 } else { 0.4 },
+        })
     };
     json!({"status": "ok", "findings": Vec::from_iter((0..bytes / 200).map(finding))})
 }
 
 pub fn report_schema(title: &str, most_confidence: f64) -> Value {
     let finding = json!({
-        "type": "object", "required": ["claim", "evidence", "confidence"], "additionalProperties": false,
+        "type": "object",
+        "required": ["claim", "evidence", "confidence"],
+        "additionalProperties": false,
         "properties": {
             "claim": {"type": "string", "minLength": 1},
             "evidence": {"type": "string", "pattern": "^[a-z]"},
@@ -36,14 +43,26 @@ pub fn report_schema(title: &str, most_confidence: f64) -> Value {
         },
     });
     json!({
-        "title": title, "type": "object", "required": ["status", "findings"], "additionalProperties": false,
-        "properties": {"status": {"enum": ["ok", "unknown"]}, "findings": {"type": "array", "items": finding}},
+        "title": title,
+        "type": "object",
+        "required": ["status", "findings"],
+        "additionalProperties": false,
+        "properties": {
+            "status": {"enum": ["ok", "unknown"]},
+            "findings": {"type": "array", "items": finding},
+        },
     })
 }
 
 pub fn agent(id: &str, role: &str, provider: &str) -> Value {
     let model = json!({"provider": provider, "name": id});
-    json!({"id": id, "role": role, "model": model, "prompt": {"system": prose(0, 400)}, "output_schema": null})
+    json!({
+        "id": id,
+        "role": role,
+        "model": model,
+        "prompt": {"system": prose(0, 400)},
+        "output_schema": null,
+    })
 }
 
 /// `base` with the keys of `more`.
@@ -81,10 +100,14 @@ impl Lab {
         );
     }
 
-    /// With memory on, SwarmKit would make a model call that gatewatch does not.
+    /// Writes `workspace.yaml` with memory off, or SwarmKit would make a model call that gatewatch
+    /// does not.
     pub fn workspace(&self, name: &str) {
         let limits = json!({"max_steps_per_agent": 1000, "max_steps_per_run": 10_000});
-        let keys = json!({"memory": {"enabled": false}, "governance": {"provider": "mock", "limits": limits}});
+        let keys = json!({
+            "memory": {"enabled": false},
+            "governance": {"provider": "mock", "limits": limits},
+        });
         self.artifact(
             "workspace.yaml",
             "Workspace",
@@ -118,11 +141,15 @@ impl Lab {
     }
 
     pub fn judge(&self, id: &str) {
-        let outputs = json!({"type": "object", "required": ["verdict", "confidence", "reasoning"], "properties": {
-            "verdict": {"type": "string", "enum": ["pass", "fail", "needs-revision"]},
-            "confidence": {"type": "number"},
-            "reasoning": {"type": "string", "description": format!("Why {id} says so.")},
-        }});
+        let outputs = json!({
+            "type": "object",
+            "required": ["verdict", "confidence", "reasoning"],
+            "properties": {
+                "verdict": {"type": "string", "enum": ["pass", "fail", "needs-revision"]},
+                "confidence": {"type": "number"},
+                "reasoning": {"type": "string", "description": format!("Why {id} says so.")},
+            },
+        });
         let implementation = json!({"type": "llm_prompt", "prompt": prose(3, 800)});
         let keys =
             json!({"category": "decision", "outputs": outputs, "implementation": implementation});
@@ -151,7 +178,11 @@ impl Lab {
             lab.tool(&tool);
             lab.judge(&judge);
             lab.schema(&schema, 1.0);
-            let defaults = json!({"model": {"provider": "ollama", "name": "small"}, "prompt": {"system": prose(team, 1200)}, "skills": [tool]});
+            let defaults = json!({
+                "model": {"provider": "ollama", "name": "small"},
+                "prompt": {"system": prose(team, 1200)},
+                "skills": [tool],
+            });
             lab.authored(
                 "archetypes",
                 "Archetype",
@@ -166,7 +197,10 @@ impl Lab {
     pub fn team(&self, team: usize, lead: &str) {
         let worker =
             |id| json!({"id": id, "role": "worker", "archetype": format!("analyst-{team}")});
-        let keys = json!({"output_schema": format!("../schemas/report-{team}.json"), "children": (["one", "two", "three"].map(worker))});
+        let keys = json!({
+            "output_schema": format!("../schemas/report-{team}.json"),
+            "children": (["one", "two", "three"].map(worker)),
+        });
         self.topology(
             &format!("team-{team}"),
             with(agent(lead, "root", "ollama"), keys),
@@ -190,7 +224,13 @@ impl Lab {
             |kind| json!({"when": question(kind), "text": findings(kind, 2000).to_string()});
         let replies = json!({"analyst": Vec::from_iter((0..100).map(answer)), "judge": [PASS]});
         lab.yaml("replies/main.yaml", &replies);
-        let case = |case| json!({"id": format!("case-{case}"), "input": question(case), "expect": {"contains": ["claim"]}});
+        let case = |case| {
+            json!({
+                "id": format!("case-{case}"),
+                "input": question(case),
+                "expect": {"contains": ["claim"]},
+            })
+        };
         let keys = json!({"target": "main", "cases": Vec::from_iter((0..cases).map(case))});
         lab.artifact("evals/cases.yaml", "EvalSet", json!({"id": "cases"}), keys);
         lab

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use super::lab::Lab;
 use super::timing::Times;
 
-/// From spawn to exit, with its output read through pipes.
+/// Times a command from spawn to exit, with its output read through pipes.
 pub fn time(command: &mut Command, exit_code: i32) -> Duration {
     let began = Instant::now();
     let output = command.output().unwrap();
@@ -24,7 +24,8 @@ pub fn times(lab: &Lab, count: usize, arguments: &[&str]) -> Times {
     Times::of(count, |_| time(&mut lab.command(arguments), 0))
 }
 
-/// In MiB. It is polled, because the figure from `wait4` starts at the size of the parent.
+/// A command's peak memory in MiB. It is polled, because the figure from `wait4` starts at the size
+/// of the parent.
 pub fn peak_memory(command: &mut Command) -> f64 {
     let mut child = command
         .stdout(Stdio::null())
@@ -47,7 +48,7 @@ pub fn memory(process: u32, field: &str) -> Option<f64> {
     Some(line.split_whitespace().nth(1)?.parse::<f64>().ok()? / 1024.0)
 }
 
-/// What its living threads have used.
+/// The processor time that a process's living threads have used.
 pub fn processor_time(process: u32) -> Duration {
     let of_thread = |thread: fs::DirEntry| {
         let figures = fs::read_to_string(thread.path().join("schedstat")).unwrap();

@@ -16,7 +16,7 @@ pub struct Terminal {
     pub launched: Instant,
     child: Box<dyn Child + Send + Sync>,
     keyboard: Box<dyn Write + Send>,
-    /// Stamped as it is read, so that emulating the terminal is not counted.
+    /// Output is stamped as it is read, so that emulating the terminal is not counted.
     output: Receiver<(Instant, Vec<u8>)>,
     drawn: Instant,
     emulator: vt100::Parser,
@@ -36,12 +36,11 @@ impl Terminal {
         command.cwd(&lab.root);
         command.env_clear();
         command.env("TERM", "xterm-256color");
-        ["HOME", "TMPDIR"]
-            .iter()
-            .for_each(|name| command.env(name, lab.home()));
-        lab.env
-            .iter()
-            .for_each(|(name, value)| command.env(name, value));
+        command.env("HOME", lab.home());
+        command.env("TMPDIR", lab.home());
+        for (name, value) in &lab.env {
+            command.env(name, value);
+        }
         let (sender, output) = mpsc::channel();
         let mut reader = pair.master.try_clone_reader().unwrap();
         std::thread::spawn(move || {

@@ -15,16 +15,15 @@ pub fn timed(work: impl FnOnce()) -> Duration {
 
 pub fn millis(time: Duration) -> String {
     let millis = time.as_secs_f64() * 1000.0;
-    format!(
-        "{millis:.*} ms",
-        [10.0, 100.0]
-            .iter()
-            .filter(|limit| millis < **limit)
-            .count()
-    )
+    let decimals = match millis {
+        ..10.0 => 2,
+        ..100.0 => 1,
+        _ => 0,
+    };
+    format!("{millis:.decimals$} ms")
 }
 
-/// Shortest first.
+/// Samples of one piece of work, shortest first.
 pub struct Times(Vec<Duration>);
 
 impl Times {

@@ -17,38 +17,36 @@ const EVEN_ODDS: f64 = 0.5;
 impl CaseRunner<'_> {
     /// Why the case fails. Judges are paid for only once everything else is met.
     pub(super) async fn unmet(&self, case: &EvalCase, run: &Run) -> Vec<String> {
-        let (expect, output) = (
-            &case.expect,
-            run.summary.as_ref().and_then(|end| end.output.as_deref()),
-        );
-        let mut reasons: Vec<String> = wrong_status(expect, run).into_iter().collect();
+        let expect = &case.expect;
+        let output = run.summary.as_ref().and_then(|end| end.output.as_deref());
+        let mut reasons = Vec::new();
+        if let Some(reason) = wrong_status(expect, run) {
+            reasons.push(reason);
+        }
+        // A wrong status with no answer explains everything else.
         if output.is_some() || reasons.is_empty() {
             reasons.extend(wrong_text(expect, output.unwrap_or_default()));
-            let unused = expect
-                .used_skills
-                .iter()
-                .filter(|skill| !was_used(run, skill));
-            reasons.extend(unused.map(|skill| format!("the skill `{skill}` was not used")));
+            for skill in &expect.used_skills {
+                if !was_used(run, skill) {
+                    reasons.push(format!("the skill `{skill}` was not used"));
+                }
+            }
         }
-        if reasons.is_empty() {
-            let judges = expect
-                .judge
-                .clone()
-                .into_iter()
-                .chain(expect.rubric.as_deref().map(|rubric| self.rubric(rubric)));
-            let objections: Vec<_> = judges
-                .map(|judge| self.objection(case, judge, output))
-                .collect();
-            reasons.extend(
-                futures::future::join_all(objections)
-                    .await
-                    .into_iter()
-                    .flatten(),
-            );
+        if !reasons.is_empty() {
+            return reasons;
         }
-        reasons
+        let mut objections = Vec::new();
+        if let Some(judge) = &expect.judge {
+            objections.push(self.objection(case, judge.clone(), output));
+        }
+        if let Some(rubric) = &expect.rubric {
+            objections.push(self.objection(case, self.rubric(rubric), output));
+        }
+        let objections = futures::future::join_all(objections).await;
+        objections.into_iter().flatten().collect()
     }
 
+    /// Why the judge `skill` does not pass the answer, if it does not.
     async fn objection(
         &self,
         case: &EvalCase,
@@ -73,10 +71,8 @@ impl CaseRunner<'_> {
             ..self.request(case)
         };
         let (_, verdict) = verdict_of(self.session, request, self.cancel).await;
-        let (confidence, least) = (
-            verdict.confidence.unwrap_or(EVEN_ODDS),
-            case.expect.min_confidence.unwrap_or(EVEN_ODDS),
-        );
+        let confidence = verdict.confidence.unwrap_or(EVEN_ODDS);
+        let least = case.expect.min_confidence.unwrap_or(EVEN_ODDS);
         match verdict.outcome {
             Outcome::Pass if confidence >= least => None,
             Outcome::Pass => Some(format!(
@@ -116,71 +112,72 @@ fn wrong_status(expect: &Expectation, run: &Run) -> Option<String> {
     let Some(end) = &run.summary else {
         return Some("the run did not end".to_owned());
     };
-    let flag = end
-        .flags
-        .first()
-        .map(|flag| format!("[{}] {}", flag.skill, flag.reasoning));
-    let why = end
-        .error
-        .clone()
-        .or(flag)
-        .map(|why| format!(": {}", brief(&why)))
-        .unwrap_or_default();
-    (end.status.name() != expect.status)
-        .then(|| format!("it ended {}, not {}{why}", end.status, expect.status))
+    if end.status.name() == expect.status {
+        return None;
+    }
+    let reason = format!("it ended {}, not {}", end.status, expect.status);
+    let why = match (&end.error, end.flags.first()) {
+        (Some(error), _) => brief(error),
+        (None, Some(flag)) => brief(&format!("[{}] {}", flag.skill, flag.reasoning)),
+        (None, None) => return Some(reason),
+    };
+    Some(format!("{reason}: {why}"))
 }
 
 fn wrong_text(expect: &Expectation, output: &str) -> Vec<String> {
     let lower = output.to_lowercase();
-    let is_present = |text: &&String| lower.contains(&text.to_lowercase());
-    let missing = expect
-        .contains
-        .iter()
-        .filter(|text| !is_present(text))
-        .map(|text| format!("the answer lacks {text:?}"));
-    let present = expect
-        .not_contains
-        .iter()
-        .filter(is_present)
-        .map(|text| format!("the answer contains {text:?}"));
-    // As in Python, `$` also matches before a final line break.
-    let matches = |regex: &regex::Regex| {
-        regex.is_match(output)
-            || output
-                .strip_suffix('\n')
-                .is_some_and(|line| regex.is_match(line))
-    };
-    let others = [
-        expect
-            .regex
-            .as_ref()
-            .filter(|regex| !matches(regex))
-            .map(|regex| format!("the answer does not match /{regex}/")),
-        (expect
-            .equals
-            .as_ref()
-            .filter(|text| text.trim() != output.trim()))
-        .map(|text| format!("the answer is {:?}, not {:?}", brief(output), brief(text))),
-        (expect.not_empty && output.trim().is_empty()).then(|| "the answer is empty".to_owned()),
-    ];
-    missing
-        .chain(present)
-        .chain(others.into_iter().flatten())
-        .collect()
+    let mut reasons = Vec::new();
+    for text in &expect.contains {
+        if !lower.contains(&text.to_lowercase()) {
+            reasons.push(format!("the answer lacks {text:?}"));
+        }
+    }
+    for text in &expect.not_contains {
+        if lower.contains(&text.to_lowercase()) {
+            reasons.push(format!("the answer contains {text:?}"));
+        }
+    }
+    if let Some(regex) = &expect.regex
+        && !matches_as_in_python(regex, output)
+    {
+        reasons.push(format!("the answer does not match /{regex}/"));
+    }
+    if let Some(text) = &expect.equals
+        && text.trim() != output.trim()
+    {
+        reasons.push(format!(
+            "the answer is {:?}, not {:?}",
+            brief(output),
+            brief(text)
+        ));
+    }
+    if expect.not_empty && output.trim().is_empty() {
+        reasons.push("the answer is empty".to_owned());
+    }
+    reasons
 }
 
-/// It did its work, as an agent's tool, as a check, or as a part of either.
+/// In Python, `$` also matches before a final line break.
+fn matches_as_in_python(regex: &regex::Regex, text: &str) -> bool {
+    regex.is_match(text)
+        || text
+            .strip_suffix('\n')
+            .is_some_and(|line| regex.is_match(line))
+}
+
+/// The skill did its work, as an agent's tool, as a check, or as a part of either.
 fn was_used(run: &Run, skill: &str) -> bool {
-    let mut parts = run
-        .calls
-        .iter()
-        .filter(|call| call.start.owner.for_tool.is_some());
-    run.tools.iter().any(|tool| {
+    let as_tool = run.tools.iter().any(|tool| {
         tool.start.name == skill && tool.end.as_ref().is_some_and(|end| end.error.is_none())
-    }) || run.checks.iter().any(|check| {
+    });
+    let as_check = run.checks.iter().any(|check| {
         check.start.skill == skill
             && (check.gave_data || check.outcome().is_some_and(Outcome::is_usable))
-    }) || parts.any(|call| call.start.speaker == skill && call.replied)
+    });
+    let as_part_of_tool = run.calls.iter().any(|call| {
+        call.start.owner.for_tool.is_some() && call.start.speaker == skill && call.replied
+    });
+    as_tool || as_check || as_part_of_tool
 }
 
 fn brief(text: &str) -> String {

@@ -82,7 +82,7 @@ fn write_outcome(xml: &mut Writer<impl Write>, result: &CaseResult) -> io::Resul
     Ok(())
 }
 
-/// Without the characters that XML cannot hold, even escaped.
+/// `text` without the characters that XML cannot hold, even escaped.
 fn legal(text: &str) -> String {
     visible(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
 }

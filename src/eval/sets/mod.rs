@@ -1,32 +1,36 @@
-//! Running an eval set: its cases at once, each as often as asked.
+//! Running an eval set.
+//!
+//! `find` picks the set that a user names. [`eval`] runs its cases side by side, each as often as
+//! asked, and `expect` says why a run fails its case. `tally` adds up where retries and tokens
+//! went. The results are written by `report` for a person, and by `junit` for a CI server.
 
 mod expect;
+mod find;
 mod junit;
 mod report;
 mod tally;
 
 use std::collections::BTreeSet;
-use std::path::Path;
-use std::sync::Arc;
+
 use std::time::Instant;
 
 use futures::StreamExt;
 use serde::Serialize;
 use tokio_util::sync::CancellationToken;
 
+pub use self::find::{FindSetError, eval_set};
 use self::tally::Tally;
 use crate::engine::{Approvals, Overrides};
 use crate::run::{Origin, Run, Status};
-use crate::session::runnable;
-use crate::session::{Refusal, RunRequest, Session};
-use crate::suggest::did_you_mean;
-use crate::workspace::{EvalCase, EvalSet, Workspace};
+use crate::session::{Refusal, RunRequest, Session, runnable};
+
+use crate::workspace::{EvalCase, EvalSet};
 
 #[derive(Clone)]
 pub struct EvalOptions {
     /// How often each case runs.
     pub repeat: usize,
-    /// How many run at a time.
+    /// How many cases run at a time.
     pub jobs: usize,
     pub overrides: Overrides,
     pub approvals: Approvals,
@@ -47,7 +51,7 @@ impl Default for EvalOptions {
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct CaseResult {
     pub case: String,
-    /// From 0.
+    /// Which of the case's runs this is, counted from 0.
     pub repeat: usize,
     pub passed: bool,
     /// Each expectation that was not met.
@@ -66,7 +70,7 @@ pub struct EvalResults {
     /// Every case ran, and passed every time.
     pub passed: bool,
     pub cancelled: bool,
-    /// Those that finished, in the set's order.
+    /// The cases that finished, in the set's order.
     pub cases: Vec<CaseResult>,
     /// Cases that both passed and failed.
     pub flaky: Vec<String>,
@@ -74,44 +78,6 @@ pub struct EvalResults {
     tally: Tally,
     pub warnings: BTreeSet<String>,
     pub duration_ms: u64,
-}
-
-/// The set that an id or a file names, or why there is none.
-pub fn eval_set(workspace: &Workspace, name: &str) -> Result<Arc<EvalSet>, String> {
-    let sets = || workspace.evals.iter();
-    let is_its_file = |set: &&Arc<EvalSet>| {
-        let file = Path::new(&set.location.file);
-        Path::new(name).ends_with(file)
-            || file.ends_with(name)
-            || file.with_extension("").ends_with(name)
-    };
-    let mut found: Vec<_> = sets().filter(|set| set.id == name).collect();
-    if found.is_empty() {
-        found.extend(sets().filter(is_its_file));
-    }
-    if let [one, another, ..] = found[..] {
-        return Err(format!(
-            "`{name}` could be {} or {}: give its path",
-            one.location.file, another.location.file
-        ));
-    }
-    found.pop().cloned().ok_or_else(|| {
-        let help = did_you_mean(
-            name,
-            sets().map(|set| &*set.id),
-            "eval sets are the files in evals/",
-        );
-        let errors = workspace
-            .errors_under("evals/")
-            .chain(workspace.errors_under("workspace.yaml"));
-        match errors
-            .map(|error| format!("\n  {error}"))
-            .collect::<String>()
-        {
-            errors if errors.is_empty() => format!("unknown eval set `{name}`: {help}"),
-            errors => format!("no eval set `{name}` could be loaded:{errors}"),
-        }
-    })
 }
 
 /// Calls `on_case` as each case ends. Once cancelled, it gives the cases that had ended.
@@ -122,7 +88,8 @@ pub async fn eval(
     cancel: &CancellationToken,
     mut on_case: impl FnMut(&CaseResult),
 ) -> Result<EvalResults, Refusal> {
-    let (started, topology) = (Instant::now(), runnable(&session.workspace(), &set.target)?);
+    let started = Instant::now();
+    let topology = runnable(&session.workspace(), &set.target)?;
     let runner = CaseRunner {
         session,
         set,
@@ -134,15 +101,21 @@ pub async fn eval(
     let mut running = futures::stream::iter(0..planned)
         .map(|index| runner.run(index))
         .buffer_unordered(options.jobs.max(1));
-    let (mut tally, mut warnings, mut cases) = (Tally::default(), BTreeSet::new(), Vec::new());
-    while let Some(ended) = running.next().await.filter(|_| !cancel.is_cancelled()) {
-        let (index, result, run) = ended;
+    let mut tally = Tally::default();
+    let mut warnings = BTreeSet::new();
+    let mut cases = Vec::new();
+    while let Some((index, result, run)) = running.next().await {
+        if cancel.is_cancelled() {
+            break;
+        }
         on_case(&result);
         cases.push((index, result));
-        run.iter().for_each(|run| tally.add(run));
-        warnings.extend(run.into_iter().flat_map(|run| run.warnings));
+        if let Some(run) = run {
+            tally.add(&run);
+            warnings.extend(run.warnings);
+        }
     }
-    // Runs under way end as cancelled, and are stored so.
+    // Runs that are under way are waited for, so that they are stored as cancelled.
     let under_way = planned.saturating_sub(cases.len()).min(options.jobs.max(1));
     running.take(under_way).count().await;
 
@@ -183,20 +156,7 @@ struct CaseRunner<'a> {
 impl CaseRunner<'_> {
     async fn run(self, index: usize) -> (usize, CaseResult, Option<Run>) {
         let case = &self.set.cases[index / self.options.repeat];
-        let prepared = match self.cancel.is_cancelled() {
-            true => Err("cancelled".to_owned()),
-            false => self
-                .session
-                .prepare(self.request(case))
-                .map_err(|refusal| refusal.to_string()),
-        };
-        let (reasons, run) = match prepared {
-            Ok(prepared) => {
-                let run = prepared.finish(self.cancel).await;
-                (self.unmet(case, &run).await, Some(run))
-            }
-            Err(reason) => (vec![reason], None),
-        };
+        let (reasons, run) = self.try_case(case).await;
         let redactor = self.session.redactor();
         let result = CaseResult {
             case: case.id.clone(),
@@ -212,6 +172,19 @@ impl CaseRunner<'_> {
             tokens: run.as_ref().map_or(0, |run| run.usage.tokens()),
         };
         (index, result, run)
+    }
+
+    /// Why the case fails, and its run if one could be started.
+    async fn try_case(self, case: &EvalCase) -> (Vec<String>, Option<Run>) {
+        if self.cancel.is_cancelled() {
+            return (vec!["cancelled".to_owned()], None);
+        }
+        let prepared = match self.session.prepare(self.request(case)) {
+            Ok(prepared) => prepared,
+            Err(refusal) => return (vec![refusal.to_string()], None),
+        };
+        let run = prepared.finish(self.cancel).await;
+        (self.unmet(case, &run).await, Some(run))
     }
 
     fn request(&self, case: &EvalCase) -> RunRequest {

@@ -1,8 +1,11 @@
 //! An eval's results as a report.
 
+use std::collections::HashSet;
+
 use super::tally::Gate;
 use super::{CaseResult, EvalResults, by_case};
 use crate::gate::Trigger;
+use crate::report::tree::{RunNode, price, tokens};
 use crate::report::{Line, Report, Span, Tone, short_id};
 use crate::text::{counted, duration};
 
@@ -10,7 +13,9 @@ impl EvalResults {
     pub fn report(&self) -> Report {
         let mut report = Report::default();
         report.heading(format!("{} on {}", self.set, self.target));
-        by_case(&self.cases).for_each(|tries| show_case(&mut report, tries));
+        for tries in by_case(&self.cases) {
+            add_case(&mut report, tries);
+        }
         if !self.tally.gates.is_empty() {
             let titles = [
                 "agent",
@@ -20,80 +25,79 @@ impl EvalResults {
                 "retry tokens",
                 "failures",
             ];
-            let rows = self.tally.gates.iter().map(gate_row);
+            let mut rows = vec![titles.map(|title| Tone::Dim.of(title)).to_vec()];
+            rows.extend(self.tally.gates.iter().map(gate_row));
             report.gap();
-            report.table(
-                0,
-                [titles.map(|title| Tone::Dim.of(title)).to_vec()]
-                    .into_iter()
-                    .chain(rows)
-                    .collect(),
-            );
+            report.table(0, rows);
         }
         report.gap();
-        self.warnings.iter().for_each(|warning| {
-            report.line(0, [Tone::Warn.of("warning: "), Tone::Plain.of(warning)])
-        });
+        for warning in &self.warnings {
+            report.line(
+                0,
+                [Tone::Warn.of(RunNode::WARNING), Tone::Plain.of(warning)],
+            );
+        }
+        report.line(0, [Span::mark(self.passed), Tone::Plain.of(self.totals())]);
+        report
+    }
+
+    fn totals(&self) -> String {
         let passed = by_case(&self.cases)
             .filter(|tries| tries.iter().all(|result| result.passed))
             .count();
+        let cases = counted(by_case(&self.cases).count(), "case");
+        let mut facts = vec![format!("{passed} of {cases} passed")];
+        if self.cancelled {
+            facts.push("cancelled before the end".to_owned());
+        }
+        if !self.flaky.is_empty() {
+            facts.push(format!("{} flaky", self.flaky.len()));
+        }
         let usage = self.tally.usage;
-        let facts = [
-            Some(format!(
-                "{passed} of {} passed",
-                counted(by_case(&self.cases).count(), "case")
-            )),
-            self.cancelled
-                .then(|| "cancelled before the end".to_owned()),
-            (!self.flaky.is_empty()).then(|| format!("{} flaky", self.flaky.len())),
-            Some(counted(usage.model_calls, "model call")),
-            Some(format!("{} tokens", usage.tokens())),
-            usage.cost_usd.map(|cost| format!("${cost:.4}")),
-            Some(duration(self.duration_ms * 1000)),
-        ];
-        let facts: Vec<String> = facts.into_iter().flatten().collect();
-        report.line(
-            0,
-            [Span::mark(self.passed), Tone::Plain.of(facts.join(" · "))],
-        );
-        report
+        facts.push(counted(usage.model_calls, "model call"));
+        facts.push(tokens(usage.tokens()));
+        if let Some(price) = price(usage) {
+            facts.push(price);
+        }
+        facts.push(duration(self.duration_ms * 1000));
+        facts.join(" · ")
     }
 }
 
-fn show_case(report: &mut Report, tries: &[CaseResult]) {
+fn add_case(report: &mut Report, tries: &[CaseResult]) {
     let passed = tries.iter().filter(|result| result.passed).count();
-    let is_flaky = passed > 0 && passed < tries.len();
-    let score = (tries.len() > 1).then(|| Tone::Dim.of(format!("  {passed}/{}", tries.len())));
-    let name = [
+    let mut title = vec![
         Span::mark(passed == tries.len()),
         Tone::Plain.of(&tries[0].case),
     ];
-    report.line(
-        0,
-        name.into_iter()
-            .chain(score)
-            .chain(is_flaky.then(|| Tone::Warn.of(" flaky"))),
-    );
-    let mut shown = std::collections::HashSet::new();
+    if tries.len() > 1 {
+        title.push(Tone::Dim.of(format!("  {passed}/{}", tries.len())));
+    }
+    if passed > 0 && passed < tries.len() {
+        title.push(Tone::Warn.of(" flaky"));
+    }
+    report.line(0, title);
+    let mut shown = HashSet::new();
     for result in tries {
-        for reason in result.reasons.iter().filter(|reason| shown.insert(*reason)) {
-            let run = result
-                .run_id
-                .as_ref()
-                .map(|id| Tone::Dim.of(format!(" (run {})", short_id(id))));
-            report.line(4, [Tone::Plain.of(reason)].into_iter().chain(run));
+        for reason in &result.reasons {
+            if !shown.insert(reason) {
+                continue;
+            }
+            let mut line = vec![Tone::Plain.of(reason)];
+            if let Some(id) = &result.run_id {
+                line.push(Tone::Dim.of(format!(" (run {})", short_id(id))));
+            }
+            report.line(4, line);
         }
     }
 }
 
 fn gate_row(gate: &Gate) -> Line {
     // The usual trigger goes unnamed, to keep the table narrow.
-    let trigger = gate
-        .trigger
-        .filter(|trigger| *trigger != Trigger::PostOutput);
-    let check = trigger.map_or(gate.check.clone(), |trigger| {
-        format!("{trigger} {}", gate.check)
-    });
+    let check = match gate.trigger {
+        None | Some(Trigger::PostOutput) => gate.check.clone(),
+        Some(trigger) => format!("{trigger} {}", gate.check),
+    };
     let tone = if gate.passed_first == gate.judged {
         Tone::Good
     } else {

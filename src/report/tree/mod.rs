@@ -24,7 +24,7 @@ pub use attempt::{AttemptNode, StepNode};
 pub use call::{CallNode, model_name};
 pub use check::{CheckNode, ClaimNode, VerdictNode};
 pub use outcome::OutcomeNode;
-pub use run::{RunNode, local_time, origin_name, origin_phrase, short_id, tokens};
+pub use run::{RunNode, local_time, origin_name, origin_phrase, price, short_id, tokens};
 pub use shape::{FindingNode, ShapeNode};
 pub use task::TaskNode;
 pub use tool::ToolNode;

@@ -63,7 +63,7 @@ impl<'a> RunNode<'a> {
         let run = self.record;
         let mut facts = vec![local_time(run.header.started_ms)];
         facts.extend(spending(run.usage, run.elapsed_us));
-        if let Some(price) = self.price() {
+        if let Some(price) = price(run.usage) {
             facts.push(price);
         }
         facts.extend(run.labels());
@@ -75,7 +75,7 @@ impl<'a> RunNode<'a> {
 
     /// What providers charged, if any of them said.
     pub fn price(self) -> Option<String> {
-        self.record.usage.cost_usd.map(|cost| format!("${cost:.4}"))
+        price(self.record.usage)
     }
 
     pub fn tasks(self) -> impl Iterator<Item = TaskNode<'a>> {
@@ -105,6 +105,11 @@ pub(super) fn spending(usage: RunUsage, elapsed_us: u64) -> [String; 3] {
         tokens(usage.tokens()),
         duration(elapsed_us),
     ]
+}
+
+/// What providers charged for `usage`, if any of them said.
+pub fn price(usage: RunUsage) -> Option<String> {
+    usage.cost_usd.map(|cost| format!("${cost:.4}"))
 }
 
 /// "1200 tokens".

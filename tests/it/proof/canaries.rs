@@ -50,9 +50,10 @@ fn only_a_real_objection_meets_a_failing_canary() {
     ];
     for (reply, is_caught) in cases {
         rig.models.answers("check", move |request| {
-            match request.text().contains("tripled") {
-                true => reply.clone(),
-                false => verdict("pass", "").into(),
+            if request.text().contains("tripled") {
+                reply.clone()
+            } else {
+                verdict("pass", "").into()
             }
         });
         assert_eq!(
@@ -135,7 +136,8 @@ async fn saved_samples_read_back_exactly_and_overwrite_nothing() {
     rig.models
         .says("root", texts.clone())
         .says("check", [verdict("fail", "No.")]);
-    let mine = "# Mine.\napiVersion: swarmkit/v1\nkind: EvalSet\nmetadata: {id: mine}\ncases: [{id: a, input: b}]\ntarget: main\n";
+    let mine = "# Mine.\napiVersion: swarmkit/v1\nkind: EvalSet\nmetadata: {id: mine}\n\
+                cases: [{id: a, input: b}]\ntarget: main\n";
     rig.write("evals/main-saved.yaml", mine);
     let session = rig.session();
     let mut saved = Vec::new();

@@ -10,9 +10,18 @@ use crate::support::stored::{scorer, verdict};
 
 /// One case for each expectation, named `c0`, `c1` and so on, as is its input.
 fn write_set(rig: &Rig, expectations: impl IntoIterator<Item = Value>) {
-    let case = |(index, expect)| json!({"id": format!("c{index}"), "input": format!("c{index}"), "expect": expect});
+    let case = |(index, expect)| {
+        let name = format!("c{index}");
+        json!({"id": name, "input": name, "expect": expect})
+    };
     let cases: Vec<Value> = expectations.into_iter().enumerate().map(case).collect();
-    let set = json!({"apiVersion": "swarmkit/v1", "kind": "EvalSet", "metadata": {"id": "smoke"}, "target": "main", "cases": cases});
+    let set = json!({
+        "apiVersion": "swarmkit/v1",
+        "kind": "EvalSet",
+        "metadata": {"id": "smoke"},
+        "target": "main",
+        "cases": cases,
+    });
     rig.write("evals/smoke.yaml", set.to_string());
 }
 
@@ -155,11 +164,13 @@ fn model_text_stays_text_in_junit() {
 #[tokio::test]
 async fn a_cancelled_eval_does_not_pass_and_leaves_no_run_open() {
     let rig = Rig::plain();
-    rig.models
-        .answers("root", |request| match request.text().contains("c0") {
-            true => Reply::from("Fine."),
-            false => Reply::from("Half").stalled(),
-        });
+    rig.models.answers("root", |request| {
+        if request.text().contains("c0") {
+            Reply::from("Fine.")
+        } else {
+            Reply::from("Half").stalled()
+        }
+    });
     write_set(&rig, vec![json!({}); 6]);
     let session = rig.session();
     let evaluating = async move {
@@ -207,6 +218,7 @@ fn a_name_never_picks_another_set_than_its_own() {
     assert!(
         eval_set(&workspace, "smoke")
             .unwrap_err()
+            .to_string()
             .contains("give its path")
     );
     assert!(eval_set(&workspace, "base.strict").is_err());

@@ -10,6 +10,7 @@ use axum::body::{Body, Bytes};
 use axum::extract::{ConnectInfo, DefaultBodyLimit, State};
 use axum::http::{HeaderMap, Uri};
 use axum::response::Response;
+use axum::serve::ListenerExt;
 use futures::{StreamExt, stream};
 use serde_json::{Value, json};
 use tokio::sync::oneshot;
@@ -51,12 +52,16 @@ impl ModelServer {
             .with_state(shared.clone());
         let (stop, stopped) = oneshot::channel();
         std::thread::spawn(move || {
-            use axum::serve::ListenerExt;
-            tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(async {
+            let runtime = tokio::runtime::Builder::new_current_thread()
+                .enable_all()
+                .build()
+                .unwrap();
+            runtime.block_on(async {
                 let listener = tokio::net::TcpListener::from_std(listener).unwrap();
                 let listener = listener.tap_io(|socket| drop(socket.set_nodelay(true)));
+                let service = app.into_make_service_with_connect_info::<SocketAddr>();
                 tokio::select! {
-                    _ = axum::serve(listener, app.into_make_service_with_connect_info::<SocketAddr>()) => {}
+                    _ = axum::serve(listener, service) => {}
                     _ = stopped => {}
                 }
             });
@@ -122,7 +127,7 @@ impl ModelServer {
 #[derive(Debug, Clone)]
 pub struct Recorded {
     pub model: String,
-    /// With its query.
+    /// The path, with its query.
     pub path: String,
     pub headers: HeaderMap,
     pub body: Value,
@@ -130,7 +135,7 @@ pub struct Recorded {
     pub order: usize,
     /// How many requests came before it for the same model.
     pub turn: usize,
-    /// The same for requests that share a connection.
+    /// The client's address, which is the same for requests that share a connection.
     pub client: SocketAddr,
 }
 
@@ -305,9 +310,8 @@ impl Reply {
         events.extend(calls.iter().enumerate().map(|(index, (name, arguments))| {
             let function = json!({"name": name, "arguments": arguments.to_string()});
             let id = format!("call_{position}_{index}");
-            delta(
-                json!({"tool_calls": [{"index": index, "id": id, "type": "function", "function": function}]}),
-            )
+            let call = json!({"index": index, "id": id, "type": "function", "function": function});
+            delta(json!({"tool_calls": [call]}))
         }));
         let mut lines: Vec<String> = events.iter().map(Value::to_string).collect();
         if self.ending == Ending::Close {

@@ -30,7 +30,11 @@ impl Deref for Rig {
 impl Rig {
     pub fn new(root: Value, bindings: &[Value]) -> Self {
         let (mut lab, models) = (Lab::new(), ModelServer::start());
-        let spec = json!({"extends": "openai-compatible", "base_url": models.url(), "auth": {"api_key_env": "LAB_KEY"}});
+        let spec = json!({
+            "extends": "openai-compatible",
+            "base_url": models.url(),
+            "auth": {"api_key_env": "LAB_KEY"},
+        });
         lab.write("providers/lab.yaml", json!({"spec": spec}).to_string());
         lab.set_env("LAB_KEY", KEY);
         let rig = Self { lab, models };
@@ -48,9 +52,9 @@ impl Rig {
 
     /// Each bound skill is a model judge until [`Self::skill`] says otherwise.
     pub fn topology(&self, name: &str, root: Value, bindings: &[Value]) {
-        bindings
-            .iter()
-            .for_each(|binding| self.prompt_skill(binding["id"].as_str().unwrap(), "decision"));
+        for binding in bindings {
+            self.prompt_skill(binding["id"].as_str().unwrap(), "decision");
+        }
         let topology =
             json!({"agents": {"root": root}, "governance": {"decision_skills": bindings}});
         self.lab
@@ -106,7 +110,11 @@ impl Rig {
             self.lab.write(&format!("{id}.sh"), script);
             json!({"id": id, "argv": ["sh", format!("{id}.sh")], "effects": "write"})
         });
-        let pack = json!({"id": "shell", "permission": permission, "commands": declared.collect::<Vec<_>>()});
+        let pack = json!({
+            "id": "shell",
+            "permission": permission,
+            "commands": declared.collect::<Vec<_>>(),
+        });
         self.workspace(json!({"command_packs": [pack]}));
     }
 
@@ -167,7 +175,11 @@ impl Rig {
 }
 
 pub fn agent(id: &str) -> Value {
-    json!({"id": id, "model": {"provider": "lab", "name": id}, "prompt": {"system": format!("You are {id}.")}})
+    json!({
+        "id": id,
+        "model": {"provider": "lab", "name": id},
+        "prompt": {"system": format!("You are {id}.")},
+    })
 }
 
 pub fn leader(id: &str, children: &[Value]) -> Value {
@@ -185,7 +197,12 @@ pub fn shaped(id: &str) -> Value {
 
 pub fn depth_schema() -> Value {
     let properties = json!({"depth": {"type": "number", "minimum": 0}, "notes": {"type": "array"}});
-    json!({"type": "object", "required": ["depth"], "additionalProperties": false, "properties": properties})
+    json!({
+        "type": "object",
+        "required": ["depth"],
+        "additionalProperties": false,
+        "properties": properties,
+    })
 }
 
 pub fn bind(skill: &str, trigger: &str, scope: &str, retries: u32) -> Value {
@@ -205,7 +222,12 @@ pub fn delegate(child: &str) -> Reply {
 
 /// A task named after its agent.
 pub fn task(agent: &str, depends_on: &[&str]) -> Value {
-    json!({"id": agent, "agent": agent, "instruction": format!("Sound it, {agent}."), "depends_on": depends_on})
+    json!({
+        "id": agent,
+        "agent": agent,
+        "instruction": format!("Sound it, {agent}."),
+        "depends_on": depends_on,
+    })
 }
 
 pub fn plan(tasks: &[Value]) -> Reply {
@@ -222,12 +244,12 @@ pub fn redo(task: &str) -> Reply {
 
 #[track_caller]
 pub fn assert_has(text: &str, parts: &[&str]) {
-    parts
-        .iter()
-        .for_each(|part| assert!(text.contains(part), "no {part:?} in:\n{text}"));
+    for part in parts {
+        assert!(text.contains(part), "no {part:?} in:\n{text}");
+    }
 }
 
-/// The same cases on every run.
+/// A proptest configuration that tries the same cases on every run.
 pub fn seeded(cases: u32) -> proptest::test_runner::Config {
     let rng_seed = proptest::test_runner::RngSeed::Fixed(7);
     proptest::test_runner::Config {

@@ -12,7 +12,8 @@ use serde_json::{Value, json};
 use super::rig::{Rig, agent, bind, with};
 
 impl Rig {
-    /// One agent, `root`, which says "Fine." It needs no key, so that a session in this process can call it.
+    /// One agent, `root`, which says "Fine." It needs no key, so that a session in this process can
+    /// call it.
     pub fn plain() -> Self {
         let rig = Self::new(agent("root"), &[]);
         rig.amend(
@@ -79,7 +80,9 @@ pub fn scorer(minimum: i64) -> Value {
     let properties = json!({"score": {"type": "integer", "minimum": minimum}});
     with(
         agent("root"),
-        json!({"output_schema": {"type": "object", "required": ["score"], "properties": properties}}),
+        json!({
+            "output_schema": {"type": "object", "required": ["score"], "properties": properties},
+        }),
     )
 }
 

@@ -11,7 +11,7 @@ use super::lab::Lab;
 pub const ENTER: &str = "\r";
 pub const DOWN: &str = "\x1b[B";
 pub const CTRL_C: &str = "\x03";
-/// In the form that cannot be taken for the start of another key.
+/// Escape, in the form that cannot be taken for the start of another key.
 pub const ESCAPE: &str = "\x1b[27u";
 
 pub struct Terminal {
@@ -67,9 +67,9 @@ impl Terminal {
         command.args(args);
         command.cwd(&lab.root);
         command.env_clear();
-        plain
-            .get_envs()
-            .for_each(|(name, value)| command.env(name, value.unwrap_or_default()));
+        for (name, value) in plain.get_envs() {
+            command.env(name, value.unwrap_or_default());
+        }
         command.env("TERM", "xterm-256color");
         command.env("TMPDIR", lab.home());
         command

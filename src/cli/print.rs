@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::output;
 use crate::report::{Report, Span, Tone};
 
-pub fn print(report: &Report) -> io::Result<()> {
+pub fn report(report: &Report) -> io::Result<()> {
     if !output::wants_colour(&io::stdout()) {
         return output::styled_line(&report.to_string());
     }
@@ -20,7 +20,7 @@ pub fn print(report: &Report) -> io::Result<()> {
     output::styled_line(&lines.collect::<String>())
 }
 
-pub fn print_json(value: &impl Serialize) -> io::Result<()> {
+pub fn json(value: &impl Serialize) -> io::Result<()> {
     output::line(&serde_json::to_string(value)?)
 }
 

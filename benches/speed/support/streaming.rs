@@ -8,8 +8,8 @@ use super::inputs::{findings, prose, with};
 const AGENTS: usize = 50;
 
 #[derive(Default)]
-pub struct Recording {
-    /// Those that have not been taken yet.
+pub struct StreamingRun {
+    /// The events that have not been taken yet.
     pub events: Vec<Event>,
     clock_us: u64,
     calls: usize,
@@ -30,8 +30,8 @@ pub fn long_replies(bytes: usize) -> [(&'static str, String); 4] {
     ]
 }
 
-impl Recording {
-    /// With about `events` so far: calls of 16 words, each followed by a tool call.
+impl StreamingRun {
+    /// A run with about `events` so far: calls of 16 words, each followed by a tool call.
     pub fn of(events: usize) -> Self {
         let mut run = Self {
             open: vec![0; AGENTS],
@@ -40,8 +40,13 @@ impl Recording {
         let name = |task| format!("agent-{task}");
         let agent = |task| {
             json!({
-                "id": name(task), "parent": (task > 0).then(|| name(0)), "role": "worker", "provider": "ollama",
-                "model": "small", "prompt": "", "prompt_location": {"file": "main.yaml", "line": 1, "column": 1},
+                "id": name(task),
+                "parent": (task > 0).then(|| name(0)),
+                "role": "worker",
+                "provider": "ollama",
+                "model": "small",
+                "prompt": "",
+                "prompt_location": {"file": "main.yaml", "line": 1, "column": 1},
                 "skills": [], "depends_on": [],
             })
         };
@@ -56,7 +61,12 @@ impl Recording {
             ),
         );
         for task in 0..AGENTS {
-            let plan = json!({"task": task, "parent": (task > 0).then_some(0), "instruction": "Report.", "waits_for": []});
+            let plan = json!({
+                "task": task,
+                "parent": (task > 0).then_some(0),
+                "instruction": "Report.",
+                "waits_for": [],
+            });
             run.add(
                 "task.planned",
                 with(plan, json!({"agent": name(task), "name": name(task)})),
@@ -69,15 +79,21 @@ impl Recording {
             run.start_call(task);
         }
         while run.events.len() < events {
-            (0..16).for_each(|_| run.stream(0));
-            (0..AGENTS).for_each(|task| run.use_tool(task));
+            for _ in 0..16 {
+                run.stream(0);
+            }
+            for task in 0..AGENTS {
+                run.use_tool(task);
+            }
         }
         run
     }
 
     /// One more word from each agent, starting at the task `first`.
     pub fn stream(&mut self, first: usize) {
-        (first..AGENTS).for_each(|task| self.say(task, prose(self.clock_us as usize, 1) + " "));
+        for task in first..AGENTS {
+            self.say(task, prose(self.clock_us as usize, 1) + " ");
+        }
     }
 
     pub fn say(&mut self, task: usize, text: String) {
@@ -125,9 +141,21 @@ impl Recording {
     }
 
     fn start_call(&mut self, task: usize) {
-        (self.open[task], self.calls) = (self.calls, self.calls + 1);
-        let owner = json!({"call": self.open[task], "task": task, "attempt": 0, "speaker": format!("agent-{task}")});
-        let model = json!({"provider": "ollama", "model": "small", "key": "", "slot": "", "source": "live"});
+        self.open[task] = self.calls;
+        self.calls += 1;
+        let owner = json!({
+            "call": self.open[task],
+            "task": task,
+            "attempt": 0,
+            "speaker": format!("agent-{task}"),
+        });
+        let model = json!({
+            "provider": "ollama",
+            "model": "small",
+            "key": "",
+            "slot": "",
+            "source": "live",
+        });
         self.add("call.started", with(owner, model));
     }
 
