@@ -5,7 +5,7 @@ use std::io::{self, BufWriter, Sink};
 use std::time::Duration;
 
 use crossterm::event::{Event, KeyCode};
-use gatewatch::tui::{Inspector, Subject};
+use gatewatch::tui::{Inspector, InspectorTarget};
 use ratatui::backend::CrosstermBackend;
 use ratatui::layout::Rect;
 use ratatui::{Terminal, TerminalOptions, Viewport};
@@ -74,8 +74,8 @@ struct Screen {
 impl Screen {
     fn open(mut run: StreamingRun) -> Self {
         let runtime = Builder::new_current_thread().build().unwrap();
-        let subject = Subject::Run(Box::new(run.events.drain(..).collect()));
-        let inspector = Inspector::open(subject, runtime.handle().clone(), true).unwrap();
+        let target = InspectorTarget::Run(Box::new(run.events.drain(..).collect()));
+        let inspector = Inspector::open(target, runtime.handle().clone(), true).unwrap();
         let options = TerminalOptions {
             viewport: Viewport::Fixed(Rect::new(0, 0, COLUMNS, ROWS)),
         };

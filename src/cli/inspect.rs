@@ -8,7 +8,7 @@ use super::headless::BAD_REQUEST;
 use super::output;
 use crate::interchange::read_export;
 use crate::scaffold::demo;
-use crate::tui::{self, Subject};
+use crate::tui::{self, InspectorTarget};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -38,14 +38,14 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     );
     open(|| {
         if path.is_dir() {
-            Ok(Subject::Workspace {
+            Ok(InspectorTarget::Workspace {
                 root: path,
                 run: args.run.map(|name| (name, args.input)),
                 is_demo: false,
             })
         } else {
             let run = read_export(&path).map_err(anyhow::Error::msg)?;
-            Ok(Subject::Run(Box::new(run)))
+            Ok(InspectorTarget::Run(Box::new(run)))
         }
     })
 }
@@ -54,7 +54,7 @@ pub fn demo() -> anyhow::Result<ExitCode> {
     let mut copy = None;
     let code = open(|| {
         let root = copy.insert(demo::unpack()?).clone();
-        Ok(Subject::Workspace {
+        Ok(InspectorTarget::Workspace {
             root,
             run: Some((demo::TOPOLOGY.to_owned(), Some(demo::INPUT.to_owned()))),
             is_demo: true,
@@ -69,7 +69,7 @@ pub fn demo() -> anyhow::Result<ExitCode> {
     code
 }
 
-fn open(subject: impl FnOnce() -> anyhow::Result<Subject>) -> anyhow::Result<ExitCode> {
+fn open(target: impl FnOnce() -> anyhow::Result<InspectorTarget>) -> anyhow::Result<ExitCode> {
     if !io::stdin().is_terminal() || !io::stdout().is_terminal() {
         output::note(
             "error: the inspector needs a terminal. \
@@ -77,6 +77,6 @@ fn open(subject: impl FnOnce() -> anyhow::Result<Subject>) -> anyhow::Result<Exi
         );
         return Ok(BAD_REQUEST.into());
     }
-    tui::run(subject()?, output::wants_colour(&io::stdout()))?;
+    tui::run(target()?, output::wants_colour(&io::stdout()))?;
     Ok(ExitCode::SUCCESS)
 }

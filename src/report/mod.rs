@@ -19,13 +19,3 @@ pub(crate) use show::finding_line;
 pub use show::show;
 pub use tree::{local_time, model_name, short_id};
 pub use word_diff::{Piece, Tag, word_diff};
-
-/// Only for the inspector, until it reads the files itself and calls [`diff::diff_runs`].
-pub fn diff_runs(
-    history: &crate::store::History,
-    old: &crate::run::Run,
-    new: &crate::run::Run,
-) -> Report {
-    let files = [old, new].map(|run| history.files(&run.header.run_id));
-    diff::diff_runs(old, new, files)
-}

@@ -1,7 +1,7 @@
 //! An attempt at a task, and the steps in it.
 
-use super::{CallNode, CheckNode, Quote, ShapeNode, TaskNode, ToolNode};
-use crate::run::{Attempt, Cause, Step};
+use super::{CallNode, CheckNode, Label, Meaning, Quote, ShapeNode, TaskNode, ToolNode};
+use crate::run::{Attempt, Cause, Step, TaskState};
 
 /// Made by [`TaskNode::attempt`].
 #[derive(Debug, Clone, Copy)]
@@ -54,6 +54,22 @@ impl<'a> AttemptNode<'a> {
     pub fn sent_back_with(self) -> Option<Quote<'a>> {
         let feedback = self.record.feedback.as_deref().unwrap_or_default();
         (self.record.cause == Cause::SentBack).then_some(Quote(feedback))
+    }
+
+    /// What the gates made of it, or else why they have not judged it.
+    pub fn state(self) -> Label {
+        let TaskNode { run, record: task } = self.task;
+        if let Some(status) = run.attempt_status(task, self.index) {
+            return Label::of_status(status, run.checked(task));
+        }
+        match task.state {
+            _ if self.index + 1 < task.attempts.len() => {
+                Label::new("↩", "sent back", Meaning::Quiet)
+            }
+            TaskState::Ended(status) if task.delivered.is_none() => Label::of_status(status, true),
+            TaskState::Ended(_) => Label::new("!", "failed", Meaning::Bad),
+            TaskState::Waiting | TaskState::Running | TaskState::Skipped => Label::RUNNING,
+        }
     }
 
     /// Its answer is the one that the task gave.

@@ -135,9 +135,14 @@ fn a_typed_reply_is_judged_by_the_real_gates_in_a_run_marked_as_edited() {
 #[test]
 fn a_fork_asks_the_model_again_and_a_rejudge_only_the_judge() {
     let (lab, server) = served_lab(
-        "governance: {decision_skills: [{id: judge, trigger: post_output, config: {max_retries: 0}}]}",
+        "governance: {decision_skills: [{id: judge, trigger: post_output, \
+         config: {max_retries: 0}}]}",
     );
-    lab.write("skills/judge.yaml", "category: decision\nimplementation: {type: llm_prompt, prompt: Judge., model: {provider: lab, name: judge}}");
+    lab.write(
+        "skills/judge.yaml",
+        "category: decision\n\
+         implementation: {type: llm_prompt, prompt: Judge., model: {provider: lab, name: judge}}",
+    );
     server.says("writer", ["First try.", "Second try."]);
     server.says(
         "judge",

@@ -13,7 +13,11 @@ fn snapshot(terminal: &mut Terminal, name: &str, (columns, rows): (u16, u16)) {
         (r" +scripted · (\d+ calls) · .*", "  scripted · $1 · [time]"),
         (r" \d\d[:-]\d\d ", " hh:mm "),
     ];
-    insta::with_settings!({ filters => varying, prepend_module_to_snapshot => false, omit_expression => true }, {
+    insta::with_settings!({
+        filters => varying,
+        prepend_module_to_snapshot => false,
+        omit_expression => true,
+    }, {
         insta::assert_snapshot!(format!("{name}-{columns}x{rows}"), screen);
     });
 }

@@ -80,13 +80,39 @@ fn the_picker_switches_runs_to_another_model() {
         .sees("From the other model.");
 }
 
+#[test]
+fn keys_typed_at_once_after_r_reach_the_editor_and_its_offer() {
+    let (lab, server) = served_lab("");
+    server.says("writer", ["One.", "Two.", "Three."]);
+    lab.gatewatch(&["run", ".", "main", "-i", "Earlier"]);
+    let mut terminal = Terminal::open(&lab, &[], LARGE);
+    terminal
+        .sees("q quit")
+        .press("r\r")
+        .sees("Two.")
+        .sees("PASSED");
+    // Tab opens the editor anew, on the same topology, with what has been typed so far.
+    terminal
+        .press("rquick\t keys\r")
+        .sees("Three.")
+        .sees("PASSED");
+    let inputs: Vec<_> = lab
+        .gatewatch(&["runs", "--json"])
+        .rows()
+        .iter()
+        .map(|row| row["input"].clone())
+        .collect();
+    assert_eq!(inputs, ["quick keys", "Earlier", "Earlier"]);
+}
+
 #[cfg(unix)]
 #[test]
 fn a_strict_tool_runs_only_once_it_is_approved() {
     let (lab, server) = served_lab("  skills: [pack-stamp]");
     lab.write(
         "workspace.yaml",
-        "command_packs: [{id: pack, permission: strict, commands: [{id: stamp, argv: [touch, '{file}']}]}]",
+        "command_packs: [{id: pack, permission: strict, \
+         commands: [{id: stamp, argv: [touch, '{file}']}]}]",
     );
     let stamp = |file| Reply::call("pack-stamp", json!({"file": file}));
     server.says(
@@ -176,7 +202,8 @@ fn a_request_to_the_server_appears_live() {
         .unwrap();
     let mut client = TcpStream::connect(address).unwrap();
     let head = format!(
-        "POST /run/main HTTP/1.1\r\nHost: {address}\r\nContent-Type: application/json\r\nContent-Length: 15"
+        "POST /run/main HTTP/1.1\r\nHost: {address}\r\n\
+         Content-Type: application/json\r\nContent-Length: 15"
     );
     write!(client, "{head}\r\n\r\n{{\"input\": \"Go\"}}").unwrap();
     terminal.sees("RUNNING").sees("The first").sees("server");

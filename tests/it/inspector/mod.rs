@@ -1,8 +1,11 @@
-//! The inspector, in a real terminal.
+//! The inspector. Most tests drive the real binary in a pseudo-terminal, on a copy of the demo or
+//! on a workspace with a loopback model. `random_keys` runs it in this process, and `imports` reads
+//! its source.
 
 mod debugging;
 mod demo;
 mod hostile;
+mod imports;
 mod live;
 mod random_keys;
 

@@ -4,7 +4,7 @@ use crossterm::event::{
     Event, KeyCode, KeyEvent, KeyModifiers, MouseButton, MouseEvent, MouseEventKind,
 };
 use gatewatch::tui::keys::KEYS;
-use gatewatch::tui::{Inspector, Subject};
+use gatewatch::tui::{Inspector, InspectorTarget};
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 
@@ -70,12 +70,12 @@ fn no_input_at_any_size_panics_or_draws_a_control_character() {
     let seeds = std::env::var("GATEWATCH_TEST_SEEDS").map_or(6, |seeds| seeds.parse().unwrap());
     for seed in 0..seeds {
         let mut random = fastrand::Rng::with_seed(seed);
-        let subject = Subject::Workspace {
+        let target = InspectorTarget::Workspace {
             root: lab.root.clone(),
             run: None,
             is_demo: random.bool(),
         };
-        let mut inspector = Inspector::open(subject, runtime.handle().clone(), true).unwrap();
+        let mut inspector = Inspector::open(target, runtime.handle().clone(), true).unwrap();
         let mut area = Rect::new(0, 0, 80, 24);
         for step in 0..400 {
             if random.u8(..12) == 0 {
@@ -83,7 +83,10 @@ fn no_input_at_any_size_panics_or_draws_a_control_character() {
                 area = Rect::new(0, 0, random.u16(..widest), random.u16(..tallest));
             }
             let mut buffer = Buffer::empty(area);
-            inspector.take_messages();
+            inspector.take_results();
+            while inspector.can_take_held_input() {
+                inspector.take_held_input();
+            }
             inspector.draw(&mut buffer);
             assert!(
                 !buffer
