@@ -1,75 +1,27 @@
 //! The modules of `src/tui` import each other in no circle.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
 
-use regex::Regex;
+use crate::support::imports::{ItemPath, paths_used, source_files};
 
-/// The text of each module, by its path from the crate's root, such as `tui::app::frame`.
-type Sources = BTreeMap<String, String>;
+/// The paths that each module names, by its own path from the crate's root.
+type Sources = BTreeMap<ItemPath, Vec<ItemPath>>;
 type Imports = BTreeMap<String, BTreeSet<String>>;
 
 fn tui_sources() -> Sources {
-    let src = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
-    let mut sources = Sources::new();
-    for entry in walkdir::WalkDir::new(src.join("tui")) {
-        let path = entry.unwrap().into_path();
-        if path.extension().is_some_and(|extension| extension == "rs") {
-            let file = path.strip_prefix(&src).unwrap().with_extension("");
-            let names: Vec<_> = file.iter().map(|name| name.to_str().unwrap()).collect();
-            let module = names.strip_suffix(&["mod"]).unwrap_or(&names).join("::");
-            sources.insert(module, std::fs::read_to_string(&path).unwrap());
-        }
-    }
-    sources
+    source_files()
+        .into_iter()
+        .filter(|file| file.path.starts_with("tui"))
+        .map(|file| (file.module, file.uses))
+        .collect()
 }
 
-/// Every path that `source` names, in a `use` or anywhere else, with groups spelled out.
-fn paths_in(source: &str) -> Vec<Vec<&str>> {
-    // Comments, characters and strings are tokens too, so that nothing inside one counts.
-    let token = Regex::new(r#"//.*|'(?:\\.|[^\\'])'|"(?s:\\.|[^"\\])*"|\w+|::|\S"#).unwrap();
-    let tokens = token.find_iter(source).map(|found| found.as_str());
-    let mut paths = Vec::new();
-    let mut path = Vec::new();
-    // What stands before each open group, such as `a::b` in `a::b::{c, d}`.
-    let mut groups: Vec<Vec<&str>> = Vec::new();
-    let mut continues = false;
-    for token in tokens.filter(|token| !token.starts_with("//")) {
-        match token {
-            "::" => {}
-            "{" if continues => groups.push(std::mem::take(&mut path)),
-            _ if continues => path.push(token),
-            _ => {
-                paths.push(std::mem::take(&mut path));
-                if token == "}" {
-                    groups.pop();
-                } else if token.starts_with(char::is_alphabetic) {
-                    path = groups.last().cloned().unwrap_or_default();
-                    path.push(token);
-                }
-            }
-        }
-        continues = token == "::";
+/// The innermost module of `sources` on `path`.
+fn module_on<'a>(sources: &Sources, mut path: &'a [String]) -> &'a [String] {
+    while !path.is_empty() && !sources.contains_key(path) {
+        path = &path[..path.len() - 1];
     }
-    paths.retain(|path| path.len() > 1);
-    paths
-}
-
-/// The innermost module of `sources` on `path`, as that is written in `module`.
-fn resolve<'a>(sources: &Sources, module: &[&'a str], path: &[&'a str]) -> Vec<&'a str> {
-    let mut target = module.to_vec();
-    for name in path {
-        match *name {
-            "crate" => target.clear(),
-            "super" => _ = target.pop(),
-            "self" => {}
-            name => target.push(name),
-        }
-    }
-    while !target.is_empty() && !sources.contains_key(&target.join("::")) {
-        target.pop();
-    }
-    target
+    path
 }
 
 /// An import counts between the two modules that part ways under their common parent. So a folder
@@ -77,17 +29,16 @@ fn resolve<'a>(sources: &Sources, module: &[&'a str], path: &[&'a str]) -> Vec<&
 /// between their folders.
 fn imports_of(sources: &Sources) -> Imports {
     let mut imports = Imports::new();
-    for (module, source) in sources {
-        let from: Vec<_> = module.split("::").collect();
-        for path in paths_in(source) {
-            let to = resolve(sources, &from, &path);
+    for (from, paths) in sources {
+        for path in paths {
+            let to = module_on(sources, path);
             if to.is_empty() || to == from {
                 continue;
             }
-            let shared = from.iter().zip(&to).take_while(|(a, b)| a == b).count();
-            let branch = |names: &[&str]| names[..names.len().min(shared + 1)].join("::");
-            let imported = imports.entry(branch(&from)).or_default();
-            imported.insert(branch(&to));
+            let shared = from.iter().zip(to).take_while(|(a, b)| a == b).count();
+            let branch = |names: &[String]| names[..names.len().min(shared + 1)].join("::");
+            let imported = imports.entry(branch(from)).or_default();
+            imported.insert(branch(to));
         }
     }
     imports
@@ -132,7 +83,11 @@ fn a_circle_is_found_however_its_imports_are_written() {
             ("tui::a::two", ""),
             ("tui::b", source),
         ];
-        let sources = sources.map(|(module, source)| (module.to_owned(), source.to_owned()));
+        let sources = sources.map(|(module, source)| {
+            let module: ItemPath = module.split("::").map(str::to_owned).collect();
+            let uses = paths_used(&module, source);
+            (module, uses)
+        });
         find_circle(imports_of(&sources.into())).map(|circle| circle.join(" "))
     };
     for source in [

@@ -43,15 +43,30 @@ fn module_of(file: &Path) -> ItemPath {
     module
 }
 
-/// Every path in `code` that starts with `crate`, `super` or `self`, in an import or anywhere else,
-/// as seen from the crate's root. A glob ends in `*`. Comments and strings are not code.
-fn paths_used(module: &[String], code: &str) -> Vec<ItemPath> {
+/// Every path in `code` that starts with `crate`, `super`, `self` or a module that `code` declares,
+/// in an import or anywhere else, as seen from the crate's root. A glob ends in `*`. Comments and
+/// strings are not code.
+pub fn paths_used(module: &[String], code: &str) -> Vec<ItemPath> {
     let mut found = Vec::new();
-    scan(module, code.parse().unwrap(), &mut found);
+    scan_module(module, code.parse().unwrap(), &mut found);
     found
 }
 
-fn scan(module: &[String], code: TokenStream, found: &mut Vec<ItemPath>) {
+fn scan_module(module: &[String], code: TokenStream, found: &mut Vec<ItemPath>) {
+    let mut starts = ["crate", "super", "self"].map(str::to_owned).to_vec();
+    let tokens: Vec<TokenTree> = code.clone().into_iter().collect();
+    for pair in tokens.windows(2) {
+        if let [TokenTree::Ident(keyword), TokenTree::Ident(child)] = pair
+            && keyword == "mod"
+        {
+            starts.push(child.to_string());
+        }
+    }
+    scan(module, &starts, code, found);
+}
+
+/// `starts` are the names with which a path into this crate can begin.
+fn scan(module: &[String], starts: &[String], code: TokenStream, found: &mut Vec<ItemPath>) {
     let tokens: Vec<TokenTree> = code.into_iter().collect();
     let mut rest = tokens.as_slice();
     loop {
@@ -64,7 +79,7 @@ fn scan(module: &[String], code: TokenStream, found: &mut Vec<ItemPath>) {
                 TokenTree::Group(body),
                 after @ ..,
             ] if keyword == "mod" => {
-                scan(
+                scan_module(
                     &[module, &[name.to_string()]].concat(),
                     body.stream(),
                     found,
@@ -72,21 +87,19 @@ fn scan(module: &[String], code: TokenStream, found: &mut Vec<ItemPath>) {
                 after
             }
             [TokenTree::Ident(first), after @ ..]
-                if is_relative(&first.to_string()) && after_separator(after).is_some() =>
+                if starts.contains(&first.to_string()) && after_separator(after).is_some() =>
             {
                 follow(module.to_vec(), rest, found)
             }
+            // The rest of another crate's path may hold the name of one of our modules.
+            _ if let Some([TokenTree::Ident(_), after @ ..]) = after_separator(rest) => after,
             [TokenTree::Group(group), after @ ..] => {
-                scan(module, group.stream(), found);
+                scan(module, starts, group.stream(), found);
                 after
             }
             [_, after @ ..] => after,
         };
     }
-}
-
-fn is_relative(name: &str) -> bool {
-    matches!(name, "crate" | "super" | "self")
 }
 
 /// Follows the path that `tokens` start with from `path`, and gives the tokens after it.
@@ -162,6 +175,11 @@ fn every_way_to_name_another_module_is_seen() {
             "a/mod.rs",
             "use super::x; use self::b::C;",
             &["x", "a::b::C"],
+        ),
+        (
+            "a/mod.rs",
+            "mod fs; use fs::C; use std::fs::File;",
+            &["a::fs::C"],
         ),
         ("a.rs", "use super::x;", &["x"]),
         (
