@@ -7,7 +7,7 @@ use unicode_width::UnicodeWidthStr;
 
 use super::tree::{Label, Meaning};
 use crate::redact::Redactor;
-use crate::run::Status;
+
 use crate::text::visible;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -56,12 +56,6 @@ impl From<Meaning> for Tone {
             Meaning::Bad | Meaning::Objection => Self::Bad,
             Meaning::Warning | Meaning::Doubt | Meaning::Stopped => Self::Warn,
         }
-    }
-}
-
-impl From<Status> for Tone {
-    fn from(status: Status) -> Self {
-        Label::of_status(status, true).meaning.into()
     }
 }
 

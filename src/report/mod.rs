@@ -17,5 +17,5 @@ pub use lines::{Line, Report, Span, Tone};
 pub use markdown::markdown;
 pub(crate) use show::finding_line;
 pub use show::show;
-pub use tree::{local_time, model_name, short_id};
+pub use tree::{local_time, short_id};
 pub use word_diff::{Piece, Tag, word_diff};

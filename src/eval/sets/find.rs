@@ -24,13 +24,6 @@ pub enum FindSetError {
     },
 }
 
-/// Only for the inspector, whose actions fail with a plain message.
-impl From<FindSetError> for String {
-    fn from(error: FindSetError) -> Self {
-        error.to_string()
-    }
-}
-
 fn listed(errors: &[Diagnostic]) -> String {
     errors.iter().map(|error| format!("\n  {error}")).collect()
 }
