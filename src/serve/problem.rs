@@ -42,7 +42,7 @@ impl From<Refusal> for Problem {
                 let errors = problems.into_iter().map(|problem| {
                     json!({
                         "code": problem.code,
-                        "message": problem.message,
+                        "message": problem.full_message(),
                         "location": problem.location.to_string(),
                         "suggestion": problem.suggestion,
                     })

@@ -183,7 +183,7 @@ impl Session {
 pub(crate) fn runnable(workspace: &Workspace, name: &str) -> Result<Arc<Topology>, Refusal> {
     workspace
         .topology(name)
-        .map_err(Refusal::UnknownTopology)?
+        .map_err(|error| Refusal::UnknownTopology(error.to_string()))?
         .resolved
         .clone()
         .map_err(Refusal::Broken)

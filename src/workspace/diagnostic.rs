@@ -1,10 +1,13 @@
 //! A problem at a place in a file, and its compiler-style rendering.
 
+use std::borrow::Cow;
+
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 
 use super::source::SYNTAX_ERROR;
 use crate::location::Location;
 use crate::redact::{HIDDEN, Redactor, holds_credential};
+use crate::suggest::joined;
 use crate::text::visible;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -28,11 +31,15 @@ impl Severity {
 pub struct Diagnostic {
     pub severity: Severity,
     pub code: &'static str,
+    /// What is wrong. `full_message` adds `used_by` to it.
     pub message: String,
+    /// For a fault in a schema file, the keys in other files that name the schema.
+    pub used_by: Vec<Location>,
     pub location: Location,
+    /// The JSON pointer of the value in its file.
     pub pointer: String,
     pub suggestion: Option<String>,
-    /// The text of `location`'s line; empty where there is none.
+    /// The text of `location`'s line, or empty if there is none to quote.
     pub source_line: String,
     /// How many characters to underline from `location`'s column.
     pub width: usize,
@@ -40,7 +47,7 @@ pub struct Diagnostic {
 
 impl std::fmt::Display for Diagnostic {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{} ({})", self.message, self.location)
+        write!(f, "{} ({})", self.full_message(), self.location)
     }
 }
 
@@ -51,6 +58,7 @@ impl Diagnostic {
             severity: Severity::Error,
             code,
             message: message.into(),
+            used_by: Vec::new(),
             location: Location {
                 file: file.to_owned(),
                 line: 1,
@@ -78,11 +86,20 @@ impl Diagnostic {
         self.severity == Severity::Error
     }
 
-    /// A schema's fault, and apart from it the artifacts that its message names as using the schema.
-    pub fn fault_and_users(&self) -> Option<(&str, &str)> {
-        self.message
-            .strip_suffix(')')?
-            .rsplit_once(super::schemas::USED_BY)
+    /// `used_by` as a remark such as "(used by a.yaml:3 and b.yaml:3)", unless it is empty.
+    pub fn users_remark(&self) -> Option<String> {
+        if self.used_by.is_empty() {
+            return None;
+        }
+        let users = self.used_by.iter().map(Location::to_string).collect();
+        Some(format!("(used by {})", joined(users, "and")))
+    }
+
+    pub fn full_message(&self) -> Cow<'_, str> {
+        match self.users_remark() {
+            Some(users) => Cow::Owned(format!("{} {users}", self.message)),
+            None => Cow::Borrowed(&self.message),
+        }
     }
 
     pub(super) fn redacted(mut self, redactor: &Redactor) -> Self {
@@ -94,17 +111,16 @@ impl Diagnostic {
                 .replace_range(value.., &format!(" {HIDDEN}"));
         }
         let texts = [&mut self.message, &mut self.pointer, &mut self.source_line];
-        for text in texts
-            .into_iter()
-            .chain(&mut self.suggestion)
-            .filter(|text| redactor.finds(text))
-        {
-            *text = redactor.text(text).into_owned();
+        let users = self.used_by.iter_mut().map(|user| &mut user.file);
+        for text in texts.into_iter().chain(&mut self.suggestion).chain(users) {
+            if redactor.finds(text) {
+                *text = redactor.text(text).into_owned();
+            }
         }
         self
     }
 
-    /// Compiler-style, with control characters made visible.
+    /// Renders the diagnostic as a compiler would, with control characters made visible.
     pub fn render(&self, colour: bool) -> String {
         let level = match self.severity {
             Severity::Error => Level::ERROR,
@@ -112,7 +128,8 @@ impl Diagnostic {
             Severity::Note => Level::NOTE,
         };
         let Location { file, line, column } = &self.location;
-        let title = Group::with_title(level.primary_title(visible(&self.message)).id(self.code));
+        let message = self.full_message();
+        let title = Group::with_title(level.primary_title(visible(&message)).id(self.code));
         let source = visible(&self.source_line);
         let mut group = if source.is_empty() {
             title.element(Origin::path(visible(file)).line(*line).char_column(*column))
@@ -144,7 +161,7 @@ impl Diagnostic {
     }
 }
 
-/// Where the first value on a line of YAML starts that may be a credential, or hold one in its URL.
+/// The offset of the first value on a line of YAML that may be a credential, or a URL with one.
 fn credential_start(line: &str) -> Option<usize> {
     let is_credential = |(colon, _): &(usize, &str)| {
         let key = line[..*colon]

@@ -4,12 +4,12 @@ use std::path::Path;
 
 use walkdir::WalkDir;
 
-use super::format::Kind;
+use super::format::ArtifactKind;
 
-/// Deep enough to tell the user that a file is too deep.
+/// The search goes deeper than artifacts may lie, so that a misplaced one can be reported.
 const DEEPEST: usize = 8;
 
-/// Hidden files, what editors leave behind, and folders that tools fill.
+/// Whether this names a hidden file, something an editor left, or a folder that a tool fills.
 pub fn is_ignored(name: &str) -> bool {
     const ENDINGS: [&str; 10] = [
         "~",
@@ -23,7 +23,7 @@ pub fn is_ignored(name: &str) -> bool {
         "___jb_tmp___",
         "___jb_old___",
     ];
-    // Vim writes `4913` to see whether it may.
+    // Vim writes `4913` to see whether it may write in a folder.
     name.starts_with('.')
         || matches!(name, "node_modules" | "__pycache__" | "4913")
         || ENDINGS.iter().any(|ending| name.ends_with(ending))
@@ -35,42 +35,52 @@ pub fn is_yaml(name: &str) -> bool {
 }
 
 /// The YAML files in the artifact folders, in order, with any folder there that cannot be listed.
-pub fn artifact_paths(root: &Path) -> Vec<(Kind, String)> {
+pub fn artifact_paths(root: &Path) -> Vec<(ArtifactKind, String)> {
     let mut found = Vec::new();
-    for (folder, kind) in Kind::FOLDERS {
-        let start = root.join(folder);
-        let relative = |path: &Path| {
-            let below = path.as_os_str().to_string_lossy();
-            format!(
-                "{folder}{}",
-                below[start.as_os_str().to_string_lossy().len()..]
-                    .replace(std::path::MAIN_SEPARATOR, "/")
-            )
-        };
-        let is_skipped = |name: &str| is_ignored(name) || name == "schemas";
-        let walk = WalkDir::new(&start)
-            .follow_links(true)
-            .max_depth(DEEPEST)
-            .into_iter();
-        let first = found.len();
-        for entry in walk.filter_entry(|entry| !is_skipped(&entry.file_name().to_string_lossy())) {
-            let path = match &entry {
-                Ok(entry) if !entry.file_type().is_dir() => {
-                    Some(relative(entry.path())).filter(|path| is_yaml(path))
-                }
-                Ok(_) => None,
-                Err(error) => error.path().map(relative).filter(|path| {
-                    let is_denied = error
-                        .io_error()
-                        .is_some_and(|e| e.kind() == std::io::ErrorKind::PermissionDenied);
-                    (is_denied || is_yaml(path)) && !path.split('/').any(is_skipped)
-                }),
-            };
-            found.extend(path.map(|path| (kind, path)));
-        }
-        found[first..].sort_unstable_by(|a, b| a.1.cmp(&b.1));
+    for (folder, kind) in ArtifactKind::FOLDERS {
+        let paths = yaml_paths(root, folder);
+        found.extend(paths.into_iter().map(|path| (kind, path)));
     }
     found
+}
+
+fn yaml_paths(root: &Path, folder: &str) -> Vec<String> {
+    let start = root.join(folder);
+    let start_length = start.as_os_str().to_string_lossy().len();
+    let relative = |path: &Path| {
+        let below = &path.as_os_str().to_string_lossy()[start_length..];
+        format!("{folder}{}", below.replace(std::path::MAIN_SEPARATOR, "/"))
+    };
+    let is_skipped = |name: &str| is_ignored(name) || name == "schemas";
+    let walk = WalkDir::new(&start)
+        .follow_links(true)
+        .max_depth(DEEPEST)
+        .into_iter()
+        .filter_entry(|entry| !is_skipped(&entry.file_name().to_string_lossy()));
+    let mut paths = Vec::new();
+    for entry in walk {
+        match entry {
+            Ok(entry) if entry.file_type().is_dir() => {}
+            Ok(entry) => {
+                let path = relative(entry.path());
+                if is_yaml(&path) {
+                    paths.push(path);
+                }
+            }
+            Err(error) => {
+                let Some(path) = error.path().map(relative) else {
+                    continue;
+                };
+                let kind = error.io_error().map(std::io::Error::kind);
+                let is_denied = kind == Some(std::io::ErrorKind::PermissionDenied);
+                if (is_denied || is_yaml(&path)) && !path.split('/').any(is_skipped) {
+                    paths.push(path);
+                }
+            }
+        }
+    }
+    paths.sort_unstable();
+    paths
 }
 
 /// Where the history is kept, if not in the workspace's own `.gatewatch`.

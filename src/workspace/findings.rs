@@ -5,23 +5,35 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 
-use super::source::File;
+use super::source::FileSnapshot;
 use super::{Diagnostic, Severity};
 
+/// The problems of one thing, such as a skill or a schema, and the files that it was made from.
 #[derive(Debug, Default)]
 pub struct Findings {
-    /// What this thing reports itself.
+    /// The problems that this thing reports itself.
     pub reported: Vec<Diagnostic>,
-    /// Errors of what it depends on, which are reported there.
+    /// The errors of the things that it depends on, which report those themselves.
     inherited: Vec<Diagnostic>,
-    /// Why it is not runnable here.
+    /// The reasons why gatewatch cannot run it, though it has no error.
     pub blockers: Vec<Diagnostic>,
-    files: IndexMap<Arc<str>, Arc<File>>,
+    files: IndexMap<Arc<str>, Arc<FileSnapshot>>,
 }
 
 impl Findings {
     pub fn push(&mut self, diagnostic: Diagnostic) {
         self.reported.push(diagnostic);
+    }
+
+    /// Returns the value, or reports the error.
+    pub fn ok_or_report<T>(&mut self, result: Result<T, Box<Diagnostic>>) -> Option<T> {
+        match result {
+            Ok(value) => Some(value),
+            Err(error) => {
+                self.push(*error);
+                None
+            }
+        }
     }
 
     /// Reports a warning that also stops any run which needs this thing.
@@ -30,18 +42,21 @@ impl Findings {
         self.push(warning);
     }
 
-    pub fn read(&mut self, file: &Arc<File>) {
+    /// Records that a change to `file` makes these findings stale.
+    pub fn read(&mut self, file: &Arc<FileSnapshot>) {
         self.files
             .entry(file.path.clone())
             .or_insert_with(|| file.clone());
     }
 
-    pub fn files(&self) -> impl Iterator<Item = &Arc<File>> {
+    pub fn files(&self) -> impl Iterator<Item = &Arc<FileSnapshot>> {
         self.files.values()
     }
 
     pub fn read_all_of(&mut self, other: &Self) {
-        other.files().for_each(|file| self.read(file));
+        for file in other.files() {
+            self.read(file);
+        }
     }
 
     /// Depends on something that need not run: its errors count, and its blockers do not.
@@ -50,6 +65,7 @@ impl Findings {
         add_new(&mut self.inherited, other.errors());
     }
 
+    /// Depends on something that must run: both its errors and its blockers count.
     pub fn need(&mut self, other: &Self) {
         self.refer_to(other);
         add_new(&mut self.blockers, other.blockers.iter());
@@ -83,22 +99,21 @@ fn add_new<'a>(list: &mut Vec<Diagnostic>, more: impl Iterator<Item = &'a Diagno
 }
 
 #[derive(Debug)]
-pub struct Found<T> {
+pub struct WithFindings<T> {
     pub value: T,
     pub findings: Findings,
 }
 
-impl<T> Found<T> {
-    pub fn by(resolve: impl FnOnce(&mut Findings) -> T) -> Arc<Self> {
+impl<T> WithFindings<T> {
+    pub fn gather(resolve: impl FnOnce(&mut Findings) -> T) -> Arc<Self> {
         let mut findings = Findings::default();
         let value = resolve(&mut findings);
         Arc::new(Self { value, findings })
     }
 }
 
-/// Results by the path of the file that they come from.
-pub type Memo<T> = HashMap<Arc<str>, Arc<Found<T>>>;
+pub type ResultsByFile<T> = HashMap<Arc<str>, Arc<WithFindings<T>>>;
 
-pub fn drop_stale<T>(memo: &mut Memo<T>) {
-    memo.retain(|_, found| !found.findings.is_stale());
+pub fn drop_stale<T>(results: &mut ResultsByFile<T>) {
+    results.retain(|_, found| !found.findings.is_stale());
 }

@@ -8,14 +8,14 @@ use std::time::SystemTime;
 
 use rayon::prelude::*;
 
-use super::artifact::{Artifact, Checked};
+use super::artifact::{Artifact, CheckedArtifact, file_name};
 use super::catalog::Catalog;
 use super::discover::artifact_paths;
-use super::findings::{Found, Memo};
-use super::format::Kind;
-use super::link::{Context, Linker, Links};
-use super::schemas::{Reader, SchemaMemo};
-use super::source::{File, Files, Properties, Unreadable};
+use super::findings::{ResultsByFile, WithFindings};
+use super::format::ArtifactKind;
+use super::link::{LinkCache, Linker, SharedDeclarations};
+use super::schemas::{SchemaCache, SchemaLoader};
+use super::source::{FileCache, FileSnapshot, Properties};
 use super::{Diagnostic, Workspace};
 
 pub const WORKSPACE_FILE: &str = "workspace.yaml";
@@ -24,15 +24,31 @@ const WORTH_THREADS: usize = 32;
 
 pub struct Loader {
     root: PathBuf,
-    pub(super) files: Files,
+    pub(super) files: FileCache,
     /// When the last load began.
     pub(super) loaded_at: SystemTime,
-    properties: Option<Arc<Found<Properties>>>,
-    artifacts: Memo<Artifact>,
-    schemas: SchemaMemo,
-    /// With the signature of the artifacts that it, and `links`, were made among.
-    context: Option<(u64, Arc<Found<Context>>)>,
-    links: Links,
+    properties: Option<Arc<WithFindings<Properties>>>,
+    artifacts: ResultsByFile<Artifact>,
+    schemas: SchemaCache,
+    /// The signature of the artifacts among which `shared` and `links` were resolved.
+    signature: u64,
+    shared: Option<Arc<WithFindings<SharedDeclarations>>>,
+    links: LinkCache,
+}
+
+/// An artifact file, with what the last load made of it.
+struct ArtifactFile {
+    kind: ArtifactKind,
+    file: Arc<FileSnapshot>,
+    before: Option<CheckedArtifact>,
+}
+
+impl ArtifactFile {
+    fn unchanged(&self) -> Option<&CheckedArtifact> {
+        self.before
+            .as_ref()
+            .filter(|before| !before.findings.is_stale())
+    }
 }
 
 impl Loader {
@@ -43,13 +59,14 @@ impl Loader {
         }
         Self {
             root,
-            files: Files::default(),
+            files: FileCache::default(),
             loaded_at: SystemTime::now(),
             properties: None,
-            artifacts: Memo::new(),
-            schemas: SchemaMemo::new(),
-            context: None,
-            links: Links::default(),
+            artifacts: ResultsByFile::new(),
+            schemas: SchemaCache::default(),
+            signature: 0,
+            shared: None,
+            links: LinkCache::default(),
         }
     }
 
@@ -58,131 +75,95 @@ impl Loader {
         self.load_and_compare().0
     }
 
-    /// Also says whether any file read differently from the time before.
+    /// Loads the workspace, and says whether it may differ from that of the last load.
     pub(super) fn load_and_compare(&mut self) -> (Workspace, bool) {
         self.loaded_at = SystemTime::now();
-        self.root = self
-            .root
-            .canonicalize()
-            .unwrap_or_else(|_| self.root.clone());
+        if let Ok(real) = self.root.canonicalize() {
+            self.root = real;
+        }
         self.files.refresh(self.root.clone());
-        let properties = self.properties();
+        let properties = self.read_properties();
         let mut artifacts = self.read_artifacts(&properties.value);
         self.compile_schemas(&artifacts, &properties.value);
         self.drop_schema_files(&mut artifacts);
 
         let catalog = Catalog::new(&artifacts);
-        let workspace = &artifacts[0];
-        let mut hasher = DefaultHasher::new();
-        artifacts
-            .iter()
-            .for_each(|artifact| artifact.value.signature.hash(&mut hasher));
-        let signature = hasher.finish();
-        let kept = self
-            .context
-            .take()
-            .filter(|(of, context)| *of == signature && !context.findings.is_stale());
-        let is_relinked = kept.is_none();
-        let (_, context) = self.context.insert(kept.unwrap_or_else(|| {
-            self.links = Links::default();
-            (
-                signature,
-                Context::of(workspace, &properties.findings, &catalog, &mut self.files),
+        let workspace_file = &artifacts[0];
+        let is_relinked = self.drop_stale_links(&artifacts);
+        let shared = self.shared.get_or_insert_with(|| {
+            SharedDeclarations::of(
+                workspace_file,
+                &properties.findings,
+                &catalog,
+                &mut self.files,
             )
-        }));
-        self.links.drop_stale();
+        });
 
-        let documents = artifacts
-            .iter()
-            .filter_map(|artifact| artifact.value.document.as_ref());
-        let secrets = documents
-            .flat_map(|document| &document.secrets)
-            .chain(&properties.value.secrets);
-        let secrets = secrets.chain(
-            self.schemas
-                .values()
-                .flat_map(|compiled| &compiled.value.secrets),
-        );
-        let reported = artifacts
-            .iter()
-            .map(|artifact| &artifact.findings)
-            .chain([&properties.findings]);
+        let mut secrets = Vec::new();
+        let mut reported = Vec::new();
+        for artifact in &artifacts {
+            if let Some(document) = &artifact.value.document {
+                secrets.extend_from_slice(&document.secrets);
+            }
+            reported.extend_from_slice(&artifact.findings.reported);
+        }
+        secrets.extend_from_slice(&properties.value.secrets);
+        secrets.extend(self.schemas.secrets().cloned());
+        reported.extend_from_slice(&properties.findings.reported);
+
         let linker = Linker {
-            workspace,
+            workspace_file,
             catalog: &catalog,
-            context,
+            shared,
             schemas: &self.schemas,
-            reader: Reader {
+            schema_loader: SchemaLoader {
                 files: &mut self.files,
                 properties: &properties.value,
             },
-            links: &mut self.links,
+            cache: &mut self.links,
             composing: Vec::new(),
         };
-        let resolved = linker.resolve(
-            secrets.cloned(),
-            reported.flat_map(|found| found.reported.clone()).collect(),
-        );
-        (resolved, self.files.settle() || is_relinked)
+        let workspace = linker.resolve(secrets, reported);
+        (workspace, self.files.finish_load() || is_relinked)
     }
 
-    fn properties(&mut self) -> Arc<Found<Properties>> {
-        let kept = self
-            .properties
-            .take()
-            .filter(|properties| !properties.findings.is_stale());
-        let properties = kept.unwrap_or_else(|| {
-            self.artifacts.retain(|_, artifact| {
-                artifact
-                    .value
-                    .text()
-                    .is_none_or(|text| !text.contains("${"))
-            });
-            self.schemas.clear();
-            Found::by(|findings| Properties::load(&mut self.files, findings))
-        });
-        self.properties.insert(properties).clone()
-    }
-
-    /// `workspace.yaml` first.
-    fn read_artifacts(&mut self, properties: &Properties) -> Vec<Checked> {
-        let paths = [(Kind::Workspace, WORKSPACE_FILE.to_owned())]
-            .into_iter()
-            .chain(artifact_paths(&self.root));
-        let mut before = std::mem::take(&mut self.artifacts);
-        let jobs: Vec<_> = paths
-            .map(|(kind, path)| (kind, self.files.get(&path), before.remove(path.as_str())))
-            .collect();
-        let is_current = |known: &&Checked| !known.findings.is_stale();
-        let read = |(kind, file, known): &(Kind, Arc<File>, Option<Checked>)| match known
-            .as_ref()
-            .filter(is_current)
+    fn read_properties(&mut self) -> Arc<WithFindings<Properties>> {
+        if let Some(properties) = &self.properties
+            && !properties.findings.is_stale()
         {
-            Some(known) => known.clone(),
-            None => {
-                let mut read = Artifact::read(
-                    *kind,
-                    file,
-                    properties,
-                    known.as_ref().map(|known| &known.value),
-                );
-                if *kind == Kind::Workspace && file.content == Err(Unreadable::Missing) {
-                    Arc::get_mut(&mut read)
-                        .expect("it was just made")
-                        .findings
-                        .reported = vec![self.not_a_workspace()];
-                }
-                read
-            }
-        };
-        let unread = jobs
-            .iter()
-            .filter(|(_, _, known)| known.as_ref().filter(is_current).is_none())
-            .count();
-        let artifacts: Vec<_> = if unread < WORTH_THREADS {
-            jobs.iter().map(read).collect()
+            return properties.clone();
+        }
+        // Whatever has a `${…}` in it may say something else with other properties.
+        self.artifacts.retain(|_, artifact| {
+            let content = artifact.value.file.content.as_ref();
+            !content.is_ok_and(|source| source.has_references())
+        });
+        self.schemas = SchemaCache::default();
+        let properties =
+            WithFindings::gather(|findings| Properties::load(&mut self.files, findings));
+        self.properties = Some(properties.clone());
+        properties
+    }
+
+    /// Reads every artifact. The first is always `workspace.yaml`.
+    fn read_artifacts(&mut self, properties: &Properties) -> Vec<CheckedArtifact> {
+        let mut paths = vec![(ArtifactKind::Workspace, WORKSPACE_FILE.to_owned())];
+        paths.extend(artifact_paths(&self.root));
+        let mut before = std::mem::take(&mut self.artifacts);
+        let files: Vec<_> = paths
+            .into_iter()
+            .map(|(kind, path)| ArtifactFile {
+                kind,
+                file: self.files.get(&path),
+                before: before.remove(path.as_str()),
+            })
+            .collect();
+        let read = |file| self.read_artifact(file, properties);
+        let changed = files.iter().filter(|file| file.unchanged().is_none());
+        let artifacts: Vec<_> = if changed.count() < WORTH_THREADS {
+            files.iter().map(read).collect()
         } else {
-            jobs.par_iter().map(read).collect()
+            files.par_iter().map(read).collect()
         };
         self.artifacts = artifacts
             .iter()
@@ -191,95 +172,93 @@ impl Loader {
         artifacts
     }
 
-    fn not_a_workspace(&self) -> Diagnostic {
-        let root = self.root.display();
-        if !self.root.is_dir() {
-            let error = Diagnostic::in_file(
-                WORKSPACE_FILE,
-                "workspace.not-found",
-                format!("there is no folder {root}"),
-            );
-            return error.help("give the path of the folder that holds workspace.yaml");
+    fn read_artifact(&self, found: &ArtifactFile, properties: &Properties) -> CheckedArtifact {
+        if let Some(artifact) = found.unchanged() {
+            return artifact.clone();
         }
-        let help = match self
-            .root
-            .ancestors()
-            .find(|folder| folder.join(WORKSPACE_FILE).is_file())
-        {
-            _ if self.root.join("workspace.yml").is_file() => {
-                "rename workspace.yml to workspace.yaml".to_owned()
-            }
-            Some(folder) => format!("did you mean {}?", folder.display()),
-            None => "`gatewatch init` writes a small workspace to start from".to_owned(),
+        let before = found.before.as_ref().map(|before| &before.value);
+        let mut artifact = Artifact::read(found.kind, &found.file, properties, before);
+        if found.kind == ArtifactKind::Workspace && found.file.is_missing() {
+            let artifact = Arc::get_mut(&mut artifact).expect("it was just made");
+            artifact.findings.reported = vec![not_a_workspace(&self.root)];
+        }
+        artifact
+    }
+
+    fn compile_schemas(&mut self, artifacts: &[CheckedArtifact], properties: &Properties) {
+        let mut loader = SchemaLoader {
+            files: &mut self.files,
+            properties,
         };
-        Diagnostic::in_file(
-            WORKSPACE_FILE,
-            "workspace.missing-workspace-yaml",
-            format!("{root} has no workspace.yaml"),
-        )
-        .help(help)
-    }
-
-    fn compile_schemas(&mut self, artifacts: &[Checked], properties: &Properties) {
-        let (mut reader, schemas) = (
-            Reader {
-                files: &mut self.files,
-                properties,
-            },
-            &mut self.schemas,
-        );
-        schemas.retain(|_, compiled| !compiled.findings.is_stale());
-        for artifact in artifacts.iter().map(|artifact| &artifact.value) {
-            let Some(document) = &artifact.document else {
-                continue;
-            };
-            for pointer in &artifact.schemas {
-                let key = (artifact.file.path.clone(), pointer.clone());
-                if !schemas.contains_key(&key) {
-                    let compiled = reader.declared(document, pointer, schemas, &artifact.file);
-                    schemas.insert(key, compiled);
-                }
-            }
+        self.schemas.drop_stale();
+        for artifact in artifacts {
+            self.schemas.compile_keys_of(&artifact.value, &mut loader);
         }
     }
 
-    /// A YAML file that a schema path names is a schema, wherever it lies.
-    fn drop_schema_files(&mut self, artifacts: &mut Vec<Checked>) {
-        let uses = self
-            .schemas
+    /// Takes JSON Schemas out of `artifacts`. A YAML file that a schema path names is a schema,
+    /// whichever folder it is in.
+    fn drop_schema_files(&mut self, artifacts: &mut Vec<CheckedArtifact>) {
+        let named: HashSet<Arc<str>> = self.schemas.keep_named_files();
+        let broken: Vec<_> = artifacts
             .iter()
-            .filter(|((_, pointer), _)| !pointer.is_empty());
-        let named = uses.flat_map(|((user, _), used)| {
-            used.findings.files().filter(move |file| file.path != *user)
-        });
-        let named: HashSet<Arc<str>> = named.map(|file| file.path.clone()).collect();
-        self.schemas
-            .retain(|(path, pointer), _| !pointer.is_empty() || named.contains(path));
-        let unparsed: Vec<_> = artifacts
-            .iter()
-            .filter(|artifact| artifact.value.document.is_none())
+            .filter(|artifact| artifact.value.has_unknown_schemas())
             .cloned()
             .collect();
-        artifacts.retain(|artifact| {
-            let Artifact {
-                kind,
-                file,
-                is_surely_artifact,
-                ..
-            } = &artifact.value;
-            let name = file.path.rsplit('/').next().unwrap_or_default();
-            let names_it = |other: &Checked| {
-                let lines = other.value.text().unwrap_or_default().lines();
-                lines
-                    .into_iter()
-                    .any(|line| line.contains("put_schema") && line.contains(name))
-            };
-            let may_be_named = artifact.findings.has_errors()
-                && artifact.value.document.is_some()
-                && unparsed.iter().any(names_it);
-            *kind == Kind::Workspace
-                || *is_surely_artifact
-                || !(named.contains(&file.path) || may_be_named)
+        artifacts.retain(|checked| {
+            let artifact = &checked.value;
+            if artifact.kind == ArtifactKind::Workspace || artifact.is_surely_artifact {
+                return true;
+            }
+            // A broken file cannot say which schemas it names. Until it is mended, a file that it
+            // mentions and that has no key of an artifact is taken for one of them, so that one
+            // slip gives one error.
+            let name = file_name(&artifact.file.path);
+            let is_presumed_schema = checked.findings.has_errors()
+                && artifact.is_foreign()
+                && broken.iter().any(|user| user.value.mentions(name));
+            !named.contains(&artifact.file.path) && !is_presumed_schema
         });
     }
+
+    /// Drops the links whose files changed, and says whether it had to drop them all. That is so
+    /// when an id came or went, because any reference may then lead somewhere else.
+    fn drop_stale_links(&mut self, artifacts: &[CheckedArtifact]) -> bool {
+        let mut hasher = DefaultHasher::new();
+        for artifact in artifacts {
+            artifact.value.signature.hash(&mut hasher);
+        }
+        let signature = hasher.finish();
+        let is_current = signature == self.signature
+            && self
+                .shared
+                .as_ref()
+                .is_some_and(|shared| !shared.findings.is_stale());
+        if is_current {
+            self.links.drop_stale();
+        } else {
+            self.signature = signature;
+            self.shared = None;
+            self.links = LinkCache::default();
+        }
+        !is_current
+    }
+}
+
+fn not_a_workspace(root: &Path) -> Diagnostic {
+    if !root.is_dir() {
+        let message = format!("there is no folder {}", root.display());
+        let error = Diagnostic::in_file(WORKSPACE_FILE, "workspace.not-found", message);
+        return error.help("give the path of the folder that holds workspace.yaml");
+    }
+    let is_workspace = |folder: &&Path| folder.join(WORKSPACE_FILE).is_file();
+    let help = if root.join("workspace.yml").is_file() {
+        "rename workspace.yml to workspace.yaml".to_owned()
+    } else if let Some(folder) = root.ancestors().find(is_workspace) {
+        format!("did you mean {}?", folder.display())
+    } else {
+        "`gatewatch init` writes a small workspace to start from".to_owned()
+    };
+    let message = format!("{} has no workspace.yaml", root.display());
+    Diagnostic::in_file(WORKSPACE_FILE, "workspace.missing-workspace-yaml", message).help(help)
 }

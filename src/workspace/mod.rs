@@ -1,8 +1,13 @@
-//! Files to an immutable, resolved workspace and its diagnostics.
+//! Turns a folder of files into an immutable, resolved workspace and its diagnostics.
 //!
-//! `source` reads and parses a file, `format` and `artifact` check it on its own, `schemas` compiles
-//! what it names, and `link` resolves the references between files.
+//! The `Loader` drives the steps. `discover` lists the files, `source` reads and parses each one,
+//! and `artifact` checks it on its own against the tables in `format`. `schemas` compiles the JSON
+//! Schemas that the artifacts name. `link` then follows the references between files through the
+//! `catalog`, and builds the types in `resolved` and `samples`. Each step keeps its `findings`
+//! with the files that it read, so the next load redoes only what those files changed. `watch`
+//! starts that load when a save has settled. `validation` and `tree` print the result.
 
+mod arrange;
 mod artifact;
 mod catalog;
 mod diagnostic;
@@ -14,18 +19,19 @@ mod loader;
 mod resolved;
 mod samples;
 mod schemas;
+mod selection;
 mod source;
-mod summary;
 mod tree;
 mod validation;
-mod watch;
+pub mod watch;
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use indexmap::IndexMap;
+
 pub use diagnostic::{Diagnostic, Severity};
 pub use discover::moved_state_folder;
-use indexmap::IndexMap;
 pub use loader::Loader;
 pub use resolved::{
     Access, Agent, Binding, Implementation, Limits, ModelSettings, Skill, Strategy, Synthesis,
@@ -33,27 +39,27 @@ pub use resolved::{
 };
 pub use samples::{Canary, EvalCase, EvalSet, Expectation};
 pub use schemas::load_schema;
+pub use selection::UnknownTopology;
 pub use source::{SourceFile, parse_yaml};
 pub use validation::Validation;
 pub use watch::{Change, Watcher};
 
 use crate::model::Providers;
-use crate::suggest::did_you_mean;
 
 #[derive(Debug)]
 pub struct Workspace {
-    /// Absolute, with symlinks resolved.
+    /// The folder's absolute path, with symlinks resolved.
     pub root: PathBuf,
     pub name: String,
-    /// In file order, those with errors included.
+    /// Every topology in the order of its file, even one with errors.
     pub topologies: Vec<TopologyEntry>,
     pub skills: IndexMap<String, Arc<Skill>>,
     pub providers: Arc<Providers>,
     pub evals: Vec<Arc<EvalSet>>,
     pub canaries: Vec<Arc<Canary>>,
-    /// `server.auth` names a way of signing in.
+    /// Whether `server.auth` names a way of signing in.
     pub wants_sign_in: bool,
-    /// Errors first, then warnings, then notes. Already redacted.
+    /// Errors come first, then warnings, then notes. All are redacted.
     pub diagnostics: Vec<Diagnostic>,
     /// Every value that must never be shown, provider keys included.
     pub secrets: Vec<String>,
@@ -61,9 +67,10 @@ pub struct Workspace {
 
 #[derive(Debug)]
 pub struct TopologyEntry {
-    /// As `Topology::name`. A file that does not parse keeps its last known name, else its file's.
+    /// The same as `Topology::name`. If the file does not parse, this is the last name that it was
+    /// known to have, or else the name of the file.
     pub name: String,
-    /// Empty if the file states none.
+    /// `metadata.version`, or empty if the file states none.
     pub version: String,
     pub file: String,
     /// The topology, or the errors that block it.
@@ -71,43 +78,13 @@ pub struct TopologyEntry {
 }
 
 impl Workspace {
-    /// The topology that `name` or `name@version` selects, or a message with the nearest name.
-    pub fn topology(&self, name: &str) -> Result<&TopologyEntry, String> {
-        let by_version =
-            |entry: &&TopologyEntry| name.rsplit_once('@') == Some((&entry.name, &entry.version));
-        let entries = || self.topologies.iter();
-        entries()
-            .find(|entry| entry.name == name)
-            .or_else(|| entries().find(by_version))
-            .ok_or_else(|| {
-                let no_workspace = self
-                    .errors_under(loader::WORKSPACE_FILE)
-                    .next()
-                    .filter(|_| self.topologies.is_empty());
-                if let Some(error) = no_workspace {
-                    return error.message.clone();
-                }
-                let by_file =
-                    entries().find(|entry| artifact::stem(&entry.file) == artifact::stem(name));
-                let unparsed = self
-                    .errors_under("topologies/")
-                    .find(|error| error.code == source::SYNTAX_ERROR);
-                let help = match by_file {
-                    Some(entry) => format!("{} is called `{}`", entry.file, entry.name),
-                    None if let Some(error) = unparsed => {
-                        format!("it may be in {}: {}", error.location, error.message)
-                    }
-                    None => did_you_mean(
-                        name,
-                        entries().map(|entry| &*entry.name),
-                        "`gatewatch validate --tree` lists them",
-                    ),
-                };
-                format!("unknown topology `{name}`: {help}")
-            })
+    fn resolved_topologies(&self) -> impl Iterator<Item = &Arc<Topology>> {
+        self.topologies
+            .iter()
+            .filter_map(|entry| entry.resolved.as_ref().ok())
     }
 
-    /// What every run should repeat, because it may not have the checks that were meant.
+    /// The warnings that every run repeats, because the run may lack checks that were meant.
     pub fn run_warnings(&self) -> Vec<String> {
         let relevant = self
             .diagnostics
@@ -116,8 +93,8 @@ impl Workspace {
         relevant.map(|found| found.message.clone()).collect()
     }
 
-    /// The errors in the files whose paths start so. An eval set or canary with an error is not in
-    /// its list, so whoever runs `evals/` or `canaries/` asks here for what is missing.
+    /// The errors in the files whose paths start with `prefix`. An eval set or canary with an error
+    /// is left out of its list, so whoever runs them asks here for what is missing.
     pub fn errors_under(&self, prefix: &str) -> impl Iterator<Item = &Diagnostic> {
         self.diagnostics
             .iter()

@@ -14,7 +14,8 @@ use crate::tools::{CommandSpec, ServerSpec, SideEffects};
 
 #[derive(Debug)]
 pub struct Topology {
-    /// What selects it on the command line: `name`, or `name@version` where the bare name is another's.
+    /// What selects the topology on the command line. It is `name@version` if the bare name
+    /// selects another file.
     pub name: String,
     /// `metadata.version`.
     pub version: String,
@@ -22,20 +23,21 @@ pub struct Topology {
     pub location: Location,
     pub input_schema: Option<Arc<Schema>>,
     pub root: Agent,
-    /// The workspace's, then its own, with those that are switched off.
+    /// The workspace's bindings, then the topology's own. Those that are switched off are included.
     pub bindings: Vec<Binding>,
     pub limits: Limits,
-    /// `planning.scope_required` or `planning.two_phase`.
+    /// Whether `planning.scope_required` or `planning.two_phase` is on.
     pub scope_required: bool,
     /// `planning.synthesis_roles`: agents whose tasks wait for the rest of their plan.
     pub synthesis_roles: Vec<String>,
     pub synthesis: Option<Synthesis>,
-    /// `governance.provider` is `agt` or `custom`, so IAM scopes are enforced.
+    /// Whether IAM scopes are enforced, as when `governance.provider` is `agt` or `custom`.
     pub enforces_scopes: bool,
     pub script: Option<Arc<Script>>,
-    /// Why it is not runnable here. Providers are not among them, because a run may override those.
+    /// The reasons why gatewatch cannot run the topology. A missing provider is not among them,
+    /// because a run may override providers.
     pub blockers: Vec<Diagnostic>,
-    /// Every file that it was resolved from.
+    /// Every file that the topology was resolved from.
     pub files: Vec<Arc<SourceFile>>,
 }
 
@@ -54,15 +56,15 @@ pub struct Agent {
     /// `prompt.system` and `prompt.persona` together.
     pub prompt: String,
     pub prompt_location: Location,
-    /// Its archetype's description, for its coordinator to read.
+    /// The description of the agent's archetype, which the agent's coordinator reads.
     pub description: String,
     pub skills: Vec<Arc<Skill>>,
-    /// A skill's id to the skills that must have succeeded before it.
+    /// For each guarded skill's id, the skills that must have succeeded before it is called.
     pub requires: IndexMap<String, Vec<String>>,
     /// `iam.base_scope`.
     pub scopes: Vec<String>,
     pub output_schema: Option<Arc<Schema>>,
-    /// Siblings, with no cycle among them.
+    /// The ids of the siblings that the agent waits for. They never form a cycle.
     pub depends_on: Vec<String>,
     pub children: Vec<Agent>,
 }
@@ -107,7 +109,7 @@ pub struct Limits {
 pub struct Binding {
     pub skill: Arc<Skill>,
     pub trigger: Trigger,
-    /// Agent ids, or `None` for every agent.
+    /// The ids of the agents that are checked, or `None` for every agent.
     pub scope: Option<Vec<String>>,
     pub mode: BindingMode,
     pub max_retries: u32,
@@ -129,14 +131,14 @@ pub struct Skill {
     pub id: String,
     pub description: String,
     pub is_decision: bool,
-    /// JSON Schemas, whichever form the file wrote them in.
+    /// `inputs` and `outputs` are JSON Schemas, whichever form the file wrote them in.
     pub inputs: Option<Value>,
     pub outputs: Option<Arc<Value>>,
     pub timeout: Option<Duration>,
     /// `iam.required_scopes`.
     pub required_scopes: Vec<String>,
     pub implementation: Implementation,
-    /// Of its prompt, else of its `implementation`.
+    /// Where the skill's prompt is written, or its `implementation` if it has no prompt.
     pub location: Location,
 }
 
@@ -173,7 +175,7 @@ pub enum Implementation {
         parts: Vec<Arc<Skill>>,
         strategy: Strategy,
     },
-    /// Not runnable here, for the reason given.
+    /// gatewatch cannot run the skill, for the reason given.
     Unsupported(String),
 }
 
@@ -183,13 +185,14 @@ pub enum Strategy {
     Sequential,
 }
 
-/// What a tool's permission, its overrides, its declared effects and the governance provider come to.
+/// Whether a tool may be called, given its permission, its declared effects and the governance
+/// provider.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Access {
     Allowed,
     NeedsApproval,
-    /// `readonly`, with no declared effect: allowed if the server hints that it only reads.
+    /// The tool is `readonly` with no declared effect, so the server must hint that it only reads.
     IfHintedRead,
-    /// `readonly`, and declared to write. Under `agt` or `custom`, also where nothing is declared.
+    /// The tool is `readonly` but declared to write, or undeclared under `agt` or `custom`.
     Denied,
 }

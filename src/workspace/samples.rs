@@ -23,7 +23,7 @@ pub struct EvalCase {
 
 #[derive(Debug, Default)]
 pub struct Expectation {
-    /// One of the run statuses; `passed` unless given.
+    /// The status that the run must end with, which is `passed` unless the case gives one.
     pub status: String,
     pub contains: Vec<String>,
     pub not_contains: Vec<String>,

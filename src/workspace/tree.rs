@@ -21,15 +21,12 @@ impl Workspace {
     /// One row for each topology that resolves.
     pub fn tree_rows(&self) -> Vec<Value> {
         let redactor = Redactor::new(&self.secrets);
-        let resolved = self
-            .topologies
-            .iter()
-            .filter_map(|entry| entry.resolved.as_ref().ok());
-        let rows = resolved.map(|topology| {
+        let rows = self.resolved_topologies().map(|topology| {
+            let input_schema = topology.input_schema.as_deref().map(schema_place);
             let mut row = json!({
                 "event": "validate.topology",
                 "name": topology.name,
-                "input_schema": topology.input_schema.as_ref().map(|schema| schema.location().to_string()),
+                "input_schema": input_schema,
                 "root": agent_row(&topology.root, topology),
             });
             redactor.value(&mut row);
@@ -52,7 +49,12 @@ fn checks<'a>(agent: &'a Agent, topology: &'a Topology) -> Vec<&'a Binding> {
 
 fn agent_row(agent: &Agent, topology: &Topology) -> Value {
     let checks = checks(agent, topology).into_iter().map(|binding| {
-        json!({"skill": binding.skill.id, "trigger": binding.trigger, "mode": binding.mode, "max_retries": binding.max_retries})
+        json!({
+            "skill": binding.skill.id,
+            "trigger": binding.trigger,
+            "mode": binding.mode,
+            "max_retries": binding.max_retries,
+        })
     });
     json!({
         "id": agent.id,
@@ -61,7 +63,7 @@ fn agent_row(agent: &Agent, topology: &Topology) -> Value {
         "model": agent.model.name,
         "skills": Vec::from_iter(agent.skills.iter().map(|skill| &skill.id)),
         "depends_on": agent.depends_on,
-        "output_schema": agent.output_schema.as_ref().map(|schema| schema.location().to_string()),
+        "output_schema": agent.output_schema.as_deref().map(schema_place),
         "checks": Vec::from_iter(checks),
         "children": Vec::from_iter(agent.children.iter().map(|child| agent_row(child, topology))),
     })
@@ -79,27 +81,28 @@ fn topology_lines(entry: &TopologyEntry) -> Vec<String> {
         }
     };
     let mut lines = vec![heading];
-    lines.extend(
-        topology
-            .blockers
-            .iter()
-            .map(|blocker| format!("│  not runnable here: {}", blocker.message)),
-    );
-    lines.extend(
-        topology
-            .input_schema
-            .iter()
-            .map(|schema| format!("│  {}", schema_line("input_schema", schema))),
-    );
-    agent_lines(&topology.root, topology, "", true, &mut lines);
+    for blocker in &topology.blockers {
+        lines.push(format!("│  not runnable here: {}", blocker.message));
+    }
+    if let Some(schema) = &topology.input_schema {
+        lines.push(format!(
+            "│  {}",
+            detail("input_schema", &schema_place(schema))
+        ));
+    }
+    add_agent_lines(&topology.root, topology, "", true, &mut lines);
     lines
 }
 
-fn schema_line(key: &str, schema: &Schema) -> String {
-    format!("{key:<14} {}", schema.location())
+fn schema_place(schema: &Schema) -> String {
+    schema.location().to_string()
 }
 
-fn agent_lines(
+fn detail(label: &str, value: &str) -> String {
+    format!("{label:<14} {value}")
+}
+
+fn add_agent_lines(
     agent: &Agent,
     topology: &Topology,
     indent: &str,
@@ -116,67 +119,46 @@ fn agent_lines(
     } else {
         ("├─", "│  ")
     };
-    lines.push(
-        format!(
-            "{indent}{branch} {}  {}  {}",
-            agent.id,
-            agent.role,
-            model.join("/")
-        )
-        .trim_end()
-        .to_owned(),
-    );
+    let Agent {
+        id, role, children, ..
+    } = agent;
+    let heading = format!("{indent}{branch} {id}  {role}  {}", model.join("/"));
+    lines.push(heading.trim_end().to_owned());
 
+    let indent = format!("{indent}{below}");
+    let stem = if children.is_empty() { ' ' } else { '│' };
+    for detail in agent_details(agent, topology) {
+        lines.push(format!("{indent}{stem}  {detail}"));
+    }
+    for (index, child) in children.iter().enumerate() {
+        let is_last = index + 1 == children.len();
+        add_agent_lines(child, topology, &indent, is_last, lines);
+    }
+}
+
+fn agent_details(agent: &Agent, topology: &Topology) -> Vec<String> {
+    let mut details = Vec::new();
     let skills: Vec<_> = agent.skills.iter().map(|skill| skill.id.as_str()).collect();
-    let lists = [
+    for (label, list) in [
         ("depends_on", agent.depends_on.join(", ")),
         ("skills", skills.join(", ")),
-    ];
-    let lists = lists
-        .into_iter()
-        .filter(|(_, list)| !list.is_empty())
-        .map(|(key, list)| format!("{key:<14} {list}"));
-    let schema = agent
-        .output_schema
-        .iter()
-        .map(|schema| schema_line("output_schema", schema));
-    let checks = checks(agent, topology).into_iter().map(|binding| {
-        let Binding {
-            skill,
-            trigger,
-            mode,
-            max_retries,
-            location,
-            ..
-        } = binding;
-        format!(
-            "{:<14} {} ({}, max_retries {max_retries})  {location}",
-            trigger.name(),
-            skill.id,
-            mode.name()
-        )
-    });
-    let (indent, stem) = (
-        format!("{indent}{below}"),
-        if agent.children.is_empty() {
-            ' '
-        } else {
-            '│'
-        },
-    );
-    lines.extend(
-        lists
-            .chain(schema)
-            .chain(checks)
-            .map(|detail| format!("{indent}{stem}  {detail}")),
-    );
-    for (index, child) in agent.children.iter().enumerate() {
-        agent_lines(
-            child,
-            topology,
-            &indent,
-            index + 1 == agent.children.len(),
-            lines,
-        );
+    ] {
+        if !list.is_empty() {
+            details.push(detail(label, &list));
+        }
     }
+    if let Some(schema) = &agent.output_schema {
+        details.push(detail("output_schema", &schema_place(schema)));
+    }
+    for binding in checks(agent, topology) {
+        let check = format!(
+            "{} ({}, max_retries {})  {}",
+            binding.skill.id,
+            binding.mode.name(),
+            binding.max_retries,
+            binding.location
+        );
+        details.push(detail(binding.trigger.name(), &check));
+    }
+    details
 }

@@ -15,16 +15,16 @@ pub struct Validation<'a> {
 impl<'a> Validation<'a> {
     /// With `require_verified`, a root whose answer nothing checks is an error.
     pub fn of(workspace: &'a Workspace, require_verified: bool) -> Self {
-        let topologies = workspace
-            .topologies
-            .iter()
-            .filter_map(|entry| entry.resolved.as_ref().ok());
-        let unverified = topologies.filter(|topology| require_verified && !is_verified(topology));
-        let redactor = Redactor::new(&workspace.secrets);
-        let errors = unverified.map(|topology| unverified_error(topology).redacted(&redactor));
-        let mut diagnostics: Vec<_> = errors
-            .chain(workspace.diagnostics.iter().cloned())
-            .collect();
+        let mut diagnostics = Vec::new();
+        if require_verified {
+            let redactor = Redactor::new(&workspace.secrets);
+            for topology in workspace.resolved_topologies() {
+                if !is_verified(topology) {
+                    diagnostics.push(unverified_error(topology).redacted(&redactor));
+                }
+            }
+        }
+        diagnostics.extend(workspace.diagnostics.iter().cloned());
         diagnostics.sort_by_key(|diagnostic| diagnostic.severity);
         Self {
             workspace,
@@ -48,7 +48,7 @@ impl<'a> Validation<'a> {
             json!({
                 "event": format!("validate.{}", diagnostic.severity.name()),
                 "code": diagnostic.code,
-                "message": diagnostic.message,
+                "message": diagnostic.full_message(),
                 "artifact_path": diagnostic.location.file,
                 "yaml_pointer": diagnostic.pointer,
                 "line": diagnostic.location.line,
@@ -81,10 +81,9 @@ impl<'a> Validation<'a> {
             .iter()
             .filter(|entry| entry.resolved.is_err())
             .count();
-        let resolved = topologies
-            .iter()
-            .filter_map(|entry| entry.resolved.as_ref().ok());
-        let elsewhere = resolved
+        let not_runnable = self
+            .workspace
+            .resolved_topologies()
             .filter(|topology| !topology.blockers.is_empty())
             .count();
         let name = Redactor::new(&self.workspace.secrets)
@@ -103,7 +102,7 @@ impl<'a> Validation<'a> {
                 "topologies"
             },
         );
-        for (count, state) in [(blocked, "blocked"), (elsewhere, "not runnable here")] {
+        for (count, state) in [(blocked, "blocked"), (not_runnable, "not runnable here")] {
             if count > 0 {
                 text += &format!(", {count} {state}");
             }
@@ -119,7 +118,8 @@ fn is_verified(topology: &Topology) -> bool {
         .iter()
         .filter(|binding| binding.mode == BindingMode::Required);
     root.output_schema.is_some()
-        || required.any(|b| b.trigger == Trigger::PostOutput && b.covers(&root.id))
+        || required
+            .any(|binding| binding.trigger == Trigger::PostOutput && binding.covers(&root.id))
 }
 
 fn unverified_error(topology: &Topology) -> Diagnostic {

@@ -64,14 +64,13 @@ fn ink_of(problem: &Diagnostic) -> Ink {
 
 pub fn add_problem(doc: &mut Doc<'_>, problem: &Diagnostic, is_selected: bool) {
     // The list of a schema's users can be long, so it goes after the source line.
-    let (message, users) = problem.fault_and_users().unwrap_or((&problem.message, ""));
     doc.gap();
     let mut title = Styled::default();
     if is_selected {
         title.push("▸ ", Ink::Accent);
     }
     title.push(format!("{}: ", problem.severity.name()), ink_of(problem));
-    doc.item(0, title.with(message, Ink::Strong));
+    doc.item(0, title.with(&problem.message, Ink::Strong));
     let at = &problem.location;
     let place = Styled::new(format!("{at}:{}", at.column), Ink::Key);
     doc.item(2, place.with(format!("  {}", problem.code), Ink::Dim));
@@ -81,8 +80,8 @@ pub fn add_problem(doc: &mut Doc<'_>, problem: &Diagnostic, is_selected: bool) {
     if let Some(help) = &problem.suggestion {
         doc.item(2, Styled::new("help: ", Ink::Good).with(help, Ink::Plain));
     }
-    if !users.is_empty() {
-        doc.item(2, Styled::new(format!("(used by {users})"), Ink::Dim));
+    if let Some(users) = problem.users_remark() {
+        doc.item(2, Styled::new(users, Ink::Dim));
     }
 }
 

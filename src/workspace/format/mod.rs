@@ -1,83 +1,18 @@
 //! What each kind of artifact may contain.
+//!
+//! `tables` declares every key and its type, in the terms that `types` defines. `check` holds a
+//! file against its table, and `wording` explains a value that does not fit. The rest of the
+//! workspace reads a checked file through `keys`, which compiles only for a declared key. To add a
+//! key, give it a line in its table and read it with `key!`.
 
 mod check;
-mod shapes;
+mod keys;
+mod kind;
+pub mod tables;
+mod types;
+mod wording;
 
-pub use check::check;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Kind {
-    Workspace,
-    Topology,
-    Archetype,
-    Skill,
-    Provider,
-    EvalSet,
-    Canary,
-    Replies,
-    Funnel,
-    Trigger,
-    Roles,
-    Contract,
-    Adapter,
-}
-
-impl Kind {
-    pub const FOLDERS: [(&'static str, Self); 13] = [
-        ("topologies", Self::Topology),
-        ("archetypes", Self::Archetype),
-        ("skills", Self::Skill),
-        ("providers", Self::Provider),
-        ("evals", Self::EvalSet),
-        ("canaries", Self::Canary),
-        ("replies", Self::Replies),
-        ("funnels", Self::Funnel),
-        ("triggers", Self::Trigger),
-        ("schedules", Self::Trigger),
-        ("roles", Self::Roles),
-        ("contracts", Self::Contract),
-        ("adapters", Self::Adapter),
-    ];
-
-    /// What its `kind` key says.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Workspace => "Workspace",
-            Self::Topology => "Topology",
-            Self::Archetype => "Archetype",
-            Self::Skill => "Skill",
-            Self::Provider => "ModelProvider",
-            Self::EvalSet => "EvalSet",
-            Self::Canary => "Canary",
-            Self::Replies => "Replies",
-            Self::Funnel => "Funnel",
-            Self::Trigger => "Trigger",
-            Self::Roles => "RoleRegistry",
-            Self::Contract => "Contract",
-            Self::Adapter => "ExecutorAdapter",
-        }
-    }
-
-    /// The code for two files with one id, where ids must differ.
-    pub fn duplicate_code(self) -> Option<&'static str> {
-        Some(match self {
-            Self::Workspace | Self::Canary => return None,
-            Self::Topology => "topology.duplicate-id",
-            Self::Archetype => "archetype.duplicate-id",
-            Self::Skill => "skill.duplicate-id",
-            Self::Provider => "provider.duplicate-id",
-            Self::EvalSet => "eval.duplicate-id",
-            Self::Replies => "replies.duplicate-id",
-            Self::Funnel => "funnel.duplicate-id",
-            Self::Trigger => "trigger.duplicate-id",
-            Self::Roles => "role.duplicate-id",
-            Self::Contract => "contract.duplicate-id",
-            Self::Adapter => "adapter.duplicate-id",
-        })
-    }
-
-    /// Samples hold what people and models said, in which `${…}` is only text.
-    pub fn is_sample(self) -> bool {
-        matches!(self, Self::EvalSet | Self::Canary | Self::Replies)
-    }
-}
+pub use check::{MISSING_KEY, UNKNOWN_KEY, check};
+pub(super) use keys::key;
+pub use keys::{KeyPath, layered};
+pub use kind::ArtifactKind;

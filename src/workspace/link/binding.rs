@@ -2,48 +2,52 @@
 
 use std::sync::Arc;
 
-use super::{Linker, checklist, left_out};
+use indexmap::IndexSet;
+
+use super::unrun::left_out;
+use super::{Linker, overrides};
 use crate::gate::{BindingMode, Trigger};
 use crate::suggest::did_you_mean;
 use crate::workspace::findings::Findings;
-use crate::workspace::format::Kind;
+use crate::workspace::format::{ArtifactKind, KeyPath, key};
+use crate::workspace::loader::WORKSPACE_FILE;
 use crate::workspace::source::Node;
-use crate::workspace::{Agent, Binding, Skill};
+use crate::workspace::{Agent, Binding, Skill, TopologyEntry};
 
 pub const DEFAULT_RETRIES: u32 = 4;
-/// SwarmKit's own hooks, which judge nothing.
+pub const MAX_RETRIES: KeyPath = key!(BINDING.config.max_retries);
+/// The ids of SwarmKit's own hooks, which judge nothing.
 const MEMORY_BINDINGS: [&str; 2] = ["memory-reader", "memory-writer"];
 
 /// An entry of `governance.decision_skills`.
-pub struct Declaration<'a> {
+pub struct DeclaredBinding<'a> {
     pub id: &'a str,
     pub node: Node<'a>,
     pub trigger: Option<Trigger>,
-    /// `None` for every agent.
+    /// The ids of the agents that are checked, or `None` for every agent.
     pub scope: Option<Vec<&'a str>>,
     pub mode: BindingMode,
 }
 
-pub fn trigger_named(name: Option<&str>) -> Option<Trigger> {
+pub fn trigger_named(name: &str) -> Option<Trigger> {
     Trigger::ALL
         .into_iter()
-        .find(|trigger| Some(trigger.name()) == name)
+        .find(|trigger| trigger.name() == name)
 }
 
-impl<'a> Declaration<'a> {
-    /// Those of a file, given the workspace's that they may replace.
-    pub fn all_in(file: Option<Node<'a>>, inherited: &[Self]) -> Vec<Self> {
-        let entries = file
-            .into_iter()
-            .flat_map(|file| file.items("governance/decision_skills"));
-        entries
+impl<'a> DeclaredBinding<'a> {
+    /// The bindings in a file. `inherited` are those of the workspace, which these may replace.
+    fn all_in(file: Node<'a>, inherited: &[Self]) -> Vec<Self> {
+        file.items(key!(TOPOLOGY.governance.decision_skills))
             .filter_map(|node| Self::of(node, inherited))
             .collect()
     }
 
     fn of(node: Node<'a>, inherited: &[Self]) -> Option<Self> {
-        let id = node.text("id")?;
-        let mode = match (node.flag("enabled"), node.flag("required")) {
+        let id = node.text(key!(BINDING.id))?;
+        let enabled = node.flag(key!(BINDING.enabled));
+        let required = node.flag(key!(BINDING.required));
+        let mode = match (enabled, required) {
             (Some(false), _) => BindingMode::Disabled,
             (None, Some(false)) if inherited.iter().any(|other| other.id == id) => {
                 BindingMode::OptedOut
@@ -51,22 +55,12 @@ impl<'a> Declaration<'a> {
             (_, Some(false)) => BindingMode::Advisory,
             _ => BindingMode::Required,
         };
-        let scope = node.get("scope").map(|scope| {
-            let names = scope
-                .descendants()
-                .filter_map(Node::as_str)
-                .flat_map(|text| text.split(','));
-            names
-                .map(str::trim)
-                .filter(|name| !name.is_empty())
-                .collect::<Vec<_>>()
-        });
-        let scope = scope.filter(|names| !names.contains(&"*"));
+        let scope = node.get(key!(BINDING.scope)).map(names_in_scope);
         Some(Self {
             id,
             node,
-            trigger: trigger_named(node.text("trigger")),
-            scope,
+            trigger: node.text(key!(BINDING.trigger)).and_then(trigger_named),
+            scope: scope.filter(|names| !names.contains(&"*")),
             mode,
         })
     }
@@ -77,152 +71,209 @@ impl<'a> Declaration<'a> {
             .is_none_or(|names| names.contains(&agent))
     }
 
-    /// Its `key`, else the entry itself.
-    pub fn at(&self, key: &str) -> Node<'a> {
+    /// The ids of the agents at which the binding fires.
+    pub fn judged_agents<'r>(&self, root: &'r Agent) -> Vec<&'r str> {
+        let needs_children = self.trigger.is_some_and(Trigger::judges_tasks);
+        root.walk()
+            .into_iter()
+            .filter(|agent| !(needs_children && agent.children.is_empty()))
+            .map(|agent| agent.id.as_str())
+            .filter(|id| self.covers(id))
+            .collect()
+    }
+
+    /// Where to report on `key`: at its value if it has one, else at the entry.
+    pub fn at(&self, key: KeyPath) -> Node<'a> {
         self.node.get(key).unwrap_or(self.node)
+    }
+
+    fn resolved(&self, skill: Arc<Skill>, trigger: Trigger) -> Binding {
+        let mut config = self.node.object(key!(BINDING.config));
+        config.shift_remove(MAX_RETRIES.name());
+        let retries = self.node.whole(MAX_RETRIES);
+        let owned = |names: &Vec<&str>| names.iter().map(|name| name.to_string()).collect();
+        Binding {
+            skill,
+            trigger,
+            scope: self.scope.as_ref().map(owned),
+            mode: self.mode,
+            max_retries: retries.map_or(DEFAULT_RETRIES, |retries| retries as u32),
+            config,
+            location: self.at(key!(BINDING.id)).key().location(),
+        }
     }
 }
 
-impl Linker<'_> {
-    pub(super) fn bound_skill(
+/// A scope is names with commas between them, or a list of such texts.
+fn names_in_scope(scope: Node<'_>) -> Vec<&str> {
+    scope
+        .descendants()
+        .filter_map(Node::as_str)
+        .flat_map(|text| text.split(','))
+        .map(str::trim)
+        .filter(|name| !name.is_empty())
+        .collect()
+}
+
+impl<'a> Linker<'a> {
+    fn workspace_bindings(&self) -> Vec<DeclaredBinding<'a>> {
+        match self.workspace_file.value.root() {
+            Some(file) => DeclaredBinding::all_in(file, &[]),
+            None => Vec::new(),
+        }
+    }
+
+    fn bound_skill(
         &mut self,
-        declared: &Declaration<'_>,
+        declared: &DeclaredBinding<'_>,
         findings: &mut Findings,
     ) -> Option<Arc<Skill>> {
-        let (id, at) = (declared.id, declared.at("id"));
-        if MEMORY_BINDINGS.contains(&id) && self.catalog.get(Kind::Skill, id).is_none() {
-            findings
-                .reported
-                .extend(declared.mode.is_evaluated().then(|| left_out("memory", at)));
+        let id = declared.id;
+        let at = declared.at(key!(BINDING.id));
+        if MEMORY_BINDINGS.contains(&id) && self.catalog.get(ArtifactKind::Skill, id).is_none() {
+            if declared.mode.is_evaluated() {
+                findings.push(left_out("memory", at));
+            }
             return None;
         }
-        if declared.scope.as_ref().is_some_and(Vec::is_empty)
-            && !declared.at("scope").value.is_object()
-        {
-            let error = declared.at("scope").error(
-                "binding.unknown-scope",
-                format!("the scope of `{id}` is empty"),
-            );
+        // A scope that is a mapping has its error from the format check.
+        let scope = declared.at(key!(BINDING.scope));
+        if declared.scope.as_ref().is_some_and(Vec::is_empty) && !scope.value.is_object() {
+            let message = format!("the scope of `{id}` is empty");
+            let error = scope.error("binding.unknown-scope", message);
             findings.push(error.help("name an agent, or write \"*\" for all"));
         }
-        let found = self.find_skill(id, findings).unwrap_or_else(|help| {
-            findings.push(
-                at.error("binding.unknown-skill", format!("unknown skill `{id}`"))
-                    .help(help),
-            );
-            None
-        })?;
+        let linked = self.find_skill_or_report(id, at, "binding.unknown-skill", findings)?;
         if declared.mode.is_evaluated() {
-            findings.need(&found.findings);
+            findings.need(&linked.findings);
         } else {
-            findings.refer_to(&found.findings);
+            findings.refer_to(&linked.findings);
         }
-        let skill = found.value.clone()?;
+        let skill = linked.value.clone()?;
         if !skill.is_decision {
-            let error = at.error(
-                "binding.not-decision",
-                format!("`{id}` is not a decision skill, so it gives no verdict"),
-            );
-            findings.push(error.help(match skill.location.file.as_str() {
-                "workspace.yaml" => {
+            let message = format!("`{id}` is not a decision skill, so it gives no verdict");
+            let help = match skill.location.file.as_str() {
+                WORKSPACE_FILE => {
                     "bind a `category: decision` skill of `type: command` that runs it".to_owned()
                 }
                 file => format!("write `category: decision` in {file}"),
-            }));
+            };
+            findings.push(at.error("binding.not-decision", message).help(help));
         }
         Some(skill)
     }
 
-    /// The workspace's bindings that still apply, then the topology's own.
+    /// The workspace's bindings that the topology does not replace, then its own. `root` is `None`
+    /// if the agents have errors.
     pub(super) fn bindings(
         &mut self,
-        topology: Node<'_>,
+        topology: Node<'a>,
         root: Option<&Agent>,
         findings: &mut Findings,
     ) -> Vec<Binding> {
-        let inherited = Declaration::all_in(self.workspace.value.root(), &[]);
-        let own = Declaration::all_in(Some(topology), &inherited);
+        let inherited = self.workspace_bindings();
+        let own = DeclaredBinding::all_in(topology, &inherited);
         check_scopes(&own, topology, findings);
-        checklist::overrides(&own, &inherited, root, findings);
-        let kept = inherited
-            .iter()
-            .filter(|declared| own.iter().all(|other| other.id != declared.id));
+        overrides::warn_of_weakening(&own, &inherited, root, findings);
         let mut bindings = Vec::new();
-        for (declared, is_own) in kept
-            .map(|kept| (kept, false))
-            .chain(own.iter().map(|own| (own, true)))
-        {
-            let (Some(skill), Some(trigger)) =
-                (self.bound_skill(declared, findings), declared.trigger)
-            else {
-                continue;
-            };
-            if is_own {
-                self.advise(declared, &skill, root.as_slice(), findings);
+        for declared in &inherited {
+            if own.iter().all(|other| other.id != declared.id)
+                && let Some(skill) = self.bound_skill(declared, findings)
+                && let Some(trigger) = declared.trigger
+            {
+                bindings.push(declared.resolved(skill, trigger));
             }
-            let mut config = declared.node.object("config");
-            let retries = config
-                .shift_remove("max_retries")
-                .and_then(|retries| retries.as_u64());
-            bindings.push(Binding {
-                skill,
-                trigger,
-                scope: declared
-                    .scope
-                    .as_ref()
-                    .map(|names| names.iter().map(|name| name.to_string()).collect()),
-                mode: declared.mode,
-                max_retries: retries.map_or(DEFAULT_RETRIES, |retries| retries as u32),
-                config,
-                location: declared.at("id").key().location(),
-            });
+        }
+        for declared in &own {
+            if let Some(skill) = self.bound_skill(declared, findings)
+                && let Some(trigger) = declared.trigger
+            {
+                self.advise(declared, &skill, root.as_slice(), findings);
+                bindings.push(declared.resolved(skill, trigger));
+            }
         }
         bindings
     }
+
+    /// Checks the workspace's own bindings against all of its topologies.
+    pub(super) fn check_workspace_bindings(
+        &mut self,
+        topologies: &[TopologyEntry],
+        findings: &mut Findings,
+    ) {
+        let mut roots = Vec::new();
+        let mut broken = Vec::new();
+        let files = self.catalog.all(ArtifactKind::Topology);
+        for (entry, file) in topologies.iter().zip(files) {
+            match &entry.resolved {
+                Ok(topology) => roots.push(&topology.root),
+                Err(_) => broken.push(&file.value),
+            }
+        }
+        let all_roots: &[&Agent] = if broken.is_empty() { &roots } else { &[] };
+        let ids = || {
+            let agents = roots.iter().flat_map(|root| root.walk());
+            agents.map(|agent| agent.id.as_str())
+        };
+        for declared in self.workspace_bindings() {
+            if let Some(skill) = self.bound_skill(&declared, findings) {
+                self.advise(&declared, &skill, all_roots, findings);
+            }
+            for &name in declared.scope.iter().flatten() {
+                if ids().any(|id| id == name) || broken.iter().any(|file| file.may_mention(name)) {
+                    continue;
+                }
+                let id = declared.id;
+                let message = format!("no topology has an agent `{name}` for `{id}` to check");
+                let help = did_you_mean(name, ids().collect::<IndexSet<_>>(), "name agents by id");
+                let at = declared.at(key!(BINDING.scope));
+                findings.push(at.warning("binding.unknown-scope", message).help(help));
+            }
+        }
+    }
 }
 
-fn check_scopes(bindings: &[Declaration<'_>], topology: Node<'_>, findings: &mut Findings) {
+fn check_scopes(bindings: &[DeclaredBinding<'_>], topology: Node<'_>, findings: &mut Findings) {
     if bindings.iter().all(|declared| declared.scope.is_none()) {
         return;
     }
-    // Agents under a misspelt key count too, so that one slip is one error.
+    let ids = written_agent_ids(topology, findings.has_errors());
+    for declared in bindings {
+        for &name in declared.scope.iter().flatten() {
+            if ids.contains(name) {
+                continue;
+            }
+            let id = declared.id;
+            let message = format!("this topology has no agent `{name}` for `{id}` to check");
+            let otherwise = "name agents by id, with commas between them";
+            let help = did_you_mean(name, ids.iter().copied(), otherwise);
+            let at = declared.at(key!(BINDING.scope));
+            findings.push(at.error("binding.unknown-scope", message).help(help));
+        }
+    }
+}
+
+/// In a file with errors, agents under a misspelt key count too, so that one slip is one error.
+fn written_agent_ids(topology: Node<'_>, has_errors: bool) -> IndexSet<&str> {
+    const AGENT_HOLDERS: [&str; 3] = [
+        key!(TOPOLOGY.agents).name(),
+        key!(TOPOLOGY.root).name(),
+        key!(AGENT.children).name(),
+    ];
     let mut pending: Vec<_> = topology
         .members()
-        .filter(|(key, _)| *key != "governance")
+        .filter(|(key, _)| *key != key!(TOPOLOGY.governance).name())
         .collect();
-    let (mut ids, is_sound) = (indexmap::IndexSet::new(), !findings.has_errors());
+    let mut ids = IndexSet::new();
     while let Some((key, node)) = pending.pop() {
-        if is_sound && !matches!(key, "agents" | "root" | "children") {
+        if !has_errors && !AGENT_HOLDERS.contains(&key) {
             continue;
         }
-        ids.extend(node.text("id"));
-        pending.extend(
-            node.members()
-                .chain(node.elements().map(|element| (key, element))),
-        );
-    }
-    for declared in bindings {
-        for name in declared
-            .scope
-            .iter()
-            .flatten()
-            .filter(|name| !ids.contains(*name))
-        {
-            let message = format!(
-                "this topology has no agent `{name}` for `{}` to check",
-                declared.id
-            );
-            let help = did_you_mean(
-                name,
-                ids.iter().copied(),
-                "name agents by id, with commas between them",
-            );
-            findings.push(
-                declared
-                    .at("scope")
-                    .error("binding.unknown-scope", message)
-                    .help(help),
-            );
+        if let Some(id) = node.text(key!(AGENT.id)) {
+            ids.insert(id);
         }
+        pending.extend(node.members());
+        pending.extend(node.elements().map(|element| (key, element)));
     }
+    ids
 }

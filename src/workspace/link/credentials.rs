@@ -1,148 +1,191 @@
 //! Credentials: where each one's value comes from, and `{credential.name}` references.
 
-use std::collections::HashMap;
 use std::sync::Arc;
+
+use indexmap::IndexMap;
 
 use crate::redact::{credentials_in_url, holds_credential};
 use crate::suggest::did_you_mean;
+use crate::workspace::Diagnostic;
 use crate::workspace::findings::Findings;
-use crate::workspace::source::{Files, Node};
+use crate::workspace::format::{KeyPath, key};
+use crate::workspace::source::{FileCache, Node, Unreadable};
 
-/// Why there is no value, and what to do about it.
-pub type Lack = (String, String);
+/// How a reference to a credential starts, as in `{credential.name}`.
+pub const REFERENCE_START: &str = "{credential.";
+const CODE: &str = "credential.unavailable";
+
+/// Why a credential has no value.
+#[derive(Debug, Clone, thiserror::Error)]
+pub enum MissingCredential {
+    #[error("it is not declared")]
+    Undeclared { name: String, declared: Vec<String> },
+    #[error("it has no `config.{key}`")]
+    NoConfig { key: &'static str },
+    #[error("gatewatch has no per-user credentials")]
+    PerUser,
+    #[error("gatewatch cannot read the source `{name}`")]
+    UnknownSource { name: String },
+    #[error("`{variable}` is not set")]
+    Unset { variable: String },
+    #[error("{path} {reason}")]
+    UnreadableFile { path: Arc<str>, reason: Unreadable },
+    #[error("{path} is empty")]
+    EmptyFile { path: String },
+}
+
+impl MissingCredential {
+    fn help(&self) -> String {
+        match self {
+            Self::Undeclared { name, declared } => {
+                let declared = declared.iter().map(String::as_str);
+                did_you_mean(name, declared, "add it to `credentials`")
+            }
+            Self::NoConfig { key } => format!("add `{key}` to its `config`"),
+            Self::PerUser => "use `identity: global`".into(),
+            Self::UnknownSource { .. } => "use `env` or `file`".into(),
+            Self::Unset { variable } => format!("set `{variable}` in the environment"),
+            Self::UnreadableFile { .. } | Self::EmptyFile { .. } => {
+                "a relative path starts at the workspace's root".into()
+            }
+        }
+    }
+
+    /// The warning that `owner`, which names the credential at `at`, cannot have it.
+    pub fn needed_by(&self, owner: &str, name: &str, at: Node<'_>) -> Diagnostic {
+        let message = format!("{owner} needs the credential `{name}`, but {self}");
+        at.warning(CODE, message).help(self.help())
+    }
+}
 
 #[derive(Default)]
 pub struct Credentials {
-    declared: HashMap<String, Result<String, Lack>>,
+    declared: IndexMap<String, Result<String, MissingCredential>>,
     pub secrets: Vec<String>,
-    /// Files that hold a credential, and so are never shown or stored.
+    /// The files that hold a credential, and so are never shown or stored.
     pub private_files: Vec<Arc<str>>,
 }
 
-/// The values in an `env` or `headers` block whose names say that they are secret, and those in its URLs.
-pub fn written_secrets(block: Option<Node<'_>>) -> impl Iterator<Item = String> {
-    let entries = move || {
-        block
-            .into_iter()
-            .flat_map(Node::members)
-            .filter_map(|(name, value)| Some((name, value.as_str()?)))
-    };
-    let lines = entries()
-        .filter(|(name, _)| holds_credential(name))
-        .flat_map(|(_, value)| value.lines());
-    // Also word by word: a token may be shown without its `Bearer`, and each of several cookies is a secret.
-    let pieces = lines.flat_map(|line| {
-        line.split(';')
-            .filter_map(|part| part.split_whitespace().last())
-            .chain([line.trim()])
-            .map(str::to_owned)
-    });
-    let in_urls = entries().flat_map(|(_, value)| credentials_in_url(value));
-    pieces
-        .chain(in_urls)
-        .filter(|secret| !secret.contains("${") && !secret.contains("{credential."))
+/// The secrets in an `env` or `headers` block: values whose names say so, and passwords in URLs.
+pub fn written_secrets(block: Option<Node<'_>>) -> Vec<String> {
+    let mut secrets = Vec::new();
+    for (name, node) in block.into_iter().flat_map(Node::members) {
+        let Some(value) = node.as_str() else {
+            continue;
+        };
+        if holds_credential(name) {
+            for line in value.lines() {
+                // A token may be shown without its `Bearer`, and each of several cookies is secret.
+                let words = line
+                    .split(';')
+                    .filter_map(|part| part.split_whitespace().last());
+                secrets.extend(words.map(str::to_owned));
+                secrets.push(line.trim().to_owned());
+            }
+        }
+        secrets.extend(credentials_in_url(value));
+    }
+    secrets.retain(|secret| !secret.contains("${") && !secret.contains(REFERENCE_START));
+    secrets
 }
 
 impl Credentials {
-    pub fn declared_in(workspace: Node<'_>, files: &mut Files, findings: &mut Findings) -> Self {
+    pub fn declared_in(
+        workspace: Node<'_>,
+        files: &mut FileCache,
+        findings: &mut Findings,
+    ) -> Self {
         let mut credentials = Self::default();
-        for (name, entry) in workspace.entries("credentials") {
-            let lacks = |key: &str| {
-                Err((
-                    format!("it has no `config.{key}`"),
-                    format!("add `{key}` to its `config`"),
-                ))
-            };
-            let value = match entry.text("source").unwrap_or_default() {
-                _ if entry.text("identity") == Some("per-user") => Err((
-                    "gatewatch has no per-user credentials".into(),
-                    "use `identity: global`".into(),
-                )),
-                "env" => entry
-                    .text("config/env")
-                    .map_or_else(|| lacks("env"), |name| credentials.variable(name)),
-                "file" => match entry.text("config/path") {
-                    Some(path) => credentials.file(path, files, findings),
-                    None => lacks("path"),
-                },
-                other => {
-                    let lack = (
-                        format!("gatewatch cannot read the source `{other}`"),
-                        "use `env` or `file`".to_owned(),
-                    );
-                    let message =
-                        format!("the credential `{name}` is not available here: {}", lack.0);
-                    findings.push(
-                        entry
-                            .nearest("/source")
-                            .warning("credential.unavailable", message)
-                            .help(&lack.1),
-                    );
-                    Err(lack)
-                }
-            };
+        for (name, entry) in workspace.entries(key!(WORKSPACE.credentials)) {
+            let value = credentials.read_entry(entry, files, findings);
+            if let Err(missing @ MissingCredential::UnknownSource { .. }) = &value {
+                let message = format!("the credential `{name}` is not available here: {missing}");
+                let warning = entry.at(key!(CREDENTIAL.source)).warning(CODE, message);
+                findings.push(warning.help(missing.help()));
+            }
             credentials.declared.insert(name.to_owned(), value);
         }
         credentials
     }
 
-    fn variable(&mut self, name: &str) -> Result<String, Lack> {
-        let value = std::env::var(name).ok().filter(|value| !value.is_empty());
-        self.secrets.extend(value.clone());
-        value.ok_or_else(|| {
-            (
-                format!("`{name}` is not set"),
-                format!("set `{name}` in the environment"),
-            )
-        })
+    fn read_entry(
+        &mut self,
+        entry: Node<'_>,
+        files: &mut FileCache,
+        findings: &mut Findings,
+    ) -> Result<String, MissingCredential> {
+        if entry.text(key!(CREDENTIAL.identity)) == Some("per-user") {
+            return Err(MissingCredential::PerUser);
+        }
+        let config = |key: KeyPath| {
+            entry
+                .text(key)
+                .ok_or(MissingCredential::NoConfig { key: key.name() })
+        };
+        match entry.text(key!(CREDENTIAL.source)).unwrap_or_default() {
+            "env" => self.variable(config(key!(CREDENTIAL.config.env))?),
+            "file" => self.file(config(key!(CREDENTIAL.config.path))?, files, findings),
+            other => Err(MissingCredential::UnknownSource { name: other.into() }),
+        }
+    }
+
+    fn variable(&mut self, name: &str) -> Result<String, MissingCredential> {
+        match std::env::var(name) {
+            Ok(value) if !value.is_empty() => {
+                self.secrets.push(value.clone());
+                Ok(value)
+            }
+            _ => Err(MissingCredential::Unset {
+                variable: name.into(),
+            }),
+        }
     }
 
     fn file(
         &mut self,
         path: &str,
-        files: &mut Files,
+        files: &mut FileCache,
         findings: &mut Findings,
-    ) -> Result<String, Lack> {
-        let in_home = path
-            .strip_prefix("~/")
-            .zip(std::env::home_dir())
-            .map(|(rest, home)| home.join(rest));
-        let file =
-            files.get(&in_home.map_or(path.into(), |path| path.to_string_lossy().into_owned()));
+    ) -> Result<String, MissingCredential> {
+        let file = match (path.strip_prefix("~/"), std::env::home_dir()) {
+            (Some(rest), Some(home)) => files.get(&home.join(rest).to_string_lossy()),
+            _ => files.get(path),
+        };
         findings.read(&file);
         self.private_files.push(file.path.clone());
-        let help = || "a relative path starts at the workspace's root".to_owned();
-        let value = file
-            .source()
-            .map_err(|error| (error.message, help()))?
-            .text
-            .trim();
+        let value = match &file.content {
+            Ok(source) => source.text.trim(),
+            Err(reason) => {
+                return Err(MissingCredential::UnreadableFile {
+                    path: file.path.clone(),
+                    reason: reason.clone(),
+                });
+            }
+        };
         self.secrets.push(value.to_owned());
         if value.is_empty() {
-            Err((format!("{path} is empty"), help()))
-        } else {
-            Ok(value.to_owned())
+            return Err(MissingCredential::EmptyFile { path: path.into() });
         }
+        Ok(value.to_owned())
     }
 
-    pub fn get(&self, name: &str) -> Result<String, Lack> {
-        self.declared.get(name).cloned().unwrap_or_else(|| {
-            let help = did_you_mean(
-                name,
-                self.declared.keys().map(String::as_str),
-                "add it to `credentials`",
-            );
-            Err(("it is not declared".into(), help))
-        })
+    pub fn get(&self, name: &str) -> Result<String, MissingCredential> {
+        match self.declared.get(name) {
+            Some(value) => value.clone(),
+            None => Err(MissingCredential::Undeclared {
+                name: name.into(),
+                declared: self.declared.keys().cloned().collect(),
+            }),
+        }
     }
 
     /// `reference` is a credential's name, `credentials:name`, `env:NAME` or `file:path`.
     pub fn resolve(
         &mut self,
         reference: &str,
-        files: &mut Files,
+        files: &mut FileCache,
         findings: &mut Findings,
-    ) -> Result<String, Lack> {
+    ) -> Result<String, MissingCredential> {
         match reference.split_once(':') {
             Some(("env", name)) => self.variable(name),
             Some(("file", path)) => self.file(path, files, findings),

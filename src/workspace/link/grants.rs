@@ -2,40 +2,67 @@
 
 use std::sync::Arc;
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 
-use super::{Linker, left_out};
+use super::Linker;
+use super::skill::UnknownSkill;
+use super::tools::EVERY_PACK;
+use super::unrun::left_out;
 use crate::suggest::{did_you_mean, listed};
 use crate::tools::SideEffects;
 use crate::workspace::Skill;
 use crate::workspace::findings::Findings;
-use crate::workspace::format::Kind;
+use crate::workspace::format::{ArtifactKind, key};
 use crate::workspace::source::Node;
 
-/// SwarmKit ships these with its memory feature.
+/// SwarmKit ships these skills with its memory feature.
 const MEMORY_TOOLS: [&str; 2] = ["governed-memory", "memory-reconcile"];
 
-/// Skills by id; `None` for one that is broken or left out.
-pub type Granted = IndexMap<String, Option<Arc<Skill>>>;
+/// An agent's skills by id. One that is broken or left out is `None`.
+pub type GrantedSkills = IndexMap<String, Option<Arc<Skill>>>;
+
+/// The skill files that fit a description.
+struct SkillMatches {
+    ids: Vec<String>,
+    /// Whether a broken file might fit too.
+    is_unsure: bool,
+}
 
 impl Linker<'_> {
-    pub(super) fn grant(
+    /// The `skills` of the first layer that lists any, then the agent's `skills_additional`.
+    pub(super) fn granted_skills(
         &mut self,
-        entry: Node<'_>,
-        granted: &mut Granted,
+        agent: Node<'_>,
+        layers: &[Node<'_>],
         findings: &mut Findings,
-    ) {
-        let ids = match entry.as_str().map(|text| (text, text.split_once(':'))) {
+    ) -> GrantedSkills {
+        let mut granted = GrantedSkills::new();
+        let list = layers
+            .iter()
+            .find_map(|layer| layer.get(key!(AGENT.skills)));
+        for entry in list.into_iter().flat_map(Node::elements) {
+            self.grant(entry, &mut granted, findings);
+        }
+        for entry in agent.items(key!(AGENT.skills_additional)) {
+            self.grant(entry, &mut granted, findings);
+        }
+        granted
+    }
+
+    fn grant(&mut self, entry: Node<'_>, granted: &mut GrantedSkills, findings: &mut Findings) {
+        let ids = match entry.as_str() {
+            Some(text) => match text.split_once(':') {
+                Some(("pack", pack)) => self.pack_reads(pack, entry, findings),
+                Some(("server", server)) => self.server_skills(server, entry, findings),
+                _ => vec![text.to_owned()],
+            },
             None => self.abstract_match(entry, findings),
-            Some((_, Some(("pack", pack)))) => self.pack_reads(pack, entry, findings),
-            Some((_, Some(("server", server)))) => self.server_skills(server, entry, findings),
-            Some((id, _)) => vec![id.to_owned()],
         };
         for id in ids {
             let skill = match self.find_skill(&id, findings) {
                 Ok(found) => found.and_then(|skill| skill.needed_by(findings)),
-                Err(help) => {
-                    self.unknown_grant(&id, entry, help, findings);
+                Err(unknown) => {
+                    self.unknown_grant(unknown, entry, findings);
                     None
                 }
             };
@@ -45,143 +72,109 @@ impl Linker<'_> {
 
     pub(super) fn unknown_grant(
         &self,
-        id: &str,
+        unknown: UnknownSkill,
         entry: Node<'_>,
-        help: String,
         findings: &mut Findings,
     ) {
+        let id = unknown.id.as_str();
         if MEMORY_TOOLS.contains(&id) {
             findings.push(left_out("memory", entry));
-        } else if id
-            .strip_prefix("topology-")
-            .is_some_and(|name| self.catalog.get(Kind::Topology, name).is_some())
+        } else if let Some(name) = id.strip_prefix("topology-")
+            && self.catalog.get(ArtifactKind::Topology, name).is_some()
         {
-            let warning = entry.warning(
-                "skill.unsupported",
-                format!("`{id}` calls another topology, which gatewatch cannot do"),
-            );
+            let message = format!("`{id}` calls another topology, which gatewatch cannot do");
+            let warning = entry.warning("skill.unsupported", message);
             findings.block(warning.help("make its agents children in this topology"));
+        } else if entry.file().starts_with("archetypes/") {
+            findings.push(unknown.at(entry, "archetype.unknown-skill"));
         } else {
-            let in_archetype = entry.file().starts_with("archetypes/");
-            let code = if in_archetype {
-                "archetype.unknown-skill"
-            } else {
-                "agent.unknown-skill"
-            };
-            findings.push(
-                entry
-                    .error(code, format!("unknown skill `{id}`"))
-                    .help(help),
-            );
+            findings.push(unknown.at(entry, "agent.unknown-skill"));
         }
     }
 
+    /// The skill ids of a pack's commands that only read.
     fn pack_reads(&self, pack: &str, entry: Node<'_>, findings: &mut Findings) -> Vec<String> {
-        let settings = &self.context.value.settings;
-        let commands = settings
-            .commands()
-            .filter(|(of, ..)| pack == "workspace" || *of == pack);
-        let ids: Vec<_> = commands
-            .filter(|(.., command)| command.effects == SideEffects::Read)
-            .map(|(_, id, _)| id)
-            .collect();
-        if self.workspace.findings.has_errors() {
+        let tools = &self.shared.value.tools;
+        let mut ids = Vec::new();
+        for (owner, id, command) in tools.commands() {
+            if (pack == EVERY_PACK || pack == owner) && command.effects == SideEffects::Read {
+                ids.push(id);
+            }
+        }
+        if self.workspace_file.findings.has_errors() {
             return ids;
         }
-        if pack != "workspace" && !settings.packs.contains_key(pack) {
-            let help = did_you_mean(
-                pack,
-                settings.packs.keys().map(String::as_str),
-                "add it to `command_packs`",
-            );
-            findings.push(
-                entry
-                    .error(
-                        "agent.unknown-bulk-grant",
-                        format!("unknown command pack `{pack}`"),
-                    )
-                    .help(help),
-            );
+        if pack != EVERY_PACK && !tools.packs.contains_key(pack) {
+            let known = tools.packs.keys().map(String::as_str);
+            let help = did_you_mean(pack, known, "add it to `command_packs`");
+            let message = format!("unknown command pack `{pack}`");
+            findings.push(entry.error("agent.unknown-bulk-grant", message).help(help));
         } else if ids.is_empty() {
-            let warning =
-                entry.warning("agent.empty-grant", format!("`pack:{pack}` grants nothing"));
-            findings.push(warning.help(
-                "it covers only commands with `effects: read`; name others as `<pack>-<command>`",
-            ));
+            let message = format!("`pack:{pack}` grants nothing");
+            let help = "it covers only commands with `effects: read`; \
+                        name others as `<pack>-<command>`";
+            findings.push(entry.warning("agent.empty-grant", message).help(help));
         }
         ids
     }
 
-    /// The ids of the skill files that `matches` accepts, and whether a broken file may be one more.
+    /// Finds the skill files that `fits` accepts, given an id and a file. A broken file that
+    /// mentions `hint` might fit too, so `findings` shares its errors.
     fn matching(
         &self,
         hint: &str,
-        matches: impl Fn(&str, Node<'_>) -> bool,
+        fits: impl Fn(&str, Node<'_>) -> bool,
         findings: &mut Findings,
-    ) -> (Vec<String>, bool) {
-        let (mut ids, mut is_unsure) = (Vec::new(), false);
-        for skill in self.catalog.all(Kind::Skill) {
-            if skill
-                .value
-                .root()
-                .is_some_and(|root| matches(&skill.value.id, root))
+    ) -> SkillMatches {
+        let mut ids = Vec::new();
+        let mut is_unsure = false;
+        for checked in self.catalog.all(ArtifactKind::Skill) {
+            let skill = &checked.value;
+            if skill.root().is_some_and(|root| fits(&skill.id, root)) {
+                ids.push(skill.id.clone());
+            } else if checked.findings.has_errors()
+                && (skill.may_mention(hint) || skill.id.contains(hint))
             {
-                ids.push(skill.value.id.clone());
-            } else if skill.findings.has_errors()
-                && (skill.value.may_mention(hint) || skill.value.id.contains(hint))
-            {
-                findings.refer_to(&skill.findings);
+                findings.refer_to(&checked.findings);
                 is_unsure = true;
             }
         }
         ids.sort();
         ids.dedup();
-        (ids, is_unsure)
+        SkillMatches { ids, is_unsure }
     }
 
     fn server_skills(&self, server: &str, entry: Node<'_>, findings: &mut Findings) -> Vec<String> {
-        const SERVER: &str = "implementation/server";
-        let (ids, is_unsure) = self.matching(
-            server,
-            |_, skill| skill.text(SERVER) == Some(server),
-            findings,
-        );
+        let server_key = key!(SKILL.implementation.server);
+        let is_on_server = |_: &str, skill: Node<'_>| skill.text(server_key) == Some(server);
+        let SkillMatches { ids, is_unsure } = self.matching(server, is_on_server, findings);
         if ids.is_empty() && !is_unsure {
-            let used = self
-                .catalog
-                .all(Kind::Skill)
-                .iter()
-                .filter_map(|skill| skill.value.root()?.text(SERVER));
-            let help = did_you_mean(
-                server,
-                indexmap::IndexSet::<_>::from_iter(used),
-                "define an `mcp_tool` skill on it",
-            );
-            let error = entry.error(
-                "agent.unknown-bulk-grant",
-                format!("no skill uses the MCP server `{server}`"),
-            );
-            findings.push(error.help(help));
+            let skills = self.catalog.all(ArtifactKind::Skill).iter();
+            let used: IndexSet<_> = skills
+                .filter_map(|skill| skill.value.root()?.text(server_key))
+                .collect();
+            let message = format!("no skill uses the MCP server `{server}`");
+            let help = did_you_mean(server, used, "define an `mcp_tool` skill on it");
+            findings.push(entry.error("agent.unknown-bulk-grant", message).help(help));
         }
         ids
     }
 
+    /// The id of the one skill that an `abstract` entry describes, or no id.
     fn abstract_match(&self, entry: Node<'_>, findings: &mut Findings) -> Vec<String> {
-        let Some(category) = entry.text("abstract/category") else {
+        let Some(category) = entry.text(key!(ABSTRACT.abstract.category)) else {
             return Vec::new();
         };
-        let capability = entry.text("abstract/capability").unwrap_or_default();
+        let capability = entry.text(key!(ABSTRACT.abstract.capability));
+        let capability = capability.unwrap_or_default();
         let fits = |id: &str, skill: Node<'_>| {
-            skill.text("category") == Some(category) && id.contains(capability)
+            skill.text(key!(SKILL.category)) == Some(category) && id.contains(capability)
         };
-        let (mut ids, is_unsure) = self.matching(capability, fits, findings);
-        let commands = self
-            .context
-            .value
-            .command_skills
-            .keys()
-            .filter(|_| category == "capability");
-        ids.extend(commands.filter(|id| id.contains(capability)).cloned());
+        let SkillMatches { mut ids, is_unsure } = self.matching(capability, fits, findings);
+        if category == "capability" {
+            let commands = self.shared.value.command_skills.keys();
+            ids.extend(commands.filter(|id| id.contains(capability)).cloned());
+        }
         let wanted = match capability {
             "" => format!("{category} skill"),
             _ => format!("{category} skill with `{capability}` in its id"),
@@ -189,22 +182,15 @@ impl Linker<'_> {
         match ids.len() {
             1 => return ids,
             0 if is_unsure => {}
-            0 => findings.push(
-                entry
-                    .error("agent.abstract-no-match", format!("there is no {wanted}"))
-                    .help("define one, or name a skill"),
-            ),
-            _ => findings.push(
-                entry
-                    .error(
-                        "agent.abstract-ambiguous",
-                        format!("there is more than one {wanted}"),
-                    )
-                    .help(format!(
-                        "name {}",
-                        listed(ids.iter().map(String::as_str), "or")
-                    )),
-            ),
+            0 => {
+                let error = entry.error("agent.abstract-no-match", format!("there is no {wanted}"));
+                findings.push(error.help("define one, or name a skill"));
+            }
+            _ => {
+                let message = format!("there is more than one {wanted}");
+                let help = format!("name {}", listed(ids.iter().map(String::as_str), "or"));
+                findings.push(entry.error("agent.abstract-ambiguous", message).help(help));
+            }
         }
         Vec::new()
     }

@@ -1,131 +1,69 @@
 //! Resolves the references between artifacts.
 //!
-//! Each result is kept until a file that it was made from changes. The loader drops them all when
-//! an id comes or goes, because any reference may then lead somewhere else.
+//! `shared` first gathers what every topology may use: the `tools` and `credentials` of
+//! `workspace.yaml`, and the `providers`. The `Linker` then resolves each `skill`, each `archetype`
+//! and each `topology`, with its `agent`s, their `grants` and `ordering`, its `binding`s and its
+//! `replies`, and last the `evals` and `canaries`. `advice` and `overrides` warn of weak checks,
+//! and `unrun` notes what gatewatch does not run. Each result is kept in the `LinkCache` until a
+//! file that it was made from changes.
 
+mod advice;
 mod agent;
+mod archetype;
 mod binding;
-mod checklist;
+mod canaries;
 mod credentials;
+mod evals;
 mod grants;
 mod ordering;
+mod overrides;
 mod providers;
-mod samples;
-mod settings;
+mod replies;
+mod shared;
 mod skill;
+mod tools;
 mod topology;
+mod unrun;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
 
-use self::settings::Settings;
-use super::artifact::Checked;
+pub use self::shared::SharedDeclarations;
+use super::arrange::arranged;
+use super::artifact::CheckedArtifact;
 use super::catalog::Catalog;
-use super::findings::{Findings, Found, Memo, drop_stale};
-use super::format::Kind;
-use super::schemas::{self, Reader, SchemaMemo};
-use super::source::{Files, Node};
-use super::{Canary, Diagnostic, EvalSet, Skill, Topology, TopologyEntry, Workspace, summary};
+use super::findings::{Findings, ResultsByFile, WithFindings, drop_stale};
+use super::format::{ArtifactKind, key};
+use super::schemas::{self, SchemaCache, SchemaLoader};
+use super::source::Node;
+use super::{Canary, Diagnostic, EvalSet, Skill, Topology, TopologyEntry, Workspace};
 use crate::gate::Schema;
-use crate::redact::{Redactor, credentials_in_url};
+use crate::redact::Redactor;
 
-/// `None` if the findings hold an error.
-type Linked<T> = Arc<Found<Option<Arc<T>>>>;
+/// A resolved artifact. Its value is `None` if its findings hold an error.
+type Linked<T> = Arc<WithFindings<Option<Arc<T>>>>;
 
-impl<T> Found<Option<Arc<T>>> {
+impl<T> WithFindings<Option<Arc<T>>> {
     fn needed_by(&self, findings: &mut Findings) -> Option<Arc<T>> {
         findings.need(&self.findings);
         self.value.clone()
     }
 }
 
-/// What every topology is resolved against. An error in its findings blocks them all.
-pub struct Context {
-    settings: Settings,
-    providers: providers::Declared,
-    command_skills: IndexMap<String, Linked<Skill>>,
-}
-
-impl Context {
-    pub fn of(
-        workspace: &Checked,
-        properties: &Findings,
-        catalog: &Catalog<'_>,
-        files: &mut Files,
-    ) -> Arc<Found<Self>> {
-        Found::by(|findings| {
-            findings.refer_to(&workspace.findings);
-            findings.refer_to(properties);
-            let root = workspace.value.root();
-            let settings = root
-                .map(|root| Settings::of(root, files, findings))
-                .unwrap_or_default();
-            let mut command_skills = IndexMap::new();
-            for (pack, id, command) in settings.commands() {
-                let other = catalog
-                    .get(Kind::Skill, &id)
-                    .and_then(|skill| skill.value.id_node());
-                let twin = command_skills
-                    .insert(id.clone(), command.as_skill(&id))
-                    .and(root);
-                if let Some(at) = other.or(twin) {
-                    let message =
-                        format!("`{id}` is also the skill id of a command in the pack `{pack}`");
-                    findings.push(
-                        at.error("command-pack.id-collision", message)
-                            .help("rename one of them"),
-                    );
-                }
-            }
-            for (key, feature) in UNGUARDED {
-                note_if_used(feature, root.and_then(|root| root.get(key)), findings);
-            }
-            Self {
-                settings,
-                command_skills,
-                providers: providers::Declared::of(catalog, findings),
-            }
-        })
-    }
-}
-
-/// Blocks of `workspace.yaml` that guard nothing, and that a run goes ahead without.
-const UNGUARDED: [(&str, &str); 4] = [
-    ("memory", "memory"),
-    ("context_compression", "compression"),
-    ("storage", "storage"),
-    ("events", "event sinks"),
-];
-
-/// One mention of such a feature. The summary joins them all into one note.
-fn left_out(feature: &str, at: Node<'_>) -> Diagnostic {
-    at.note(summary::LEFT_OUT, feature)
-}
-
-fn note_if_used(feature: &str, block: Option<Node<'_>>, findings: &mut Findings) {
-    let is_on = |block: &Node<'_>| {
-        block.flag("enabled") != Some(false) && block.text("backend") != Some("off")
-    };
-    findings.reported.extend(
-        block
-            .filter(is_on)
-            .map(|block| left_out(feature, block.key())),
-    );
-}
-
 #[derive(Default)]
-pub struct Links {
-    skills: Memo<Option<Arc<Skill>>>,
-    archetypes: Memo<()>,
-    topologies: Memo<Option<Arc<Topology>>>,
-    evals: Memo<Option<Arc<EvalSet>>>,
-    canaries: Memo<Option<Arc<Canary>>>,
+pub struct LinkCache {
+    skills: ResultsByFile<Option<Arc<Skill>>>,
+    archetypes: ResultsByFile<()>,
+    topologies: ResultsByFile<Option<Arc<Topology>>>,
+    evals: ResultsByFile<Option<Arc<EvalSet>>>,
+    canaries: ResultsByFile<Option<Arc<Canary>>>,
+    /// Every secret seen since the cache was made, since a kept result may still hold one.
     secrets: BTreeSet<String>,
 }
 
-impl Links {
+impl LinkCache {
     pub fn drop_stale(&mut self) {
         drop_stale(&mut self.skills);
         drop_stale(&mut self.archetypes);
@@ -136,198 +74,160 @@ impl Links {
 }
 
 pub struct Linker<'a> {
-    pub workspace: &'a Checked,
+    pub workspace_file: &'a CheckedArtifact,
     pub catalog: &'a Catalog<'a>,
-    pub context: &'a Found<Context>,
-    pub schemas: &'a SchemaMemo,
-    pub reader: Reader<'a>,
-    pub links: &'a mut Links,
-    /// The composed skills being resolved, outermost first.
+    pub shared: &'a WithFindings<SharedDeclarations>,
+    pub schemas: &'a SchemaCache,
+    pub schema_loader: SchemaLoader<'a>,
+    pub cache: &'a mut LinkCache,
+    /// The ids of the composed skills being resolved, outermost first.
     pub composing: Vec<&'a str>,
 }
 
 impl<'a> Linker<'a> {
-    /// `secrets` and `reported` are what the files gave on their own.
-    pub fn resolve(
-        mut self,
-        secrets: impl Iterator<Item = String>,
-        mut reported: Vec<Diagnostic>,
-    ) -> Workspace {
-        let (catalog, context) = (self.catalog, self.context);
-        self.links
-            .secrets
-            .extend(secrets.chain(context.value.providers.providers.keys()));
-        self.links
-            .secrets
-            .extend(context.value.settings.credentials.secrets.iter().cloned());
-        let providers = catalog
-            .all(Kind::Provider)
-            .iter()
-            .filter_map(|provider| provider.value.root());
-        for file in providers {
-            self.links
-                .secrets
-                .extend(credentials::written_secrets(file.get("spec/headers")));
-            self.links.secrets.extend(
-                file.text("spec/base_url")
-                    .into_iter()
-                    .flat_map(credentials_in_url),
-            );
+    /// `secrets` and `reported` are what the files gave when each was read on its own.
+    pub fn resolve(mut self, secrets: Vec<String>, mut reported: Vec<Diagnostic>) -> Workspace {
+        let shared = &self.shared.value;
+        self.cache.secrets.extend(secrets);
+        self.cache.secrets.extend(shared.secrets(self.catalog));
+        reported.extend_from_slice(&self.shared.findings.reported);
+        for provider in shared.providers.findings.values() {
+            reported.extend_from_slice(&provider.reported);
         }
-        let mut report = |findings: &Findings| reported.extend(findings.reported.iter().cloned());
-        report(&context.findings);
-        context
-            .value
-            .providers
-            .findings
-            .values()
-            .for_each(&mut report);
 
-        let mut skills = IndexMap::with_capacity(catalog.all(Kind::Skill).len());
-        let in_files: Vec<_> = catalog
-            .all(Kind::Skill)
-            .iter()
-            .map(|skill| self.skill(skill))
-            .collect();
-        for linked in in_files.iter().chain(context.value.command_skills.values()) {
-            report(&linked.findings);
-            skills.extend(
-                linked
-                    .value
-                    .iter()
-                    .map(|skill| (skill.id.clone(), skill.clone())),
-            );
+        let skills = self.all_skills(&mut reported);
+        for archetype in self.catalog.all(ArtifactKind::Archetype) {
+            reported.extend_from_slice(&self.archetype(archetype).findings.reported);
         }
-        catalog
-            .all(Kind::Archetype)
-            .iter()
-            .for_each(|archetype| report(&self.archetype(archetype).findings));
         let redactor = self.redactor();
-        let topologies = catalog.all(Kind::Topology).iter().map(|artifact| {
-            let linked = self.topology(artifact);
-            report(&linked.findings);
-            TopologyEntry {
-                name: self.topology_name(&artifact.value),
-                version: artifact.value.version.clone(),
-                file: artifact.value.file.path.to_string(),
-                resolved: linked.value.clone().ok_or_else(|| {
-                    summary::arranged(linked.findings.errors().cloned().collect(), &redactor)
-                }),
-            }
-        });
-        let topologies: Vec<_> = topologies.collect();
-        let evals = self.each(
-            Kind::EvalSet,
-            |links| &mut links.evals,
-            Self::eval_set,
-            &mut report,
-        );
-        let canaries = self.each(
-            Kind::Canary,
-            |links| &mut links.canaries,
-            Self::canary,
-            &mut report,
-        );
+        let topologies = self.all_topologies(&redactor, &mut reported);
+        let evals = self.all(ArtifactKind::EvalSet, Self::eval_set, &mut reported);
+        let canaries = self.all(ArtifactKind::Canary, Self::canary, &mut reported);
         let mut rest = Findings::default();
         self.check_workspace_bindings(&topologies, &mut rest);
         self.check_unrun_files(&mut rest);
-        report(&rest);
+        self.check_unused_replies(&mut rest);
+        reported.append(&mut rest.reported);
 
-        let root = self.reader.files.root().to_owned();
-        let stated = self
-            .workspace
+        let sign_in = self
+            .workspace_file
             .value
             .root()
-            .and_then(|file| file.string("metadata/name").or(file.string("metadata/id")));
+            .and_then(|file| file.get(key!(WORKSPACE.server.auth.provider)));
+        let secrets = self
+            .cache
+            .secrets
+            .iter()
+            .filter(|secret| !secret.is_empty());
         Workspace {
-            name: stated.unwrap_or_else(|| {
-                root.file_name()
-                    .unwrap_or_default()
-                    .to_string_lossy()
-                    .into_owned()
-            }),
-            root,
+            name: self.workspace_name(),
+            root: self.schema_loader.files.root().to_owned(),
             topologies,
             skills,
-            providers: context.value.providers.providers.clone(),
+            providers: shared.providers.providers.clone(),
             evals,
             canaries,
-            wants_sign_in: self
-                .workspace
-                .value
-                .root()
-                .and_then(|file| file.get("server/auth/provider"))
-                .is_some_and(|provider| provider.value != "none"),
-            diagnostics: summary::arranged(reported, &redactor),
-            secrets: self
-                .links
-                .secrets
-                .iter()
-                .filter(|secret| !secret.is_empty())
-                .cloned()
-                .collect(),
+            wants_sign_in: sign_in.is_some_and(|provider| provider.value != "none"),
+            diagnostics: arranged(reported, &redactor),
+            secrets: secrets.cloned().collect(),
         }
     }
 
-    fn each<T>(
-        &mut self,
-        kind: Kind,
-        memo: fn(&mut Links) -> &mut Memo<Option<Arc<T>>>,
-        link: fn(&mut Self, &'a Checked) -> Linked<T>,
-        report: &mut impl FnMut(&Findings),
-    ) -> Vec<Arc<T>> {
-        let all = self.catalog.all(kind).iter().filter_map(|artifact| {
-            let path = &artifact.value.file.path;
-            let linked = memo(self.links)
-                .get(path)
-                .cloned()
-                .unwrap_or_else(|| link(self, artifact));
-            report(&linked.findings);
-            memo(self.links).insert(path.clone(), linked.clone());
-            linked.value.clone()
+    fn workspace_name(&self) -> String {
+        let stated = self.workspace_file.value.root().and_then(|file| {
+            file.string(key!(WORKSPACE.metadata.name))
+                .or_else(|| file.string(key!(WORKSPACE.metadata.id)))
         });
-        all.collect()
+        stated.unwrap_or_else(|| {
+            let folder = self.schema_loader.files.root().file_name();
+            folder.unwrap_or_default().to_string_lossy().into_owned()
+        })
+    }
+
+    /// Links every file of one kind, and returns those that have no error.
+    fn all<T>(
+        &mut self,
+        kind: ArtifactKind,
+        link: fn(&mut Self, &'a CheckedArtifact) -> Linked<T>,
+        reported: &mut Vec<Diagnostic>,
+    ) -> Vec<Arc<T>> {
+        let mut sound = Vec::new();
+        for artifact in self.catalog.all(kind) {
+            let linked = link(self, artifact);
+            reported.extend_from_slice(&linked.findings.reported);
+            if let Some(value) = &linked.value {
+                sound.push(value.clone());
+            }
+        }
+        sound
+    }
+
+    fn all_skills(&mut self, reported: &mut Vec<Diagnostic>) -> IndexMap<String, Arc<Skill>> {
+        let mut skills = self.all(ArtifactKind::Skill, Self::skill, reported);
+        // The problems of a command are among the findings of `workspace.yaml`.
+        let commands = self.shared.value.command_skills.values();
+        skills.extend(commands.filter_map(|linked| linked.value.clone()));
+        skills
+            .into_iter()
+            .map(|skill| (skill.id.clone(), skill))
+            .collect()
+    }
+
+    fn all_topologies(
+        &mut self,
+        redactor: &Redactor,
+        reported: &mut Vec<Diagnostic>,
+    ) -> Vec<TopologyEntry> {
+        let mut entries = Vec::new();
+        for artifact in self.catalog.all(ArtifactKind::Topology) {
+            let linked = self.topology(artifact);
+            reported.extend_from_slice(&linked.findings.reported);
+            let errors = || arranged(linked.findings.errors().cloned().collect(), redactor);
+            entries.push(TopologyEntry {
+                name: self.topology_name(&artifact.value),
+                version: artifact.value.version.clone(),
+                file: artifact.value.file.path.to_string(),
+                resolved: linked.value.clone().ok_or_else(errors),
+            });
+        }
+        entries
+    }
+
+    /// The kept result for `artifact` in one part of the cache, or else what `link` makes of it.
+    fn cached<T>(
+        &mut self,
+        part: fn(&mut LinkCache) -> &mut ResultsByFile<T>,
+        artifact: &'a CheckedArtifact,
+        link: impl FnOnce(&mut Self, &mut Findings) -> T,
+    ) -> Arc<WithFindings<T>> {
+        let path = &artifact.value.file.path;
+        if let Some(known) = part(self.cache).get(path) {
+            return known.clone();
+        }
+        let linked = WithFindings::gather(|findings| {
+            self.catalog.start_findings(artifact, findings);
+            link(self, findings)
+        });
+        part(self.cache).insert(path.clone(), linked.clone());
+        linked
     }
 
     fn redactor(&self) -> Redactor {
-        Redactor::new(&Vec::from_iter(self.links.secrets.iter().cloned()))
+        Redactor::new(&Vec::from_iter(self.cache.secrets.iter().cloned()))
     }
 
-    fn redacted<'d>(
-        &self,
-        diagnostics: impl ExactSizeIterator<Item = &'d Diagnostic>,
-    ) -> Vec<Diagnostic> {
-        if diagnostics.len() == 0 {
-            Vec::new()
-        } else {
-            summary::arranged(diagnostics.cloned().collect(), &self.redactor())
-        }
-    }
-
-    /// The schema of an `output_schema` or `input_schema` key, which the loader has compiled already.
+    /// The schema of an `output_schema` or `input_schema` key, which the loader has compiled.
     fn schema(&self, key: Option<Node<'_>>, findings: &mut Findings) -> Option<Arc<Schema>> {
-        let key = key.filter(|key| !key.value.is_null())?;
-        let compiled = self
-            .schemas
-            .get(&(key.file().into(), key.pointer()))
-            .expect("every schema key is compiled");
+        let key = key?.non_null()?;
+        let compiled = self.schemas.of_key(key);
         findings.read_all_of(&compiled.findings);
         for fault in &compiled.findings.reported {
-            let user = format!("{}{})", schemas::USED_BY, key.location());
-            let message = format!(
-                "{}{}",
-                fault.message,
-                if fault.location.file == key.file() {
-                    ""
-                } else {
-                    &user
-                }
-            );
-            findings.push(Diagnostic {
-                code: schemas::CODE,
-                message,
-                ..fault.clone()
-            });
+            let mut fault = fault.clone();
+            fault.code = schemas::CODE;
+            if fault.location.file != key.file() {
+                fault.used_by.push(key.location());
+            }
+            findings.push(fault);
         }
         compiled.value.schema.clone()
     }

@@ -2,11 +2,13 @@
 
 use indexmap::IndexMap;
 
-use super::grants::Granted;
+use super::grants::GrantedSkills;
 use crate::suggest::did_you_mean;
 use crate::workspace::findings::Findings;
+use crate::workspace::format::key;
 use crate::workspace::source::Node;
 
+/// For each name, the names that it waits for, each with the entry that says so.
 type Edges<'a> = IndexMap<&'a str, Vec<(&'a str, Node<'a>)>>;
 
 /// A cycle as "a → b → a", with the entry that closes it.
@@ -16,11 +18,12 @@ fn cycle<'a>(edges: &Edges<'a>) -> Option<(String, Node<'a>)> {
         // Each step of the path, with how many of its edges have been followed.
         let mut path = IndexMap::from([(start, 0)]);
         while let Some((&from, followed)) = path.last_mut() {
-            let Some((name, at)) = edges[from].get(*followed).filter(|_| !done[from]) else {
+            if done[from] || *followed == edges[from].len() {
                 done[from] = true;
                 path.pop();
                 continue;
-            };
+            }
+            let (name, at) = &edges[from][*followed];
             *followed += 1;
             let Some(to) = edges.get_index_of(name) else {
                 continue;
@@ -41,21 +44,17 @@ fn cycle<'a>(edges: &Edges<'a>) -> Option<(String, Node<'a>)> {
 
 /// Checks the `depends_on` of the children of `parent`.
 pub fn check_dependencies(parent: Node<'_>, is_root: bool, findings: &mut Findings) {
-    if let Some(list) = parent.items("depends_on").next().filter(|_| is_root) {
-        findings.push(
-            list.error(
-                "agent.depends-on-unknown",
-                "the root has no siblings to wait for",
-            )
-            .help("remove it"),
-        );
+    if is_root && let Some(entry) = parent.items(key!(AGENT.depends_on)).next() {
+        let message = "the root has no siblings to wait for";
+        let error = entry.error("agent.depends-on-unknown", message);
+        findings.push(error.help("remove it"));
     }
-    let children = parent
-        .items("children")
-        .filter_map(|child| Some((child.text("id")?, child)));
-    let edges: Edges<'_> = children
-        .map(|(id, child)| (id, child.names("depends_on").collect()))
-        .collect();
+    let mut edges = Edges::new();
+    for child in parent.items(key!(AGENT.children)) {
+        if let Some(id) = child.text(key!(AGENT.id)) {
+            edges.insert(id, child.names(key!(AGENT.depends_on)).collect());
+        }
+    }
     let mut has_self_loop = false;
     for (id, needs) in &edges {
         for (other, at) in needs {
@@ -82,7 +81,7 @@ pub fn check_dependencies(parent: Node<'_>, is_root: bool, findings: &mut Findin
             }
         }
     }
-    if let Some((names, at)) = cycle(&edges).filter(|_| !has_self_loop) {
+    if !has_self_loop && let Some((names, at)) = cycle(&edges) {
         let error = at.error(
             "agent.depends-on-cycle",
             format!("these agents wait for each other: {names}"),
@@ -91,26 +90,21 @@ pub fn check_dependencies(parent: Node<'_>, is_root: bool, findings: &mut Findin
     }
 }
 
-/// `held` is `None` if the agent's skills could not be worked out.
+/// Reads and checks an agent's `requires`. `held` is `None` if its skills are not known.
 pub fn requires(
     agent: Node<'_>,
-    held: Option<&Granted>,
+    held: Option<&GrantedSkills>,
     findings: &mut Findings,
 ) -> IndexMap<String, Vec<String>> {
-    let names = |list| {
-        Node::elements(list)
-            .filter_map(|entry| Some((entry.as_str()?, entry)))
-            .collect()
-    };
-    let edges: Edges<'_> = agent
-        .entries("requires")
-        .map(|(skill, list)| (skill, names(list)))
+    let entries = || agent.entries(key!(AGENT.requires));
+    let edges: Edges<'_> = entries()
+        .map(|(skill, list)| (skill, list.texts().collect()))
         .collect();
-    let guarded = agent
-        .entries("requires")
-        .map(|(skill, list)| (skill, list.key()));
+    let guarded = entries().map(|(skill, list)| (skill, list.key()));
     for (skill, at) in guarded.chain(edges.values().flatten().copied()) {
-        if let Some(held) = held.filter(|held| !held.contains_key(skill)) {
+        if let Some(held) = held
+            && !held.contains_key(skill)
+        {
             let error = at.error(
                 "agent.requires-unknown-skill",
                 format!("this agent has no skill `{skill}`"),

@@ -9,72 +9,57 @@ use crate::suggest::did_you_mean;
 use crate::workspace::ModelSettings;
 use crate::workspace::catalog::{Catalog, Lookup};
 use crate::workspace::findings::Findings;
-use crate::workspace::format::Kind;
+use crate::workspace::format::{ArtifactKind, key, layered};
 use crate::workspace::source::Node;
 
 const CODE: &str = "provider.invalid";
 
-pub struct Declared {
+pub struct DeclaredProviders {
     pub providers: Arc<Providers>,
-    /// By id, with the faults of all that it extends.
+    /// The findings of each provider by its id, with the errors of all that it extends.
     pub findings: HashMap<String, Findings>,
 }
 
-impl Declared {
-    /// `shared` gets the faults that no topology may run with.
+impl DeclaredProviders {
+    /// `shared` gets the errors that no topology may run with.
     pub fn of(catalog: &Catalog<'_>, shared: &mut Findings) -> Self {
-        let (mut own, mut specs) = (HashMap::<String, Findings>::new(), Vec::new());
-        let spec_of = |id: &str| catalog.get(Kind::Provider, id)?.value.root()?.get("spec");
-        for artifact in catalog.all(Kind::Provider) {
+        let mut own = HashMap::<String, Findings>::new();
+        let mut specs = Vec::new();
+        for artifact in catalog.all(ArtifactKind::Provider) {
             let id = &artifact.value.id;
             let findings = own.entry(id.clone()).or_default();
-            catalog.admit(artifact, findings);
-            let Some(spec) = spec_of(id).filter(|_| !findings.has_errors()) else {
-                continue;
-            };
-            for (part, name) in spec
-                .descendants()
-                .filter_map(|part| Some((part, part.marks.unresolved.as_ref()?)))
+            catalog.start_findings(artifact, findings);
+            if !findings.has_errors()
+                && let Some(node) = spec_node(catalog, id)
             {
-                let message = format!("the provider `{id}` needs `{name}`, which is not set");
-                let warning = part.warning("workspace.unresolved", message);
-                findings.push(warning.help("set it in the environment or in workspace.env.yaml"));
-            }
-            match spec.deserialize::<ProviderSpec>(CODE) {
-                Ok(spec) => specs.push((id.clone(), spec)),
-                Err(error) => findings.push(*error),
+                let unresolved = node.unresolved_references(&format!("the provider `{id}`"));
+                findings.reported.extend(unresolved);
+                if let Some(spec) = findings.ok_or_report(node.deserialize::<ProviderSpec>(CODE)) {
+                    specs.push((id.clone(), spec));
+                }
             }
         }
-        let ancestors = |id: &str| {
-            let parent = |id: &&str| spec_of(id)?.text("extends");
-            let chain =
-                std::iter::successors(parent(&id), parent).take(catalog.all(Kind::Provider).len());
-            chain.filter(|ancestor| *ancestor != id).collect::<Vec<_>>()
-        };
-        specs.retain(|(id, _)| {
-            !ancestors(id)
-                .iter()
-                .any(|other| own.get(*other).is_some_and(Findings::has_errors))
-        });
+        let is_broken = |id: &str| own.get(id).is_some_and(Findings::has_errors);
+        specs.retain(|(id, _)| !ancestors(catalog, id).into_iter().any(is_broken));
         let (providers, faults) = Providers::new(specs);
         for fault in faults {
-            if let (Some(spec), Some(findings)) =
-                (spec_of(&fault.provider), own.get_mut(&fault.provider))
+            if let Some(node) = spec_node(catalog, &fault.provider)
+                && let Some(findings) = own.get_mut(&fault.provider)
             {
-                findings.push(spec.nearest(&fault.pointer).error(CODE, fault.message));
+                findings.push(node.nearest(&fault.pointer).error(CODE, fault.message));
             }
         }
         let mut all = HashMap::new();
-        for (id, reported) in &own {
+        for (id, own_findings) in &own {
             let mut findings = Findings::default();
-            findings.reported.clone_from(&reported.reported);
-            let lineage = ancestors(id)
-                .into_iter()
-                .filter_map(|ancestor| own.get(ancestor));
-            lineage
-                .chain([reported])
-                .for_each(|other| findings.refer_to(other));
-            // A run may pick any provider, and would get the built-in one in place of the broken one.
+            findings.reported.clone_from(&own_findings.reported);
+            for ancestor in ancestors(catalog, id) {
+                if let Some(inherited) = own.get(ancestor) {
+                    findings.refer_to(inherited);
+                }
+            }
+            findings.refer_to(own_findings);
+            // A run may pick any provider, and would get the built-in one in place of a broken one.
             if findings.has_errors() && providers.ids().contains(&id.as_str()) {
                 shared.refer_to(&findings);
             }
@@ -87,56 +72,56 @@ impl Declared {
     }
 }
 
-/// The value of `block.key` in the first layer that has the key.
-pub fn layered<'a>(layers: &[Node<'a>], block: &str, key: &str) -> Option<Node<'a>> {
-    layers
-        .iter()
-        .find_map(|layer| layer.get(block)?.child(key))
-        .filter(|node| !node.value.is_null())
+fn spec_node<'a>(catalog: &Catalog<'a>, id: &str) -> Option<Node<'a>> {
+    let file = catalog.get(ArtifactKind::Provider, id)?.value.root()?;
+    file.get(key!(PROVIDER.spec))
+}
+
+/// The ids of the providers that `id` extends, nearest first.
+fn ancestors<'a>(catalog: &Catalog<'a>, id: &str) -> Vec<&'a str> {
+    let parent = |id: &str| spec_node(catalog, id)?.text(key!(PROVIDER_SPEC.extends));
+    // The chain may be a cycle, so it is cut at the number of providers.
+    std::iter::successors(parent(id), |id| parent(id))
+        .take(catalog.all(ArtifactKind::Provider).len())
+        .filter(|ancestor| *ancestor != id)
+        .collect()
 }
 
 impl Linker<'_> {
+    /// Merges the `model` blocks of `layers`, key by key. An earlier layer wins.
     pub(super) fn model(&self, layers: &[Node<'_>], findings: &mut Findings) -> ModelSettings {
-        let get = |key| layered(layers, "model", key);
+        let get = |key| layered(layers, key);
         let text = |key| get(key).and_then(Node::as_str).map(str::to_owned);
+        let options = get(key!(AGENT.model.options)).and_then(|node| node.value.as_object());
         ModelSettings {
-            provider: self.provider(get("provider"), findings),
-            name: text("name"),
-            temperature: get("temperature").and_then(|node| node.value.as_f64()),
-            max_tokens: get("max_tokens").and_then(|node| node.value.as_u64()),
-            tool_provider: self.provider(get("tool_provider"), findings),
-            tool_model: text("tool_model"),
-            options: get("options")
-                .and_then(|node| node.value.as_object())
-                .cloned()
-                .unwrap_or_default(),
+            provider: self.provider(get(key!(AGENT.model.provider)), findings),
+            name: text(key!(AGENT.model.name)),
+            temperature: get(key!(AGENT.model.temperature)).and_then(|node| node.value.as_f64()),
+            max_tokens: get(key!(AGENT.model.max_tokens)).and_then(|node| node.value.as_u64()),
+            tool_provider: self.provider(get(key!(AGENT.model.tool_provider)), findings),
+            tool_model: text(key!(AGENT.model.tool_model)),
+            options: options.cloned().unwrap_or_default(),
         }
     }
 
+    /// The provider id at `node`. An unknown one is only a warning, since a run may override it.
     pub(super) fn provider(
         &self,
         node: Option<Node<'_>>,
         findings: &mut Findings,
     ) -> Option<String> {
-        let (node, declared) = (node?, &self.context.value.providers);
+        let node = node?;
         let id = node.as_str()?;
+        let declared = &self.shared.value.providers;
         if let Some(provider) = declared.findings.get(id) {
             findings.refer_to(provider);
         } else if !declared.providers.ids().contains(&id)
-            && matches!(
-                self.catalog.find(Kind::Provider, id, findings),
-                Lookup::Unknown
-            )
+            && let Lookup::Unknown = self.catalog.find(ArtifactKind::Provider, id, findings)
         {
-            let help = did_you_mean(
-                id,
-                declared.providers.ids(),
-                &format!("declare it in providers/{id}.yaml"),
-            );
-            findings.push(
-                node.warning("provider.unknown", format!("unknown provider `{id}`"))
-                    .help(help),
-            );
+            let otherwise = format!("declare it in providers/{id}.yaml");
+            let help = did_you_mean(id, declared.providers.ids(), &otherwise);
+            let warning = node.warning("provider.unknown", format!("unknown provider `{id}`"));
+            findings.push(warning.help(help));
         }
         Some(id.to_owned())
     }

@@ -1,28 +1,27 @@
-//! Topologies, with their limits and their scripted replies.
+//! Topologies, with their names and the settings of their runs.
 
 use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::providers::layered;
-use super::{Linked, Linker, checklist, note_if_used};
-use crate::model::{SCRIPTED, Script};
-use crate::suggest::{did_you_mean, nearest};
-use crate::workspace::artifact::{Artifact, Checked, root_agent};
-use crate::workspace::findings::{Findings, Found};
-use crate::workspace::format::Kind;
+use super::unrun::note_if_used;
+use super::{Linked, Linker, advice};
+use crate::workspace::arrange::arranged;
+use crate::workspace::artifact::{Artifact, CheckedArtifact, root_agent};
+use crate::workspace::findings::Findings;
+use crate::workspace::format::{ArtifactKind, MISSING_KEY, UNKNOWN_KEY, key, layered};
 use crate::workspace::source::{Node, SourceFile};
-use crate::workspace::{Limits, Synthesis, Topology};
+use crate::workspace::{Diagnostic, Limits, Synthesis, Topology};
 
-const CALLS_PER_TASK: u64 = 50;
-const CALLS_PER_RUN: u64 = 500;
-const CONCURRENT_TASKS: u64 = 8;
-const SYNTHESIS_ROLES: [&str; 2] = ["self", "document-writer"];
+const DEFAULT_CALLS_PER_TASK: u64 = 50;
+const DEFAULT_CALLS_PER_RUN: u64 = 500;
+const DEFAULT_CONCURRENT_TASKS: u64 = 8;
+const DEFAULT_SYNTHESIS_ROLES: [&str; 2] = ["self", "document-writer"];
 
 impl<'a> Linker<'a> {
-    /// The bare name, or `name@version` where the bare name is another file's.
+    /// The topology's bare name, or `name@version` if the bare name selects another file.
     pub(super) fn topology_name(&self, topology: &Artifact) -> String {
-        match self.catalog.get(Kind::Topology, &topology.id) {
+        match self.catalog.get(ArtifactKind::Topology, &topology.id) {
             Some(first) if first.value.file.path != topology.file.path => {
                 format!("{}@{}", topology.id, topology.version)
             }
@@ -31,27 +30,45 @@ impl<'a> Linker<'a> {
     }
 
     /// The file that `name` or `name@version` selects.
-    pub(super) fn topology_file(&self, name: &str) -> Option<&'a Checked> {
-        self.catalog.get(Kind::Topology, name).or_else(|| {
+    pub(super) fn topology_file(&self, name: &str) -> Option<&'a CheckedArtifact> {
+        self.catalog.get(ArtifactKind::Topology, name).or_else(|| {
             let (id, version) = name.rsplit_once('@')?;
-            let mut all = self.catalog.all(Kind::Topology).iter().copied();
+            let mut all = self.catalog.all(ArtifactKind::Topology).iter().copied();
             all.find(|topology| topology.value.id == id && topology.value.version == version)
         })
     }
 
-    pub(super) fn topology(&mut self, artifact: &'a Checked) -> Linked<Topology> {
-        if let Some(known) = self.links.topologies.get(&artifact.value.file.path) {
-            return known.clone();
+    /// As `topology_file`, but reports an unknown name at `at`, under `code`.
+    pub(super) fn find_topology(
+        &self,
+        name: &str,
+        at: Node<'_>,
+        code: &'static str,
+        findings: &mut Findings,
+    ) -> Option<&'a CheckedArtifact> {
+        let found = self.topology_file(name);
+        if found.is_none()
+            && !self
+                .catalog
+                .is_hidden(ArtifactKind::Topology, name, findings)
+        {
+            let error = at.error(code, format!("unknown topology `{name}`"));
+            findings.push(error.help(self.catalog.suggestion(ArtifactKind::Topology, name)));
         }
-        let linked = Found::by(|findings| {
-            self.catalog.admit(artifact, findings);
-            findings.refer_to(&self.context.findings);
-            self.read_topology(&artifact.value, findings).map(Arc::new)
-        });
-        self.links
-            .topologies
-            .insert(artifact.value.file.path.clone(), linked.clone());
-        linked
+        found
+    }
+
+    pub(super) fn topology(&mut self, artifact: &'a CheckedArtifact) -> Linked<Topology> {
+        self.cached(
+            |cache| &mut cache.topologies,
+            artifact,
+            |linker, findings| {
+                findings.refer_to(&linker.shared.findings);
+                linker
+                    .read_topology(&artifact.value, findings)
+                    .map(Arc::new)
+            },
+        )
     }
 
     fn read_topology(
@@ -63,200 +80,144 @@ impl<'a> Linker<'a> {
         check_one_root(file, findings);
         let root_node = root_agent(file);
         let root = root_node.map(|node| self.agent(node, &mut HashSet::new(), findings));
-        let input_schema = self.schema(file.get("input_schema"), findings);
-        let bindings = self.bindings(
-            file,
-            root.as_ref().filter(|_| !findings.has_errors()),
-            findings,
-        );
-        let script = self.script(artifact, findings);
-        note_if_used("intent monitoring", file.get("intent_monitoring"), findings);
-        note_if_used(
-            "storage",
-            file.get("runtime/checkpointing").or(file.get("artifacts")),
-            findings,
-        );
-
-        let workspace = self.workspace.value.root()?;
-        let layers: Vec<_> = file.get("runtime").into_iter().chain([workspace]).collect();
-        let planning = |key| layered(&layers, "planning", key);
-        let synthesis = |key| layered(&layers, "synthesis", key);
-        let text = |node: Option<Node<'_>>| node?.as_str().map(str::to_owned);
-        let synthesis = Synthesis {
-            provider: self.provider(synthesis("provider"), findings),
-            model: text(synthesis("model")),
-            prompt: text(synthesis("prompt")),
+        let input_schema = self.schema(file.get(key!(TOPOLOGY.input_schema)), findings);
+        let sound_root = if findings.has_errors() {
+            None
+        } else {
+            root.as_ref()
         };
-        let (root_node, root) = root_node.zip(root).filter(|_| !findings.has_errors())?;
-        checklist::schemas(root_node, &root, findings);
+        let bindings = self.bindings(file, sound_root, findings);
+        let script = self.script(artifact, findings);
+        note_unrun_features(file, findings);
+
+        // A topology's `runtime` has the same `planning` and `synthesis` blocks as the workspace.
+        let workspace = self.workspace_file.value.root()?;
+        let layers = match file.get(key!(TOPOLOGY.runtime)) {
+            Some(runtime) => vec![runtime, workspace],
+            None => vec![workspace],
+        };
+        let synthesis = self.synthesis(&layers, findings);
+        if findings.has_errors() {
+            return None;
+        }
+        let (root_node, root) = root_node.zip(root)?;
+        advice::check_schemas(root_node, &root, findings);
+        let description = file.text(key!(TOPOLOGY.metadata.description));
         let topology = Topology {
             name: self.topology_name(artifact),
             version: artifact.version.clone(),
-            description: file
-                .text("metadata/description")
-                .unwrap_or_default()
-                .trim()
-                .to_owned(),
+            description: description.unwrap_or_default().trim().to_owned(),
             location: artifact.id_node()?.key().location(),
             input_schema,
             root,
             bindings,
             limits: limits(workspace, file),
-            scope_required: ["scope_required", "two_phase"]
-                .into_iter()
-                .filter_map(planning)
-                .any(|on| on.value == true),
-            synthesis_roles: match planning("synthesis_roles") {
-                Some(list) => list
-                    .elements()
-                    .filter_map(|role| text(Some(role)))
-                    .collect(),
-                None => SYNTHESIS_ROLES.map(str::to_owned).into(),
-            },
-            synthesis: [&synthesis.provider, &synthesis.model, &synthesis.prompt]
-                .iter()
-                .any(|setting| setting.is_some())
-                .then_some(synthesis),
-            enforces_scopes: self.context.value.settings.enforces_scopes,
+            scope_required: is_scope_required(&layers),
+            synthesis_roles: synthesis_roles(&layers),
+            synthesis,
+            enforces_scopes: self.shared.value.tools.enforces_scopes,
             script,
-            blockers: self.redacted(findings.blockers.iter()),
+            blockers: self.shown_blockers(findings),
             files: self.shown_files(findings),
         };
-        self.check_speakers(artifact, &topology, root_node, findings);
+        self.check_script(artifact, &topology, root_node, findings);
         Some(topology)
     }
 
+    fn synthesis(&self, layers: &[Node<'_>], findings: &mut Findings) -> Option<Synthesis> {
+        let text = |key| layered(layers, key)?.as_str().map(str::to_owned);
+        let provider = self.provider(
+            layered(layers, key!(WORKSPACE.synthesis.provider)),
+            findings,
+        );
+        let model = text(key!(WORKSPACE.synthesis.model));
+        let prompt = text(key!(WORKSPACE.synthesis.prompt));
+        if provider.is_none() && model.is_none() && prompt.is_none() {
+            return None;
+        }
+        Some(Synthesis {
+            provider,
+            model,
+            prompt,
+        })
+    }
+
+    fn shown_blockers(&self, findings: &Findings) -> Vec<Diagnostic> {
+        // Most topologies have no blocker, and a redactor is costly to build.
+        if findings.blockers.is_empty() {
+            return Vec::new();
+        }
+        arranged(findings.blockers.clone(), &self.redactor())
+    }
+
+    /// The files that were read, without those of credentials, and with secret properties blanked.
     fn shown_files(&self, findings: &Findings) -> Vec<Arc<SourceFile>> {
-        let properties = self.reader.properties.shown.as_ref();
-        let private = &self.context.value.settings.credentials.private_files;
-        let public = findings
+        let private = &self.shared.value.tools.credentials.private_files;
+        findings
             .files()
-            .filter(|file| !private.contains(&file.path));
-        let sources = public.filter_map(|file| file.content.as_ref().ok());
-        sources
-            .map(|source| {
-                properties
-                    .filter(|shown| shown.path == source.path)
-                    .unwrap_or(source)
-                    .clone()
+            .filter(|file| !private.contains(&file.path))
+            .filter_map(|file| file.content.as_ref().ok())
+            .map(|source| match &self.schema_loader.properties.shown {
+                Some(blanked) if blanked.path == source.path => blanked.clone(),
+                _ => source.clone(),
             })
             .collect()
-    }
-
-    fn replies(&self, topology: &Artifact) -> Option<&'a Checked> {
-        let versioned = self.catalog.get(
-            Kind::Replies,
-            &format!("{}@{}", topology.id, topology.version),
-        );
-        versioned.or_else(|| self.catalog.get(Kind::Replies, &topology.id))
-    }
-
-    fn script(&self, topology: &Artifact, findings: &mut Findings) -> Option<Arc<Script>> {
-        let replies = self.replies(topology)?;
-        self.catalog.admit(replies, findings);
-        let script = replies
-            .value
-            .root()?
-            .deserialize::<Script>("replies.invalid");
-        script
-            .map(Arc::new)
-            .map_err(|error| findings.push(*error))
-            .ok()
-    }
-
-    fn check_speakers(
-        &self,
-        artifact: &Artifact,
-        topology: &Topology,
-        root: Node<'_>,
-        findings: &mut Findings,
-    ) {
-        let agents = topology.root.walk();
-        let (Some(script), Some(file)) = (
-            &topology.script,
-            self.replies(artifact).and_then(|r| r.value.root()),
-        ) else {
-            if let Some(agent) = agents
-                .iter()
-                .find(|agent| agent.model.provider.as_deref() == Some(SCRIPTED))
-            {
-                let message = format!(
-                    "`{}` is scripted, but this topology has no replies",
-                    agent.id
-                );
-                let warning = root.nearest("/id").warning("replies.missing", message);
-                findings.push(warning.help(format!("write them in replies/{}.yaml", artifact.id)));
-            }
-            return;
-        };
-        // An eval may ask any skill of the workspace to judge this topology.
-        let skills = self
-            .catalog
-            .all(Kind::Skill)
-            .iter()
-            .map(|skill| skill.value.id.as_str());
-        let known = || {
-            agents
-                .iter()
-                .map(|agent| agent.id.as_str())
-                .chain(skills.clone())
-        };
-        for speaker in script
-            .speakers()
-            .into_iter()
-            .filter(|speaker| !known().any(|id| id == *speaker))
-        {
-            if let Some(meant) = nearest(speaker, known()) {
-                let at = file
-                    .descendants()
-                    .find_map(|node| node.child(speaker))
-                    .unwrap_or(file)
-                    .key();
-                let warning = at.warning(
-                    "replies.unknown-speaker",
-                    format!("no agent or skill is called `{speaker}`"),
-                );
-                findings.push(warning.help(did_you_mean(speaker, [meant], "")));
-            }
-        }
     }
 }
 
 fn check_one_root(file: Node<'_>, findings: &mut Findings) {
+    // An unknown key may be a misspelt `root`, and one slip should be one error.
     let has_unknown_key = findings
         .errors()
-        .any(|error| error.code == "schema.unknown-field" && error.location.file == file.file());
-    match (file.get("agents"), file.get("root")) {
-        (Some(_), Some(root)) => findings.push(
-            root.key()
-                .error(
-                    "topology.two-roots",
-                    "this topology has both `root` and `agents`",
-                )
-                .help("keep one of them"),
-        ),
-        (None, None) if !has_unknown_key => findings.push(
-            file.error("schema.required-field", "this topology has no agent")
-                .help("add `agents:` with a `root:` under it"),
-        ),
+        .any(|error| error.code == UNKNOWN_KEY && error.location.file == file.file());
+    match (
+        file.get(key!(TOPOLOGY.agents)),
+        file.get(key!(TOPOLOGY.root)),
+    ) {
+        (Some(_), Some(root)) => {
+            let message = "this topology has both `root` and `agents`";
+            let error = root.key().error("topology.two-roots", message);
+            findings.push(error.help("keep one of them"));
+        }
+        (None, None) if !has_unknown_key => {
+            let error = file.error(MISSING_KEY, "this topology has no agent");
+            findings.push(error.help("add `agents:` with a `root:` under it"));
+        }
         _ => {}
     }
 }
 
+fn note_unrun_features(file: Node<'_>, findings: &mut Findings) {
+    let monitoring = file.get(key!(TOPOLOGY.intent_monitoring));
+    note_if_used("intent monitoring", monitoring, findings);
+    let storage = file
+        .get(key!(TOPOLOGY.runtime.checkpointing))
+        .or(file.get(key!(TOPOLOGY.artifacts)));
+    note_if_used("storage", storage, findings);
+}
+
+fn is_scope_required(layers: &[Node<'_>]) -> bool {
+    let is_on = |key| layered(layers, key).is_some_and(|flag| flag.value == true);
+    is_on(key!(WORKSPACE.planning.scope_required)) || is_on(key!(WORKSPACE.planning.two_phase))
+}
+
+fn synthesis_roles(layers: &[Node<'_>]) -> Vec<String> {
+    match layered(layers, key!(WORKSPACE.planning.synthesis_roles)) {
+        Some(list) => list.texts().map(|(role, _)| role.to_owned()).collect(),
+        None => DEFAULT_SYNTHESIS_ROLES.map(str::to_owned).into(),
+    }
+}
+
 fn limits(workspace: Node<'_>, topology: Node<'_>) -> Limits {
+    let per_task = workspace.whole(key!(WORKSPACE.governance.limits.max_steps_per_agent));
+    let per_run = workspace.whole(key!(WORKSPACE.governance.limits.max_steps_per_run));
+    let concurrent = topology.whole(key!(TOPOLOGY.runtime.max_concurrent_tasks));
+    let seconds = topology.whole(key!(TOPOLOGY.runtime.task_timeout_seconds));
     Limits {
-        calls_per_task: workspace
-            .whole("governance/limits/max_steps_per_agent")
-            .unwrap_or(CALLS_PER_TASK) as usize,
-        calls_per_run: workspace
-            .whole("governance/limits/max_steps_per_run")
-            .unwrap_or(CALLS_PER_RUN) as usize,
-        cost_usd: workspace.number("governance/limits/max_cost_per_run_usd"),
-        concurrent_tasks: topology
-            .whole("runtime/max_concurrent_tasks")
-            .unwrap_or(CONCURRENT_TASKS) as usize,
-        task_timeout: topology
-            .whole("runtime/task_timeout_seconds")
-            .map(Duration::from_secs),
+        calls_per_task: per_task.unwrap_or(DEFAULT_CALLS_PER_TASK) as usize,
+        calls_per_run: per_run.unwrap_or(DEFAULT_CALLS_PER_RUN) as usize,
+        cost_usd: workspace.number(key!(WORKSPACE.governance.limits.max_cost_per_run_usd)),
+        concurrent_tasks: concurrent.unwrap_or(DEFAULT_CONCURRENT_TASKS) as usize,
+        task_timeout: seconds.map(Duration::from_secs),
     }
 }

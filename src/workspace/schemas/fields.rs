@@ -2,12 +2,13 @@
 
 use serde_json::{Map, Value, json};
 
+use super::keywords::text_of;
 use crate::workspace::source::Node;
 
 /// The JSON Schema that `node` stands for, if it is a mapping of fields rather than a schema.
 pub fn as_schema(node: Node<'_>) -> Option<Value> {
     let is_field =
-        |(name, field): (&str, Node<'_>)| name != "properties" && field.text("type").is_some();
+        |(name, field): (&str, Node<'_>)| name != "properties" && text_of(field, "type").is_some();
     (node.members().next().is_some() && node.members().all(is_field)).then(|| object(node))
 }
 
@@ -16,21 +17,25 @@ fn object(fields: Node<'_>) -> Value {
         .members()
         .map(|(name, node)| (name.to_owned(), field(node)))
         .collect();
-    let required = fields
+    let required: Vec<_> = fields
         .members()
-        .filter(|(_, node)| node.flag("required") == Some(true));
-    json!({"type": "object", "properties": properties, "required": required.map(|(name, _)| name).collect::<Vec<_>>()})
+        .filter(|(_, node)| node.value["required"] == true)
+        .map(|(name, _)| name)
+        .collect();
+    json!({"type": "object", "properties": properties, "required": required})
 }
 
 fn field(node: Node<'_>) -> Value {
-    let mut schema = node.get("properties").map_or_else(|| json!({}), object);
+    let properties = node.child("properties").and_then(Node::non_null);
+    let mut schema = properties.map_or_else(|| json!({}), object);
     for (key, member) in node.members() {
         match (key, member.value) {
             ("required" | "properties", _) => {}
             ("type", kind) if kind == "enum" => {}
             ("values", values) => schema["enum"] = values.clone(),
             ("range", range) => {
-                (schema["minimum"], schema["maximum"]) = (range[0].clone(), range[1].clone())
+                schema["minimum"] = range[0].clone();
+                schema["maximum"] = range[1].clone();
             }
             ("items", _) => schema["items"] = field(member),
             (_, value) => schema[key] = value.clone(),

@@ -1,5 +1,6 @@
 //! The keywords of JSON Schema, and which of them hold schemas.
 
+use jsonschema::Draft;
 use serde_json::Value;
 
 use crate::text::child_pointer;
@@ -7,7 +8,7 @@ use crate::workspace::source::Node;
 
 pub const DEFINITIONS: [&str; 2] = ["$defs", "definitions"];
 
-/// These judge the same value as the schema that holds them.
+/// The subschemas of these keywords judge the same value as the schema that holds them.
 pub const IN_PLACE: [&str; 9] = [
     "allOf",
     "anyOf",
@@ -20,7 +21,7 @@ pub const IN_PLACE: [&str; 9] = [
     "dependencies",
 ];
 
-/// These hold numbers that a value is compared with.
+/// These keywords hold numbers that a value is compared with.
 pub const COMPARED: [&str; 7] = [
     "minimum",
     "maximum",
@@ -31,19 +32,31 @@ pub const COMPARED: [&str; 7] = [
     "enum",
 ];
 
-/// Those of every draft, and the customary `example` and `nullable`.
-const ALL: &str = "$schema $id $ref $defs $anchor $comment $vocabulary $dynamicRef $dynamicAnchor \
-    $recursiveRef $recursiveAnchor id definitions type enum const multipleOf maximum minimum exclusiveMaximum \
-    exclusiveMinimum maxLength minLength pattern format items prefixItems additionalItems unevaluatedItems \
-    contains maxContains minContains maxItems minItems uniqueItems properties patternProperties \
-    additionalProperties unevaluatedProperties propertyNames maxProperties minProperties required dependencies \
-    dependentRequired dependentSchemas allOf anyOf oneOf not if then else title description default examples \
-    deprecated readOnly writeOnly contentEncoding contentMediaType contentSchema example nullable";
+/// The keywords of every draft, and the customary `example` and `nullable`.
+const ALL: &str = "\
+    $schema $id $ref $defs $anchor $comment $vocabulary $dynamicRef $dynamicAnchor $recursiveRef \
+    $recursiveAnchor id definitions type enum const multipleOf maximum minimum exclusiveMaximum \
+    exclusiveMinimum maxLength minLength pattern format items prefixItems additionalItems \
+    unevaluatedItems contains maxContains minContains maxItems minItems uniqueItems properties \
+    patternProperties additionalProperties unevaluatedProperties propertyNames maxProperties \
+    minProperties required dependencies dependentRequired dependentSchemas allOf anyOf oneOf not \
+    if then else title description default examples deprecated readOnly writeOnly \
+    contentEncoding contentMediaType contentSchema example nullable";
 
 pub fn all() -> impl Iterator<Item = &'static str> {
     ALL.split(' ')
 }
 
+pub fn id_keyword(draft: Draft) -> &'static str {
+    if draft == Draft::Draft4 { "id" } else { "$id" }
+}
+
+/// The value of a keyword, if it is text.
+pub fn text_of<'a>(schema: Node<'a>, keyword: &str) -> Option<&'a str> {
+    schema.child(keyword)?.as_str()
+}
+
+/// How many subschemas the value of a keyword holds.
 enum Holds {
     Nothing,
     One,

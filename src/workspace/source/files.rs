@@ -6,9 +6,8 @@ use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use crate::location::Location;
+use super::FileStamp;
 use crate::text::line_and_column;
 use crate::workspace::Diagnostic;
 
@@ -16,108 +15,87 @@ const MOST_MEBIBYTES: u64 = 4;
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct SourceFile {
-    /// As `Location::file`.
+    /// The path from the root of the workspace, as in `Location::file`.
     pub path: String,
     pub text: String,
 }
 
-#[derive(Debug, PartialEq, Eq)]
+/// Why a file has no text. Each message follows the file's path.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum Unreadable {
+    #[error("does not exist")]
     Missing,
-    /// The line and column of the first byte that is not text.
-    Encoding(usize, usize),
-    Other(String),
+    /// The place is that of the first byte that is not text.
+    #[error("is not UTF-8 text")]
+    Encoding { line: usize, column: usize },
+    #[error("is not a regular file")]
+    NotRegular,
+    #[error("is larger than the limit of {MOST_MEBIBYTES} MiB")]
+    TooLarge,
+    /// The operating system refused, in these words.
+    #[error("cannot be read: {0}")]
+    System(String),
+}
+
+impl From<io::Error> for Unreadable {
+    fn from(error: io::Error) -> Self {
+        match error.kind() {
+            io::ErrorKind::NotFound | io::ErrorKind::NotADirectory => Self::Missing,
+            _ => Self::System(error.to_string()),
+        }
+    }
 }
 
 /// A file as it was at one moment.
 #[derive(Debug)]
-pub struct File {
+pub struct FileSnapshot {
     pub path: Arc<str>,
     pub content: Result<Arc<SourceFile>, Unreadable>,
     stale: AtomicBool,
 }
 
-impl File {
+impl FileSnapshot {
     pub fn is_stale(&self) -> bool {
         self.stale.load(Ordering::Relaxed)
     }
 
+    pub fn is_missing(&self) -> bool {
+        self.content == Err(Unreadable::Missing)
+    }
+
     pub fn source(&self) -> Result<&Arc<SourceFile>, Box<Diagnostic>> {
-        let path = &*self.path;
-        let error = |reason: &str| {
-            Diagnostic::in_file(path, "workspace.unreadable", format!("{path} {reason}"))
-        };
         self.content.as_ref().map_err(|fault| {
-            Box::new(match fault {
-                Unreadable::Missing => error("does not exist"),
-                Unreadable::Other(reason) => error(reason),
-                &Unreadable::Encoding(line, column) => Diagnostic {
-                    location: Location {
-                        file: path.to_owned(),
-                        line,
-                        column,
-                    },
-                    ..error("is not UTF-8 text").help("save it again with the encoding UTF-8")
-                },
-            })
+            let path = &*self.path;
+            let mut error =
+                Diagnostic::in_file(path, "workspace.unreadable", format!("{path} {fault}"));
+            if let Unreadable::Encoding { line, column } = *fault {
+                error.location.line = line;
+                error.location.column = column;
+                error = error.help("save it again with the encoding UTF-8");
+            }
+            Box::new(error)
         })
     }
 }
 
-/// What the file system says of a file without reading it.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Stamp {
-    pub length: u64,
-    pub modified: SystemTime,
-    identity: (u64, i64, i64),
-}
-
-impl Stamp {
-    pub fn of(metadata: &Metadata) -> Self {
-        #[cfg(unix)]
-        let identity = {
-            use std::os::unix::fs::MetadataExt;
-            (metadata.ino(), metadata.ctime(), metadata.ctime_nsec())
-        };
-        #[cfg(not(unix))]
-        let identity = (0, 0, 0);
-        Self {
-            length: metadata.len(),
-            modified: metadata.modified().unwrap_or(UNIX_EPOCH),
-            identity,
-        }
-    }
-
-    /// File times move in ticks, so a second write in the same tick would leave the stamp as it is.
-    pub fn if_settled(self) -> Option<Self> {
-        let whole_seconds = self
-            .modified
-            .duration_since(UNIX_EPOCH)
-            .is_ok_and(|time| time.subsec_nanos() == 0);
-        let tick = Duration::from_millis(if whole_seconds { 2000 } else { 20 });
-        self.modified
-            .elapsed()
-            .is_ok_and(|age| age > tick)
-            .then_some(self)
-    }
-}
-
-struct Entry {
-    file: Arc<File>,
-    stamp: Option<Stamp>,
-    /// With symlinks resolved. Known only for files that must stay inside the workspace.
+struct CachedFile {
+    file: Arc<FileSnapshot>,
+    /// `None` if the stamp could hide a change, so that the file must be read again.
+    stamp: Option<FileStamp>,
+    /// The path with symlinks resolved, known only for files that must stay in the workspace.
     real: Option<PathBuf>,
 }
 
 /// Every file that the last load asked for, the missing ones included.
 #[derive(Default)]
-pub struct Files {
+pub struct FileCache {
     root: PathBuf,
-    entries: HashMap<Arc<str>, Entry>,
+    entries: HashMap<Arc<str>, CachedFile>,
+    /// Whether this load has seen a file that the last one did not, or saw differently.
     changed: bool,
 }
 
-impl Files {
+impl FileCache {
     pub fn root(&self) -> &Path {
         &self.root
     }
@@ -131,7 +109,7 @@ impl Files {
             let full = self.root.join(&**path);
             let stamp = fs::metadata(&full)
                 .ok()
-                .map(|metadata| Stamp::of(&metadata));
+                .map(|metadata| FileStamp::of(&metadata));
             if !moved && stamp.is_some() && stamp == entry.stamp {
                 continue;
             }
@@ -150,7 +128,7 @@ impl Files {
     }
 
     /// `path` is relative to the root, or absolute.
-    pub fn get(&mut self, path: &str) -> Arc<File> {
+    pub fn get(&mut self, path: &str) -> Arc<FileSnapshot> {
         if let Some(entry) = self.entries.get(path) {
             return entry.file.clone();
         }
@@ -162,7 +140,7 @@ impl Files {
     }
 
     /// Whether a file is still in the workspace once symlinks are followed.
-    pub fn is_inside(&mut self, file: &File) -> bool {
+    pub fn is_inside(&mut self, file: &FileSnapshot) -> bool {
         let Some(entry) = self.entries.get_mut(&file.path) else {
             return false;
         };
@@ -172,13 +150,16 @@ impl Files {
             .starts_with(&self.root)
     }
 
-    /// The root-relative form of `written`, a path in the file `from`, unless it leaves the workspace.
+    /// Turns `written`, a path in the file `from`, into a path from the root of the workspace.
+    /// Returns `None` if it leads outside.
     pub fn relative(&self, from: &str, written: &str) -> Option<String> {
         let folder = Path::new(from).parent().unwrap_or(Path::new(""));
         let mut full = PathBuf::new();
         for component in self.root.join(folder).join(written).components() {
             match component {
-                Component::ParentDir => drop(full.pop()),
+                Component::ParentDir => {
+                    full.pop();
+                }
                 other => full.push(other),
             }
         }
@@ -191,14 +172,14 @@ impl Files {
         Some(parts.join("/"))
     }
 
-    /// Forgets the files that nothing holds any more, and says whether this load differed from the last.
-    pub fn settle(&mut self) -> bool {
+    /// Forgets the files that nothing holds, and says whether this load differed from the last.
+    pub fn finish_load(&mut self) -> bool {
         self.entries
             .retain(|_, entry| Arc::strong_count(&entry.file) > 1);
         self.changed
     }
 
-    pub fn known(&self) -> impl Iterator<Item = &File> {
+    pub fn known(&self) -> impl Iterator<Item = &FileSnapshot> {
         self.entries.values().map(|entry| &*entry.file)
     }
 }
@@ -207,14 +188,15 @@ fn resolved(path: &Path) -> PathBuf {
     path.canonicalize().unwrap_or_else(|_| path.to_owned())
 }
 
-fn read(full: &Path, path: Arc<str>) -> Entry {
+fn read(full: &Path, path: Arc<str>) -> CachedFile {
     let metadata = fs::metadata(full);
     let stamp = metadata
         .as_ref()
         .ok()
-        .and_then(|metadata| Stamp::of(metadata).if_settled());
+        .map(FileStamp::of)
+        .filter(|stamp| stamp.is_settled());
     let text = metadata
-        .map_err(unreadable)
+        .map_err(Unreadable::from)
         .and_then(|metadata| read_text(full, &metadata));
     let content = text.map(|text| {
         Arc::new(SourceFile {
@@ -222,8 +204,8 @@ fn read(full: &Path, path: Arc<str>) -> Entry {
             text,
         })
     });
-    Entry {
-        file: Arc::new(File {
+    CachedFile {
+        file: Arc::new(FileSnapshot {
             path,
             content,
             stale: AtomicBool::new(false),
@@ -234,27 +216,21 @@ fn read(full: &Path, path: Arc<str>) -> Entry {
 }
 
 fn read_text(full: &Path, metadata: &Metadata) -> Result<String, Unreadable> {
+    if metadata.is_dir() {
+        // A folder that cannot be listed is reported as that, since it may hide artifacts.
+        fs::read_dir(full)?;
+    }
     // Opening a pipe would wait for ever.
     if !metadata.is_file() {
-        metadata
-            .is_dir()
-            .then(|| fs::read_dir(full))
-            .transpose()
-            .map_err(unreadable)?;
-        return Err(Unreadable::Other("is not a regular file".into()));
+        return Err(Unreadable::NotRegular);
     }
     if metadata.len() > MOST_MEBIBYTES << 20 {
-        return Err(Unreadable::Other(format!(
-            "is larger than the limit of {MOST_MEBIBYTES} MiB"
-        )));
+        return Err(Unreadable::TooLarge);
     }
     let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
-    fs::File::open(full)
-        .and_then(|file| {
-            file.take((MOST_MEBIBYTES << 20) + 1)
-                .read_to_end(&mut bytes)
-        })
-        .map_err(unreadable)?;
+    fs::File::open(full)?
+        .take((MOST_MEBIBYTES << 20) + 1)
+        .read_to_end(&mut bytes)?;
     let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
     let first_fault = if malformed {
         text.find(char::REPLACEMENT_CHARACTER)
@@ -262,14 +238,7 @@ fn read_text(full: &Path, metadata: &Metadata) -> Result<String, Unreadable> {
         text.find('\0')
     };
     match first_fault.map(|offset| line_and_column(&text, offset)) {
-        Some((line, column)) => Err(Unreadable::Encoding(line, column)),
+        Some((line, column)) => Err(Unreadable::Encoding { line, column }),
         None => Ok(text.into_owned()),
-    }
-}
-
-fn unreadable(error: io::Error) -> Unreadable {
-    match error.kind() {
-        io::ErrorKind::NotFound | io::ErrorKind::NotADirectory => Unreadable::Missing,
-        _ => Unreadable::Other(format!("cannot be read: {error}")),
     }
 }

@@ -6,21 +6,32 @@ use std::sync::Arc;
 use granit_parser::{Event, Options, Parser, ScalarStyle, StrInput, Tag};
 use serde_json::{Map, Number, Value};
 
-use super::document::Span;
 use super::syntax::{self, CODE};
-use super::{Document, Marks, SourceFile};
+use super::{Document, FileSnapshot, Marks, SourceFile, SourceRange};
 use crate::workspace::Diagnostic;
+use crate::workspace::findings::Findings;
 
 const MOST_DEPTH: usize = 100;
 const MOST_NODES: usize = 200_000;
-/// Of text, once aliases or `${…}` are expanded.
+/// The search for the first of two equal keys stops here, so that many duplicates stay cheap.
+const MOST_KEYS_SEARCHED: usize = 1000;
+/// The most text that a file may hold once its aliases or its `${…}` are expanded.
 pub const MOST_EXPANDED_BYTES: usize = 16 << 20;
 
 type Parsed<T> = Result<T, Box<Diagnostic>>;
 
 impl Document {
+    /// Parses a file and leaves its `${…}` references as they are.
+    pub fn read(file: &Arc<FileSnapshot>, findings: &mut Findings) -> Option<Self> {
+        findings.read(file);
+        let parsed = file
+            .source()
+            .and_then(|source| Self::parse(source, &mut findings.reported));
+        findings.ok_or_report(parsed)
+    }
+
     /// Faults that leave the rest readable, such as a duplicate key, are added to `faults`.
-    pub fn parse(source: &Arc<SourceFile>, faults: &mut Vec<Diagnostic>) -> Parsed<Self> {
+    fn parse(source: &Arc<SourceFile>, faults: &mut Vec<Diagnostic>) -> Parsed<Self> {
         // JSON is read as YAML for the positions, but YAML would take a `// comment` for text.
         if source.path.to_ascii_lowercase().ends_with(".json") {
             syntax::check_json(source)?;
@@ -28,58 +39,58 @@ impl Document {
         let mut options = Options::default();
         options.set_emit_comments(false);
         let parser = Parser::new_from_str_with_options(&source.text, options);
-        let mut reader = Reader {
+        let mut builder = DocumentBuilder {
             source,
             parser,
             faults,
             anchors: HashMap::new(),
-            size: Size::default(),
+            size: ExpandedSize::default(),
         };
-        let (value, marks) = reader.document()?;
+        let (value, marks) = builder.document()?;
         Ok(Self::new(source.clone(), value, marks))
     }
 }
 
 /// What the loader would read in `text`, unless it would find fault.
 pub fn parse_yaml(text: &str) -> Option<Value> {
-    let (source, mut faults) = (
-        SourceFile {
-            path: String::new(),
-            text: text.to_owned(),
-        },
-        Vec::new(),
-    );
+    let source = SourceFile {
+        path: String::new(),
+        text: text.to_owned(),
+    };
+    let mut faults = Vec::new();
     let document = Document::parse(&Arc::new(source), &mut faults).ok()?;
     faults.is_empty().then_some(document.value)
 }
 
 #[derive(Clone, Copy, Default)]
-struct Size {
+struct ExpandedSize {
     nodes: usize,
     bytes: usize,
 }
 
+/// A value with an `&anchor`, which each of its aliases repeats.
 struct Anchored {
     value: Value,
     marks: Marks,
-    size: Size,
+    size: ExpandedSize,
     height: usize,
 }
 
-struct Reader<'a> {
+/// Builds a value and its marks from the parser's events.
+struct DocumentBuilder<'a> {
     source: &'a SourceFile,
     parser: Parser<'a, StrInput<'a>>,
     faults: &'a mut Vec<Diagnostic>,
     anchors: HashMap<usize, Anchored>,
-    size: Size,
+    size: ExpandedSize,
 }
 
-impl<'a> Reader<'a> {
-    fn fail<T>(&self, span: Span, message: impl Into<String>, help: &str) -> Parsed<T> {
-        Err(Box::new(span.error(self.source, CODE, message).help(help)))
+impl<'a> DocumentBuilder<'a> {
+    fn fail<T>(&self, range: SourceRange, message: impl Into<String>, help: &str) -> Parsed<T> {
+        Err(Box::new(range.error(self.source, CODE, message).help(help)))
     }
 
-    fn next(&mut self) -> Parsed<Option<(Event<'a>, Span)>> {
+    fn next(&mut self) -> Parsed<Option<(Event<'a>, SourceRange)>> {
         let next = self
             .parser
             .next_event()
@@ -89,22 +100,22 @@ impl<'a> Reader<'a> {
     }
 
     /// The next entry of the open collection, if there is one.
-    fn next_inside(&mut self) -> Parsed<Option<(Event<'a>, Span)>> {
+    fn next_inside(&mut self) -> Parsed<Option<(Event<'a>, SourceRange)>> {
         Ok(self.next()?.filter(|(event, _)| event.is_node()))
     }
 
     fn document(&mut self) -> Parsed<(Value, Marks)> {
         let mut found = None;
-        while let Some((event, span)) = self.next()? {
+        while let Some((event, range)) = self.next()? {
             if !event.is_node() {
                 continue;
             }
-            match (self.node(event, span, 0)?, &found) {
+            match (self.node(event, range, 0)?, &found) {
                 ((Value::Null, _), _) => {}
                 (node, None) => found = Some(node),
                 _ => {
                     return self.fail(
-                        span,
+                        range,
                         "a second YAML document starts here",
                         "give each artifact its own file",
                     );
@@ -114,7 +125,8 @@ impl<'a> Reader<'a> {
         Ok(found.unwrap_or_default())
     }
 
-    fn grow(&mut self, by: Size, depth: usize, span: Span) -> Parsed<()> {
+    /// Counts more content, and fails if the file is then past a limit.
+    fn grow(&mut self, by: ExpandedSize, depth: usize, range: SourceRange) -> Parsed<()> {
         self.size.nodes += by.nodes;
         self.size.bytes += by.bytes;
         let limit = if depth > MOST_DEPTH {
@@ -130,48 +142,54 @@ impl<'a> Reader<'a> {
             return Ok(());
         };
         self.fail(
-            span,
+            range,
             format!("the file goes past the limit of {limit}"),
             "split it, or simplify it",
         )
     }
 
-    fn node(&mut self, event: Event<'a>, span: Span, depth: usize) -> Parsed<(Value, Marks)> {
+    fn node(
+        &mut self,
+        event: Event<'a>,
+        range: SourceRange,
+        depth: usize,
+    ) -> Parsed<(Value, Marks)> {
         let before = self.size;
         self.grow(
-            Size {
+            ExpandedSize {
                 nodes: 1,
                 bytes: event.scalar().map_or(0, |(text, _)| text.len()),
             },
             depth,
-            span,
+            range,
         )?;
-        let tag = event
+        let is_tagged_as_text = event
             .tag()
-            .map(|tag| self.known_tag(tag, span))
+            .map(|tag| self.is_text_tag(tag, range))
             .transpose()?;
         let anchor = event.anchor_id();
         let (value, marks) = match event {
             Event::Scalar { value, style, .. } => {
-                let untyped = tag.map_or(matches!(style, ScalarStyle::Plain { .. }), |is_text| {
-                    !is_text
-                });
+                let untyped = match is_tagged_as_text {
+                    Some(is_text) => !is_text,
+                    None => matches!(style, ScalarStyle::Plain { .. }),
+                };
                 let typed = if untyped { plain_scalar(&value) } else { None };
                 (
                     typed.unwrap_or_else(|| Value::String(value.into_owned())),
-                    Marks::new(span, untyped, Vec::new()),
+                    Marks::new(range, untyped, Vec::new()),
                 )
             }
-            Event::Alias { anchor_id, .. } => self.alias(anchor_id, span, depth)?,
-            Event::SequenceStart { .. } => self.sequence(span, depth)?,
-            _ => self.mapping(span, depth)?,
+            Event::Alias { anchor_id, .. } => self.alias(anchor_id, range, depth)?,
+            Event::SequenceStart { .. } => self.sequence(range, depth)?,
+            _ => self.mapping(range, depth)?,
         };
         if let Some(anchor) = anchor {
-            let size = Size {
+            let size = ExpandedSize {
                 nodes: self.size.nodes - before.nodes,
                 bytes: self.size.bytes - before.bytes,
             };
-            self.grow(size, depth, span)?;
+            self.grow(size, depth, range)?;
             let anchored = Anchored {
                 value: value.clone(),
                 marks: marks.clone(),
@@ -183,63 +201,66 @@ impl<'a> Reader<'a> {
         Ok((value, marks))
     }
 
-    /// Whether the tag makes its scalar text.
-    fn known_tag(&self, tag: &Tag, span: Span) -> Parsed<bool> {
+    /// Fails for a tag that is not one of YAML's own.
+    fn is_text_tag(&self, tag: &Tag, range: SourceRange) -> Parsed<bool> {
         match tag.core_suffix() {
             Some(suffix) => Ok(suffix == "str"),
             None => self.fail(
-                span,
+                range,
                 format!("unknown tag `{}`", tag.original()),
                 "quote text that starts with `!`",
             ),
         }
     }
 
-    fn alias(&mut self, anchor: usize, span: Span, depth: usize) -> Parsed<(Value, Marks)> {
+    fn alias(&mut self, anchor: usize, range: SourceRange, depth: usize) -> Parsed<(Value, Marks)> {
         let Some(&Anchored { size, height, .. }) = self.anchors.get(&anchor) else {
             return self.fail(
-                span,
+                range,
                 "this alias is inside the value that it repeats",
                 "move it out of its anchor",
             );
         };
-        self.grow(size, depth + height, span)?;
+        self.grow(size, depth + height, range)?;
         let Anchored { value, marks, .. } = &self.anchors[&anchor];
         Ok((value.clone(), marks.clone()))
     }
 
-    fn sequence(&mut self, span: Span, depth: usize) -> Parsed<(Value, Marks)> {
-        let (mut items, mut children) = (Vec::new(), Vec::new());
+    fn sequence(&mut self, range: SourceRange, depth: usize) -> Parsed<(Value, Marks)> {
+        let mut items = Vec::new();
+        let mut children = Vec::new();
         while let Some((event, at)) = self.next_inside()? {
             self.check_characters(&event, at, false)?;
             let (item, marks) = self.node(event, at, depth + 1)?;
             items.push(item);
             children.push(marks);
         }
-        Ok((Value::Array(items), Marks::new(span, false, children)))
+        Ok((Value::Array(items), Marks::new(range, false, children)))
     }
 
-    fn mapping(&mut self, span: Span, depth: usize) -> Parsed<(Value, Marks)> {
-        let (mut map, mut children, mut merged) = (Map::new(), Vec::<Marks>::new(), Vec::new());
-        while let Some((event, key_span)) = self.next_inside()? {
-            self.check_characters(&event, key_span, false)?;
+    fn mapping(&mut self, range: SourceRange, depth: usize) -> Parsed<(Value, Marks)> {
+        let mut map = Map::new();
+        let mut children = Vec::new();
+        let mut merged = Vec::new();
+        while let Some((event, key_range)) = self.next_inside()? {
+            self.check_characters(&event, key_range, false)?;
             let Event::Scalar {
                 value: key, style, ..
             } = event
             else {
                 return self.fail(
-                    key_span,
+                    key_range,
                     "a key must be text",
                     "quote a value that starts with `{` or `[`",
                 );
             };
             self.grow(
-                Size {
+                ExpandedSize {
                     nodes: 0,
                     bytes: key.len(),
                 },
                 depth,
-                key_span,
+                key_range,
             )?;
             let Some((event, at)) = self.next_inside()? else {
                 break;
@@ -247,29 +268,13 @@ impl<'a> Reader<'a> {
             self.check_characters(&event, at, true)?;
             let (value, marks) = self.node(event, at, depth + 1)?;
             if key == "<<" && matches!(style, ScalarStyle::Plain { .. }) {
-                merged.push((value, marks, key_span));
+                merged.push((value, marks, key_range));
             } else if map.contains_key(&*key) {
-                let error = key_span.error(
-                    self.source,
-                    "workspace.duplicate-key",
-                    format!("duplicate key `{key}`"),
-                );
-                let earlier = map
-                    .keys()
-                    .zip(&children)
-                    .take(1000)
-                    .find(|(name, _)| **name == key);
-                self.faults
-                    .push(error.help(match earlier.and_then(|(_, marks)| marks.key) {
-                        Some(first) => {
-                            format!("it is also on line {}; keep one of the two", first.line)
-                        }
-                        None => "keep one of the two".to_owned(),
-                    }));
+                self.report_duplicate(&key, key_range, &map, &children);
             } else {
                 map.insert(key.into_owned(), value);
                 children.push(Marks {
-                    key: Some(key_span),
+                    key: Some(key_range),
                     ..marks
                 });
             }
@@ -295,15 +300,39 @@ impl<'a> Reader<'a> {
                 }
             }
         }
-        Ok((Value::Object(map), Marks::new(span, false, children)))
+        Ok((Value::Object(map), Marks::new(range, false, children)))
     }
 
-    fn check_characters(&self, event: &Event<'_>, span: Span, may_be_prose: bool) -> Parsed<()> {
+    fn report_duplicate(
+        &mut self,
+        key: &str,
+        at: SourceRange,
+        map: &Map<String, Value>,
+        children: &[Marks],
+    ) {
+        let mut earlier = map.keys().zip(children).take(MOST_KEYS_SEARCHED);
+        let first = earlier.find(|(name, _)| *name == key);
+        let help = match first.and_then(|(_, marks)| marks.key) {
+            Some(first) => format!("it is also on line {}; keep one of the two", first.line),
+            None => "keep one of the two".to_owned(),
+        };
+        let message = format!("duplicate key `{key}`");
+        let error = at.error(self.source, "workspace.duplicate-key", message);
+        self.faults.push(error.help(help));
+    }
+
+    /// Refuses pasted characters in an unquoted name. Prose may hold any character.
+    fn check_characters(
+        &self,
+        event: &Event<'_>,
+        range: SourceRange,
+        may_be_prose: bool,
+    ) -> Parsed<()> {
         match event.scalar() {
             Some((text, ScalarStyle::Plain { .. }))
                 if !(text.is_ascii() || may_be_prose && text.contains(' ')) =>
             {
-                syntax::check_pasted(self.source, text, span)
+                syntax::check_pasted(self.source, text, range)
             }
             _ => Ok(()),
         }
@@ -333,16 +362,12 @@ fn plain_scalar(text: &str) -> Option<Value> {
     if let Some(digits) = text.strip_prefix("0x") {
         return u64::from_str_radix(digits, 16).ok().map(Value::from);
     }
-    let loose_fraction = || {
-        text.parse()
-            .ok()
-            .filter(|_| text.contains('.'))
-            .and_then(Number::from_f64)
-    };
-    text.strip_prefix('+')
-        .unwrap_or(text)
-        .parse()
-        .ok()
-        .or_else(loose_fraction)
-        .map(Value::Number)
+    if let Ok(number) = text.strip_prefix('+').unwrap_or(text).parse() {
+        return Some(Value::Number(number));
+    }
+    // YAML has fractions that JSON lacks, such as `.5` and `5.`.
+    if text.contains('.') {
+        return Number::from_f64(text.parse().ok()?).map(Value::Number);
+    }
+    None
 }

@@ -3,8 +3,7 @@
 use granit_parser::{ErrorKind, Marker, ScanError};
 use serde::de::IgnoredAny;
 
-use super::SourceFile;
-use super::document::Span;
+use super::{SourceFile, SourceRange};
 use crate::gate::json::{self, CURLY_QUOTES, INVISIBLE_SPACES, Mistake};
 use crate::text::line_and_column;
 use crate::workspace::Diagnostic;
@@ -25,9 +24,9 @@ const PASTED_SPACE: (&str, &str) = (
     "delete it, or type an ordinary space",
 );
 
-pub fn span(start: Marker, end: Marker) -> Span {
+pub fn span(start: Marker, end: Marker) -> SourceRange {
     let offset = |marker: Marker| marker.byte_offset().unwrap_or_default() as u32;
-    Span {
+    SourceRange {
         start: offset(start),
         end: offset(end),
         line: start.line() as u32,
@@ -35,9 +34,9 @@ pub fn span(start: Marker, end: Marker) -> Span {
     }
 }
 
-fn span_at(source: &SourceFile, offset: usize) -> Span {
+fn span_at(source: &SourceFile, offset: usize) -> SourceRange {
     let (line, column) = line_and_column(&source.text, offset);
-    Span {
+    SourceRange {
         start: offset as u32,
         end: offset as u32,
         line: line as u32,
@@ -46,7 +45,11 @@ fn span_at(source: &SourceFile, offset: usize) -> Span {
 }
 
 /// Refuses pasted characters that would silently turn an unquoted name into another name.
-pub fn check_pasted(source: &SourceFile, text: &str, span: Span) -> Result<(), Box<Diagnostic>> {
+pub fn check_pasted(
+    source: &SourceFile,
+    text: &str,
+    span: SourceRange,
+) -> Result<(), Box<Diagnostic>> {
     let (message, help) = if text.starts_with(CURLY_QUOTES) {
         CURLY
     } else if text.starts_with(INVISIBLE_SPACES)

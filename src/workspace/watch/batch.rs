@@ -7,59 +7,60 @@ use std::time::{Duration, Instant};
 use notify::Event;
 use notify::event::{AccessKind, AccessMode, EventKind, ModifyKind};
 
-use super::folders::{Folders, Relevance};
+use super::folders::{Relevance, WatchedFolders};
 
-/// The steps of one save follow each other within this.
+/// The steps of one save follow each other within this time.
 const QUIET: Duration = Duration::from_millis(10);
-/// A checkout pauses between its files for longer.
+/// A change to many files, such as a checkout, may pause for this long between two of them.
 const BURST_QUIET: Duration = Duration::from_millis(150);
+/// A batch of more paths than this is a burst.
 const BURST_FILES: usize = 4;
 /// How long a file may stay missing, empty or open for writing before it is believed.
 const GRACE: Duration = Duration::from_millis(500);
-/// Files that never stop changing are loaded after this.
+/// Files that never stop changing are loaded after this time.
 pub const LONGEST_WAIT: Duration = Duration::from_secs(3);
 
 #[derive(Default)]
-pub struct Batch {
+pub struct EventBatch {
     paths: BTreeSet<PathBuf>,
-    /// Written to and not yet closed. Only Linux says when a file is closed.
+    /// The files that were written to and not yet closed. Only Linux reports a close.
     open: HashSet<PathBuf>,
     began: Option<Instant>,
-    /// Of the last event that may change the workspace. Others, such as a growing log, delay nothing.
+    /// When the last event came that may change the workspace. Other events, such as those of a
+    /// growing log, delay nothing.
     last_source_event: Option<Instant>,
 }
 
-impl Batch {
-    pub fn of(path: PathBuf) -> Self {
+impl EventBatch {
+    pub fn of(path: PathBuf, now: Instant) -> Self {
         let mut batch = Self {
             paths: BTreeSet::from([path]),
             ..Self::default()
         };
-        batch.recheck();
+        batch.ask_for_load(now);
         batch
     }
 
-    /// Asks for a load.
-    pub fn recheck(&mut self) {
-        self.began.get_or_insert_with(Instant::now);
-        self.last_source_event = Some(Instant::now());
+    pub fn ask_for_load(&mut self, now: Instant) {
+        self.began.get_or_insert(now);
+        self.last_source_event = Some(now);
     }
 
-    pub fn add(&mut self, event: &Event, folders: &Folders) {
+    pub fn add(&mut self, event: &Event, folders: &WatchedFolders, now: Instant) {
         let is_close = event.kind == EventKind::Access(AccessKind::Close(AccessMode::Write));
-        for path in event
-            .paths
-            .iter()
-            .filter(|_| is_close || !event.kind.is_access())
-        {
+        let is_write = matches!(event.kind, EventKind::Modify(ModifyKind::Data(_)));
+        if event.kind.is_access() && !is_close {
+            return;
+        }
+        for path in &event.paths {
             match folders.relevance(path) {
                 Relevance::None => continue,
-                Relevance::Other => _ = self.began.get_or_insert_with(Instant::now),
+                Relevance::Other => {
+                    self.began.get_or_insert(now);
+                }
                 Relevance::Source => {
-                    self.recheck();
-                    if cfg!(target_os = "linux")
-                        && matches!(event.kind, EventKind::Modify(ModifyKind::Data(_)))
-                    {
+                    self.ask_for_load(now);
+                    if cfg!(target_os = "linux") && is_write {
                         self.open.insert(path.clone());
                     } else if is_close || event.kind.is_remove() {
                         self.open.remove(path);
@@ -82,34 +83,34 @@ impl Batch {
         self.paths.iter().map(PathBuf::as_path)
     }
 
-    pub fn is_overdue(&self) -> bool {
-        self.began
-            .is_some_and(|began| began.elapsed() > LONGEST_WAIT)
+    pub fn is_overdue(&self, now: Instant) -> bool {
+        self.began.is_some_and(|began| now - began > LONGEST_WAIT)
     }
 
-    /// `None` while there is nothing to wait after.
-    pub fn remaining_quiet(&self) -> Option<Duration> {
+    /// How much longer to wait for another event, or `None` if the batch is still empty.
+    pub fn remaining_quiet(&self, now: Instant) -> Option<Duration> {
         let (since, quiet) = match self.last_source_event {
             Some(last) if self.paths.len() <= BURST_FILES => (last, QUIET),
             last => (last.or(self.began)?, BURST_QUIET),
         };
-        Some(quiet.saturating_sub(since.elapsed()))
+        Some(quiet.saturating_sub(now - since))
     }
 
-    /// `None` unless a file looks half saved, and may yet be finished.
-    pub fn remaining_grace(&self, folders: &Folders) -> Option<Duration> {
-        let remaining = GRACE
-            .checked_sub(self.last_source_event?.elapsed())
-            .filter(|_| !self.is_overdue())?;
+    /// How much longer to wait for a file that looks half saved, if there is one.
+    pub fn remaining_grace(&self, folders: &WatchedFolders, now: Instant) -> Option<Duration> {
+        let waited = now - self.last_source_event?;
+        if waited >= GRACE || self.is_overdue(now) {
+            return None;
+        }
         let is_unfinished = |path: &Path| match std::fs::metadata(path) {
             Ok(file) if file.is_dir() => path
                 .read_dir()
                 .is_ok_and(|mut entries| entries.next().is_none()),
             Ok(file) => file.len() == 0 || self.open.contains(path),
-            Err(_) => folders.was_loaded(path),
+            Err(_) => folders.existed_at_load(path),
         };
         self.paths()
             .any(|path| folders.relevance(path) == Relevance::Source && is_unfinished(path))
-            .then_some(remaining)
+            .then_some(GRACE - waited)
     }
 }

@@ -9,33 +9,55 @@ use std::path::{Path, PathBuf};
 use notify::{ErrorKind, RecursiveMode, Watcher};
 
 use crate::workspace::discover::{is_ignored, is_yaml, moved_state_folder};
-use crate::workspace::format::Kind;
-use crate::workspace::source::{Files, Unreadable};
+use crate::workspace::format::ArtifactKind;
+use crate::workspace::source::FileCache;
 
 #[derive(PartialEq)]
 pub enum Relevance {
+    /// People do not edit this path.
     None,
-    /// A file that the workspace is not resolved from.
+    /// The workspace is not resolved from this file.
     Other,
-    /// It may change how the workspace resolves.
+    /// The path may change how the workspace resolves.
     Source,
 }
 
+/// Why file events are not to be had. It completes "checking files every 500 ms, because …".
+#[derive(Debug, thiserror::Error)]
+pub enum WatchFailure {
+    #[error("the system is out of file watches (raise fs.inotify.max_user_watches)")]
+    OutOfWatches,
+    #[error("they cannot be watched: {0}")]
+    Io(std::io::Error),
+    #[error("they cannot be watched: {0}")]
+    Other(notify::Error),
+}
+
+impl From<notify::Error> for WatchFailure {
+    fn from(error: notify::Error) -> Self {
+        match error.kind {
+            ErrorKind::MaxFilesWatch => Self::OutOfWatches,
+            ErrorKind::Io(error) => Self::Io(error),
+            _ => Self::Other(error),
+        }
+    }
+}
+
 #[derive(Default)]
-pub struct Folders {
+pub struct WatchedFolders {
     /// `None` once file events have failed.
     source: Option<Box<dyn Watcher>>,
-    failure: Option<String>,
+    failure: Option<WatchFailure>,
     root: PathBuf,
     state_folder: Option<PathBuf>,
     watched: BTreeSet<PathBuf>,
-    /// Those outside the workspace, which are watched only while a loaded file needs them.
+    /// The folders outside the workspace. They are watched only while a loaded file needs them.
     outside: HashSet<PathBuf>,
     /// The loader's files and the folders above them, each with whether it existed.
     loaded: HashMap<PathBuf, bool>,
 }
 
-impl Folders {
+impl WatchedFolders {
     pub fn new(source: notify::Result<Box<dyn Watcher>>) -> Self {
         let state_folder =
             moved_state_folder().map(|folder| folder.canonicalize().unwrap_or(folder));
@@ -46,7 +68,7 @@ impl Folders {
                 ..Self::default()
             },
             Err(error) => Self {
-                failure: Some(reason(&error)),
+                failure: Some(error.into()),
                 state_folder,
                 ..Self::default()
             },
@@ -61,7 +83,7 @@ impl Folders {
         self.source.is_none()
     }
 
-    pub fn take_failure(&mut self) -> Option<String> {
+    pub fn take_failure(&mut self) -> Option<WatchFailure> {
         self.failure.take()
     }
 
@@ -69,7 +91,8 @@ impl Folders {
         self.loaded.contains_key(path)
     }
 
-    pub fn was_loaded(&self, path: &Path) -> bool {
+    /// Whether the path existed at the last load, which used it.
+    pub fn existed_at_load(&self, path: &Path) -> bool {
         self.loaded.get(path) == Some(&true)
     }
 
@@ -79,9 +102,12 @@ impl Folders {
             return true;
         };
         let is_built = |name: &str| matches!(name, "target" | "venv" | "site-packages");
-        let is_history = |state: &PathBuf| match *state == self.root {
-            true => inside.to_string_lossy().starts_with("runs.db"),
-            false => path.starts_with(state) && !self.root.starts_with(state),
+        let is_history = |state: &PathBuf| {
+            if *state == self.root {
+                inside.to_string_lossy().starts_with("runs.db")
+            } else {
+                path.starts_with(state) && !self.root.starts_with(state)
+            }
         };
         inside
             .iter()
@@ -108,26 +134,28 @@ impl Folders {
         }
     }
 
-    /// Says whether the folder was not watched before.
+    /// Watches a folder, and says whether it was not watched before.
     pub fn watch(&mut self, folder: &Path) -> bool {
-        let Some(source) = self
-            .source
-            .as_mut()
-            .filter(|_| !self.watched.contains(folder))
-        else {
+        let Some(source) = &mut self.source else {
             return false;
         };
+        if self.watched.contains(folder) {
+            return false;
+        }
         match source.watch(folder, RecursiveMode::NonRecursive) {
             Ok(()) => return self.watched.insert(folder.to_owned()),
             // A folder that is gone, or closed to us, gives the loader nothing either.
             Err(_) if folder.read_dir().is_err() => {}
             Err(error) if matches!(error.kind, ErrorKind::PathNotFound) => {}
-            Err(error) => (self.source, self.failure) = (None, Some(reason(&error))),
+            Err(error) => {
+                self.source = None;
+                self.failure = Some(error.into());
+            }
         }
         false
     }
 
-    /// Drops the watches at and below `path`, which may be other folders by now.
+    /// Drops the watches at and below `path`, since other folders may have taken those names.
     pub fn forget(&mut self, path: &Path) {
         let below = self
             .watched
@@ -139,55 +167,18 @@ impl Folders {
     }
 
     fn unwatch(&mut self, folder: &Path) {
-        if let Some(source) = self.source.as_mut().filter(|_| self.watched.remove(folder)) {
+        if let Some(source) = &mut self.source
+            && self.watched.remove(folder)
+        {
             // The system has already dropped the watch of a deleted folder.
             let _ = source.unwatch(folder);
         }
     }
 
     /// Watches wherever the loader's files are or would be. Says whether that took a new folder.
-    pub fn aim_at(&mut self, files: &Files) -> bool {
+    pub fn aim_at(&mut self, files: &FileCache) -> bool {
         self.root = files.root().to_owned();
-        let known = files.known().map(|file| {
-            (
-                self.root.join(&*file.path),
-                file.content != Err(Unreadable::Missing),
-            )
-        });
-        let artifact_folders = Kind::FOLDERS
-            .map(|(name, _)| self.root.join(name))
-            .map(|path| (path.clone(), path.exists()));
-        let (mut loaded, mut real_folders) = (HashMap::new(), HashMap::new());
-        let mut pending: Vec<_> = known.chain(artifact_folders).collect();
-        // Each path is entered as the system will name it: in its folder's real place.
-        while let Some((path, exists)) = pending.pop() {
-            let (Some(parent), Some(name)) = (path.parent(), path.file_name()) else {
-                continue;
-            };
-            let folder = real_folders.entry(parent.to_owned()).or_insert_with(|| {
-                let real = parent.canonicalize().ok();
-                pending.extend(
-                    (real.is_none() || parent != self.root && parent.starts_with(&self.root))
-                        .then(|| (parent.to_owned(), real.is_some())),
-                );
-                real
-            });
-            let named = folder.as_deref().unwrap_or(parent).join(name);
-            if loaded.insert(named.clone(), exists).is_none() {
-                pending.extend(
-                    named
-                        .read_link()
-                        .ok()
-                        .map(|target| (named.with_file_name(target), exists)),
-                );
-            }
-        }
-        let linked = Kind::FOLDERS
-            .iter()
-            .filter_map(|(name, _)| self.root.join(name).canonicalize().ok());
-        let needed: HashSet<_> = real_folders.into_values().flatten().chain(linked).collect();
-        loaded.extend(needed.iter().map(|folder| (folder.clone(), true)));
-        self.loaded = loaded;
+        let needed = self.record_loaded(files);
         for folder in Vec::from_iter(self.outside.difference(&needed).cloned()) {
             self.unwatch(&folder);
         }
@@ -196,16 +187,52 @@ impl Folders {
             .filter(|folder| !folder.starts_with(&self.root))
             .cloned()
             .collect();
-        needed.iter().filter(|folder| self.watch(folder)).count() > 0
-    }
-}
-
-fn reason(error: &notify::Error) -> String {
-    match &error.kind {
-        ErrorKind::MaxFilesWatch => {
-            "the system is out of file watches (raise fs.inotify.max_user_watches)".into()
+        let mut has_new_folder = false;
+        for folder in &needed {
+            has_new_folder |= self.watch(folder);
         }
-        ErrorKind::Io(error) => format!("they cannot be watched: {error}"),
-        _ => format!("they cannot be watched: {error}"),
+        has_new_folder
+    }
+
+    /// Fills `loaded`, and returns the real folders in which those paths lie. Each path is entered
+    /// as events will name it, which is in the real place of its folder.
+    fn record_loaded(&mut self, files: &FileCache) -> HashSet<PathBuf> {
+        let artifact_folders = ArtifactKind::FOLDERS.map(|(name, _)| self.root.join(name));
+        let mut pending = Vec::new();
+        for file in files.known() {
+            pending.push((self.root.join(&*file.path), !file.is_missing()));
+        }
+        for folder in &artifact_folders {
+            pending.push((folder.clone(), folder.exists()));
+        }
+        self.loaded.clear();
+        let mut real_folders = HashMap::new();
+        while let Some((path, exists)) = pending.pop() {
+            let (Some(parent), Some(name)) = (path.parent(), path.file_name()) else {
+                continue;
+            };
+            let folder = real_folders.entry(parent.to_owned()).or_insert_with(|| {
+                let real = parent.canonicalize().ok();
+                // A folder that is missing, or may be replaced, is itself watched from above.
+                let is_below_root = parent != self.root && parent.starts_with(&self.root);
+                if real.is_none() || is_below_root {
+                    pending.push((parent.to_owned(), real.is_some()));
+                }
+                real
+            });
+            let named = folder.as_deref().unwrap_or(parent).join(name);
+            if self.loaded.insert(named.clone(), exists).is_none()
+                && let Ok(target) = named.read_link()
+            {
+                pending.push((named.with_file_name(target), exists));
+            }
+        }
+        let linked = artifact_folders
+            .iter()
+            .filter_map(|folder| folder.canonicalize().ok());
+        let needed: HashSet<_> = real_folders.into_values().flatten().chain(linked).collect();
+        self.loaded
+            .extend(needed.iter().map(|folder| (folder.clone(), true)));
+        needed
     }
 }

@@ -174,20 +174,20 @@ fn composition_is_finite() {
         &["checks nothing"],
     );
     let lab = lab_with(&[("skills/s0.yaml", JUDGE)]);
-    (1..20).for_each(|n| {
-        _ = lab.write(
+    for n in 1..20 {
+        lab.write(
             &format!("skills/s{n}.yaml"),
             composed(&format!("s{0}, s{0}", n - 1)),
-        )
-    });
+        );
+    }
     assert_only_error(&load(&lab), &["limit of 256 parts"]);
 }
 
 #[test]
 fn short_forms_get_one_warning_for_each_file() {
     let workspace = load_files(&[("topologies/main.yaml", TEAM)]);
-    let expected = "SwarmKit would refuse this file: it has `root` outside `agents`, no `role`, no `apiVersion`, \
-                    no `kind` and no `metadata`";
+    let expected = "SwarmKit would refuse this file: it has `root` outside `agents`, \
+                    no `role`, no `apiVersion`, no `kind` and no `metadata`";
     assert_eq!(messages(&workspace, "workspace.short-form"), [expected]);
 }
 

@@ -192,7 +192,8 @@ fn a_key_written_out_in_a_setting_is_a_secret_too() {
     let workspace = load_files(&[
         (
             "workspace.yaml",
-            "mcp_servers: [{id: a, command: [x], env: {API_KEY: written-out, KEY_FILE: some/path}}]",
+            "mcp_servers: [{id: a, command: [x], \
+             env: {API_KEY: written-out, KEY_FILE: some/path}}]",
         ),
         (
             "providers/own.yaml",
@@ -249,16 +250,25 @@ mcp_servers:
       apiKeyProd: in-camel-case
       MAX_TOKENS: '123456789'
 ";
-    let properties = "url: redis://:in-a-property@cache\naccounts: [{user: alexandria, password: inside-a-list}]\n";
+    let properties = "url: redis://:in-a-property@cache\n\
+                      accounts: [{user: alexandria, password: inside-a-list}]\n";
     let workspace = load_files(&[
         ("workspace.yaml", settings),
         ("workspace.env.yaml", properties),
     ]);
     let redactor = Redactor::new(&workspace.secrets);
-    let secrets = "in-an-argument,in-a-variable,correct horse; battery,second-line-of-it,one-of-several,in-camel-case,in-a-property,inside-a-list";
-    secrets
-        .split(',')
-        .for_each(|secret| assert_eq!(redactor.text(secret), HIDDEN));
+    for secret in [
+        "in-an-argument",
+        "in-a-variable",
+        "correct horse; battery",
+        "second-line-of-it",
+        "one-of-several",
+        "in-camel-case",
+        "in-a-property",
+        "inside-a-list",
+    ] {
+        assert_eq!(redactor.text(secret), HIDDEN);
+    }
     assert!(!redactor.finds("postgres alexandria 123456789"));
 }
 

@@ -47,7 +47,8 @@ fn encodings_and_line_ends_change_nothing() {
 
 #[test]
 fn anchors_and_merge_keys_load() {
-    let main = "root:\n  id: lead\n  model: &m {provider: openai, name: a}\n  children:\n    - id: b\n      model: {name: 4.10, <<: *m}\n";
+    let main = "root:\n  id: lead\n  model: &m {provider: openai, name: a}\n  \
+                children:\n    - id: b\n      model: {name: 4.10, <<: *m}\n";
     let model = topology(&load_files(&[("topologies/main.yaml", main)]), "main")
         .root
         .children[0]
@@ -183,19 +184,63 @@ fn input_past_a_limit_is_refused() {
 }
 
 proptest! {
-    #![proptest_config(Config { cases: 200, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() })]
+    #![proptest_config(Config {
+        cases: 200,
+        rng_seed: RngSeed::Fixed(7),
+        failure_persistence: None,
+        ..Config::default()
+    })]
 
     #[test]
     fn a_mangled_topology_resolves_or_says_why(
-        edits in prop::collection::vec((any::<prop::sample::Index>(), 0..6usize, "[-:{}\\[\\]&*!|>'\"#$\n\t é]{0,3}"), 1..4),
+        edits in prop::collection::vec(
+            (any::<prop::sample::Index>(), 0..6usize, "[-:{}\\[\\]&*!|>'\"#$\n\t é]{0,3}"),
+            1..4,
+        ),
     ) {
-        let mut text = format!("{MAIN}  children: [{{id: a, depends_on: []}}]\n{}", bind(&["id: check, trigger: post_output, scope: a"]));
+        let binding = bind(&["id: check, trigger: post_output, scope: a"]);
+        let mut text = format!("{MAIN}  children: [{{id: a, depends_on: []}}]\n{binding}");
         for (place, removed, inserted) in edits {
             let start = text.floor_char_boundary(place.index(text.len()));
             text.replace_range(start..text.floor_char_boundary(start + removed), &inserted);
         }
-        let workspace = load_files(&[("topologies/main.yaml", &text), ("skills/check.yaml", JUDGE)]);
+        let files = [("topologies/main.yaml", &*text), ("skills/check.yaml", JUDGE)];
+        let workspace = load_files(&files);
         prop_assert_eq!(workspace.topologies[0].resolved.is_ok(), errors(&workspace).is_empty());
-        prop_assert!(workspace.diagnostics.iter().all(|found| found.render(true).contains(found.code)));
+        for found in &workspace.diagnostics {
+            prop_assert!(found.render(true).contains(found.code));
+        }
     }
+}
+
+#[test]
+fn a_broken_file_does_not_turn_its_schema_into_an_artifact() {
+    let broken_files = |main: &str, other: &str| {
+        let workspace = load_files(&[
+            ("topologies/main.yaml", main),
+            ("topologies/other.yaml", other),
+        ]);
+        let mut files: Vec<_> = errors(&workspace)
+            .iter()
+            .map(|error| error.location.file.clone())
+            .collect();
+        files.dedup();
+        files
+    };
+    let schema = "type: object\n";
+    let main = ["topologies/main.yaml"];
+    let both = ["topologies/main.yaml", "topologies/other.yaml"];
+    assert_eq!(
+        broken_files("root:\n  output_schema: other.yaml\n[", schema),
+        main
+    );
+    assert_eq!(
+        broken_files("root:\n  output_schema:\n    other.yaml\n[", schema),
+        main
+    );
+    assert_eq!(
+        broken_files("root:\n  output_schema: third.yaml\n[", schema),
+        both
+    );
+    assert_eq!(broken_files("# See other.yaml.\n[", "runtime: {}\n"), both);
 }

@@ -1,4 +1,7 @@
 //! Loading, validating and watching workspaces.
+//!
+//! Each test writes a few files into a scratch workspace and loads it. This file holds the
+//! artifacts and assertions that they share, and `staged` the clock for the tests of the watcher.
 
 mod bindings;
 mod diagnostics;
@@ -9,6 +12,7 @@ mod resolution;
 mod samples;
 mod saves;
 mod schemas;
+mod staged;
 mod validate;
 
 use std::sync::Arc;
@@ -83,10 +87,10 @@ fn only_error(workspace: &Workspace) -> String {
     let Diagnostic {
         location,
         code,
-        message,
         suggestion,
         ..
     } = error;
+    let message = error.full_message();
     format!(
         "{location}:{} {code}: {message} | {}",
         location.column,

@@ -43,6 +43,7 @@ fn a_file_that_stops_parsing_keeps_its_name() {
         load(&lab)
             .topology("main")
             .unwrap_err()
+            .to_string()
             .contains("it may be in topologies/a.yaml:1")
     );
 }
@@ -94,21 +95,39 @@ fn versions() -> Vec<(&'static str, Vec<String>)> {
 }
 
 proptest! {
-    #![proptest_config(Config { cases: 20, rng_seed: RngSeed::Fixed(3), failure_persistence: None, ..Config::default() })]
+    #![proptest_config(Config {
+        cases: 20,
+        rng_seed: RngSeed::Fixed(3),
+        failure_persistence: None,
+        ..Config::default()
+    })]
 
     #[test]
-    fn a_reload_equals_a_fresh_load(edits in prop::collection::vec((0..versions().len(), 0..10usize), 25)) {
+    fn a_reload_equals_a_fresh_load(
+        edits in prop::collection::vec((0..versions().len(), 0..10usize), 25),
+    ) {
         let (lab, versions) = (Lab::new(), versions());
-        versions.iter().for_each(|(path, texts)| _ = lab.write(path, &texts[0]));
+        for (path, texts) in &versions {
+            lab.write(path, &texts[0]);
+        }
         let mut loader = Loader::new(&lab.root);
         for (file, choice) in edits {
             let (path, texts) = &versions[file];
             match choice {
-                0 if file > 0 => _ = std::fs::remove_file(lab.root.join(path)),
-                1 => _ = lab.write(path, "["),
-                _ => _ = lab.write(path, &texts[choice % texts.len()]),
+                0 if file > 0 => {
+                    // An earlier edit may have removed it already.
+                    let _ = std::fs::remove_file(lab.root.join(path));
+                }
+                1 => {
+                    lab.write(path, "[");
+                }
+                _ => {
+                    lab.write(path, &texts[choice % texts.len()]);
+                }
             }
-            let told = |w: Workspace| format!("{:?}", (w.topologies, w.skills, w.canaries, w.diagnostics));
+            let told = |w: Workspace| {
+                format!("{:?}", (w.topologies, w.skills, w.canaries, w.diagnostics))
+            };
             prop_assert_eq!(told(loader.load()), told(load(&lab)));
         }
     }

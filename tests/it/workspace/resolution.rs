@@ -116,9 +116,10 @@ fn bulk_and_abstract_grants_expand() {
     assert_eq!(skill_ids(&workspace, "abstract"), ["fact-check"]);
     let log = &workspace.skills["git-log"];
     assert_eq!(log.inputs.as_ref().unwrap()["required"], json!(["path"]));
-    assert!(
-        matches!(&log.implementation, Implementation::Command { command, .. } if command.timeout == Duration::from_secs(5))
-    );
+    let Implementation::Command { command, .. } = &log.implementation else {
+        panic!("not a command");
+    };
+    assert_eq!(command.timeout, Duration::from_secs(5));
 }
 
 #[test]
@@ -153,9 +154,9 @@ fn access_follows_permission_effects_and_governance() {
             "workspace.yaml",
             &format!("{TOOLS}governance: {{provider: {provider}}}\n"),
         )]);
-        names
-            .iter()
-            .for_each(|name| _ = lab.write(&format!("skills/{name}.yaml"), tool(name)));
+        for name in &names {
+            lab.write(&format!("skills/{name}.yaml"), tool(name));
+        }
         let workspace = load(&lab);
         let access = names.iter().chain(&["git-push"]).map(|name| {
             match workspace.skills[*name].implementation {
@@ -184,7 +185,7 @@ fn the_bare_name_picks_the_file_called_after_it() {
     );
     assert_eq!(file("main@2.0.0"), Ok("topologies/a.yaml"));
     assert_eq!(
-        file("mian").unwrap_err(),
+        file("mian").unwrap_err().to_string(),
         "unknown topology `mian`: did you mean `main`?"
     );
     lab.write("topologies/a.yaml", version("1.0.0"));
@@ -194,7 +195,9 @@ fn the_bare_name_picks_the_file_called_after_it() {
 
 #[test]
 fn limits_planning_and_synthesis_come_from_both_files() {
-    let settings = "governance: {limits: {max_steps_per_run: 9}}\nplanning: {two_phase: yes}\nsynthesis: {provider: openai, model: a}\n";
+    let settings = "governance: {limits: {max_steps_per_run: 9}}\n\
+                    planning: {two_phase: yes}\n\
+                    synthesis: {provider: openai, model: a}\n";
     let main = format!("{ROOT}runtime: {{max_concurrent_tasks: 2, synthesis: {{model: b}}}}\n");
     let main = topology(
         &load_files(&[
@@ -222,7 +225,8 @@ fn limits_planning_and_synthesis_come_from_both_files() {
 #[test]
 fn fields_become_a_json_schema() {
     let skill = format!(
-        "{HELPER}inputs:\n  query: {{type: string, required: true}}\n  depth: {{type: enum, values: [a, b]}}\n"
+        "{HELPER}inputs:\n  query: {{type: string, required: true}}\n  \
+         depth: {{type: enum, values: [a, b]}}\n"
     );
     let properties = json!({"query": {"type": "string"}, "depth": {"enum": ["a", "b"]}});
     let expected = json!({"type": "object", "properties": properties, "required": ["query"]});

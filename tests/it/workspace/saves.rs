@@ -1,12 +1,12 @@
 //! The ways in which editors and tools save, and what the watcher makes of each.
 
 use std::fs;
-use std::path::Path;
-use std::sync::mpsc::{Receiver, channel};
+use std::sync::mpsc::channel;
 use std::time::{Duration, SystemTime};
 
 use gatewatch::workspace::{Change, Watcher};
 
+use super::staged::{PATIENCE, StagedWatcher};
 use super::*;
 
 const MAIN: &str = "topologies/main.yaml";
@@ -15,52 +15,56 @@ fn saying(prompt: &str) -> String {
     format!("{ROOT}  prompt: {{system: {prompt}}}\n")
 }
 
+/// A save between the load and the start of the watcher must not be missed.
+fn loaded_before_a_save(lab: &Lab) -> Loader {
+    let mut loader = Loader::new(&lab.root);
+    loader.load();
+    lab.write("topologies/marker.yaml", saying("early"));
+    loader
+}
+
+#[track_caller]
+fn assert_has_the_save(workspace: &Workspace) {
+    assert_eq!(topology(workspace, "marker").root.prompt, "early");
+}
+
 struct Watched {
     lab: Lab,
-    changes: Receiver<Change>,
-    _watcher: Watcher,
+    watcher: StagedWatcher,
 }
 
 impl Watched {
     fn new(files: &[(&str, &str)]) -> Self {
-        Self::of::<notify::RecommendedWatcher>(lab_with(files))
+        Self::of(lab_with(files))
     }
 
-    fn of<W: notify::Watcher + 'static>(lab: Lab) -> Self {
-        let mut loader = Loader::new(&lab.root);
-        loader.load();
-        lab.write("topologies/marker.yaml", saying("early"));
-        let (sender, changes) = channel();
-        let _watcher = Watcher::start_with::<W>(loader, move |change| _ = sender.send(change));
-        let watched = Self {
-            lab,
-            changes,
-            _watcher,
-        };
-        // A save between the load and the start is not missed, and shows that the watcher is up.
-        assert_eq!(topology(&watched.reloaded(), "marker").root.prompt, "early");
+    fn of(lab: Lab) -> Self {
+        let watcher = StagedWatcher::start(loaded_before_a_save(&lab));
+        let watched = Self { lab, watcher };
+        assert_has_the_save(&watched.reloaded());
         watched
     }
 
-    fn next(&self) -> Change {
-        self.changes
-            .recv_timeout(Duration::from_secs(30))
-            .expect("no change was reported")
+    #[track_caller]
+    fn only_change(&self) -> Change {
+        let mut changes = self.watcher.changes();
+        assert_eq!(changes.len(), 1, "not exactly one change");
+        changes.remove(0)
     }
 
     #[track_caller]
     fn reloaded(&self) -> Arc<Workspace> {
-        match self.next() {
+        match self.only_change() {
             Change::Reloaded(workspace) => workspace,
             Change::OtherFile => panic!("another file changed"),
             Change::Notice(notice) => panic!("{notice}"),
         }
     }
 
-    /// Saves a marker, and expects it to be the very next change.
+    /// Expects no change, and then saves a marker to show that the watcher is still up.
     #[track_caller]
     fn assert_nothing_more(&self) {
-        std::thread::sleep(Duration::from_millis(250));
+        assert!(self.watcher.changes().is_empty());
         self.lab.write("topologies/marker.yaml", saying("late"));
         assert_eq!(topology(&self.reloaded(), "marker").root.prompt, "late");
     }
@@ -79,13 +83,11 @@ impl Watched {
 #[test]
 fn rename_write_delete_is_one_reload_each_time() {
     let watched = Watched::new(&[(MAIN, ROOT)]);
-    let (file, backup) = (
-        watched.lab.root.join(MAIN),
-        watched.lab.root.join("topologies/main.yaml~"),
-    );
+    let file = watched.lab.root.join(MAIN);
+    let backup = watched.lab.root.join("topologies/main.yaml~");
     for prompt in ["one", "two", "three"] {
         fs::rename(&file, &backup).unwrap();
-        std::thread::sleep(Duration::from_millis(20));
+        watched.watcher.pass(Duration::from_millis(20));
         fs::write(&file, saying(prompt)).unwrap();
         fs::remove_file(&backup).unwrap();
         assert_eq!(topology(&watched.reloaded(), "main").root.prompt, prompt);
@@ -97,7 +99,7 @@ fn rename_write_delete_is_one_reload_each_time() {
 fn truncate_then_write_is_loaded_once() {
     let watched = Watched::new(&[(MAIN, ROOT)]);
     watched.lab.write(MAIN, "");
-    std::thread::sleep(Duration::from_millis(20));
+    watched.watcher.pass(Duration::from_millis(20));
     watched.lab.write(MAIN, saying("whole"));
     assert_eq!(topology(&watched.reloaded(), "main").root.prompt, "whole");
     watched.assert_nothing_more();
@@ -106,18 +108,19 @@ fn truncate_then_write_is_loaded_once() {
 #[test]
 fn a_checkout_is_loaded_once() {
     let watched = Watched::new(&[(MAIN, ROOT)]);
-    // Holding a file open keeps the test true even if this thread is descheduled between its writes.
-    let mut held = fs::OpenOptions::new()
-        .append(true)
-        .open(watched.lab.root.join(MAIN))
-        .unwrap();
-    std::io::Write::write_all(&mut held, b"# checked out\n").unwrap();
-    (0..300).for_each(|number| {
-        _ = watched
+    let main = watched.lab.root.join(MAIN);
+    let mut file = fs::OpenOptions::new().append(true).open(main).unwrap();
+    std::io::Write::write_all(&mut file, b"# checked out\n").unwrap();
+    drop(file);
+    for number in 0..300 {
+        watched
             .lab
-            .write(&format!("topologies/t{number}.yaml"), ROOT)
-    });
-    drop(held);
+            .write(&format!("topologies/t{number}.yaml"), ROOT);
+        // These pauses are longer than those within the save of one file.
+        if number % 50 == 49 {
+            watched.watcher.pass(Duration::from_millis(100));
+        }
+    }
     assert_eq!(watched.reloaded().topologies.len(), 302);
     watched.assert_nothing_more();
 }
@@ -153,11 +156,18 @@ fn reading_touching_and_clutter_change_nothing() {
             .set_modified(SystemTime::now())
             .unwrap();
     }
-    let clutter = ".gatewatch/runs.db node_modules/a/b.yaml .git/index target/x __pycache__/c.pyc env/lib/d.py \
-                   topologies/.main.yaml.swp topologies/4913";
-    clutter
-        .split_whitespace()
-        .for_each(|path| _ = lab.write(path, "x"));
+    for clutter in [
+        ".gatewatch/runs.db",
+        "node_modules/a/b.yaml",
+        ".git/index",
+        "target/x",
+        "__pycache__/c.pyc",
+        "env/lib/d.py",
+        "topologies/.main.yaml.swp",
+        "topologies/4913",
+    ] {
+        lab.write(clutter, "x");
+    }
     watched.assert_nothing_more();
 }
 
@@ -165,7 +175,7 @@ fn reading_touching_and_clutter_change_nothing() {
 fn another_file_is_reported_without_a_reload() {
     let watched = Watched::new(&[("servers/check.py", "pass")]);
     watched.lab.write("servers/check.py", "fail");
-    assert!(matches!(watched.next(), Change::OtherFile));
+    assert!(matches!(watched.only_change(), Change::OtherFile));
 }
 
 #[test]
@@ -203,7 +213,7 @@ fn files_are_watched_through_symlinks() {
     ]);
     symlink("../.store/a.json", lab.root.join("topologies/link.json")).unwrap();
     symlink("../common", lab.root.join("skills")).unwrap();
-    let watched = Watched::of::<notify::RecommendedWatcher>(lab);
+    let watched = Watched::of(lab);
     watched.lab.write(".store/a.json", r#"{"const":1}"#);
     assert_eq!(watched.schema(), r#"{"const":1}"#);
     watched.lab.write("../common/b.yaml", HELPER);
@@ -213,44 +223,47 @@ fn files_are_watched_through_symlinks() {
 #[test]
 fn a_workspace_that_is_deleted_and_restored_is_followed_again() {
     let watched = Watched::new(&[(MAIN, ROOT)]);
-    let until = |done: fn(&Workspace) -> bool| while !done(&watched.reloaded()) {};
     fs::remove_dir_all(&watched.lab.root).unwrap();
-    until(|workspace| workspace.topologies.is_empty() && !errors(workspace).is_empty());
+    let deleted = watched.reloaded();
+    assert!(deleted.topologies.is_empty() && !errors(&deleted).is_empty());
     watched.lab.write("workspace.yaml", "kind: Workspace\n");
     watched.lab.write(MAIN, ROOT);
-    until(|workspace| workspace.topologies.len() == 1 && errors(workspace).is_empty());
+    let restored = watched.reloaded();
+    assert!(restored.topologies.len() == 1 && errors(&restored).is_empty());
     watched.lab.write(MAIN, saying("back"));
     assert_eq!(topology(&watched.reloaded(), "main").root.prompt, "back");
 }
 
-struct OutOfWatches;
-
-impl notify::Watcher for OutOfWatches {
-    fn new<F: notify::EventHandler>(_: F, _: notify::Config) -> notify::Result<Self> {
-        Ok(Self)
-    }
-
-    fn watch(&mut self, _: &Path, _: notify::RecursiveMode) -> notify::Result<()> {
-        Err(notify::Error::new(notify::ErrorKind::MaxFilesWatch))
-    }
-
-    fn unwatch(&mut self, _: &Path) -> notify::Result<()> {
-        Ok(())
-    }
-
-    fn kind() -> notify::WatcherKind {
-        notify::WatcherKind::NullWatcher
-    }
-}
-
 #[test]
 fn without_watches_it_polls_and_says_why() {
-    let watched = Watched::of::<OutOfWatches>(lab_with(&[(MAIN, ROOT)]));
-    assert!(
-        matches!(watched.next(), Change::Notice(notice) if notice.contains("out of file watches"))
-    );
+    let lab = lab_with(&[(MAIN, ROOT)]);
+    let watcher = StagedWatcher::start_without_watches(loaded_before_a_save(&lab));
+    let [Change::Reloaded(workspace), Change::Notice(notice)] = &watcher.changes()[..] else {
+        panic!("not a reload and then a notice");
+    };
+    assert_has_the_save(workspace);
+    assert!(notice.contains("out of file watches"));
+    let watched = Watched { lab, watcher };
     watched.lab.write(MAIN, saying("polled"));
     assert_eq!(topology(&watched.reloaded(), "main").root.prompt, "polled");
     watched.lab.write("check.py", "pass");
-    assert!(matches!(watched.next(), Change::OtherFile));
+    assert!(matches!(watched.only_change(), Change::OtherFile));
+}
+
+#[test]
+fn on_the_real_clock_a_save_is_reported() {
+    let lab = lab_with(&[(MAIN, ROOT)]);
+    let (sender, changes) = channel();
+    let _watcher = Watcher::start(loaded_before_a_save(&lab), move |change| {
+        let _ = sender.send(change);
+    });
+    let next_reload = || match changes.recv_timeout(PATIENCE) {
+        Ok(Change::Reloaded(workspace)) => workspace,
+        _ => panic!("no reload was reported"),
+    };
+    assert_has_the_save(&next_reload());
+    // A rename is one step, so the watcher cannot see half of this save.
+    let saved = lab.write("../saved.yaml", saying("renamed"));
+    fs::rename(saved, lab.root.join(MAIN)).unwrap();
+    assert_eq!(topology(&next_reload(), "main").root.prompt, "renamed");
 }

@@ -47,8 +47,13 @@ fn rule(schema: &Schema, value: Value) -> String {
 
 #[test]
 fn a_schema_in_one_file_stays_as_written() {
-    let written = json!({"$id": "https://example.com/a", "properties": {"z": {"$ref": "inner"}, "a": {"format": "email"}},
-        "$defs": {"inner": {"$id": "inner", "minimum": 1}}, "x-note": 1, "example": 2});
+    let written = json!({
+        "$id": "https://example.com/a",
+        "properties": {"z": {"$ref": "inner"}, "a": {"format": "email"}},
+        "$defs": {"inner": {"$id": "inner", "minimum": 1}},
+        "x-note": 1,
+        "example": 2,
+    });
     let schema = compiled(&[("a.json", written.clone())]);
     assert_eq!(schema.document().to_string(), written.to_string());
     assert!(accepts(&schema, json!({"a": "no address"})));
@@ -93,8 +98,11 @@ fn files_are_inlined_or_become_local_definitions() {
 
 #[test]
 fn files_may_refer_back_and_keep_their_own_drafts() {
-    let pair = json!({"$schema": DRAFT_7, "items": [{"$ref": "#/definitions/n"}, {"$ref": "a.json"}],
-        "definitions": {"n": {"type": "number"}}});
+    let pair = json!({
+        "$schema": DRAFT_7,
+        "items": [{"$ref": "#/definitions/n"}, {"$ref": "a.json"}],
+        "definitions": {"n": {"type": "number"}},
+    });
     let schema = compiled(&[
         (
             "a.json",

@@ -19,9 +19,16 @@ fn json_has_a_row_for_each_problem_and_then_a_summary() {
     );
     lab.write("topologies/main.yaml", format!("{ROOT}  skils: []\n"));
     let finished = lab.gatewatch(&["validate", ".", "--json"]);
-    let error = json!({"event": "validate.error", "code": "schema.unknown-field", "message": "unknown key `skils`",
-        "artifact_path": "topologies/main.yaml", "yaml_pointer": "/root/skils", "line": 3, "column": 3,
-        "suggestion": "did you mean `skills`?"});
+    let error = json!({
+        "event": "validate.error",
+        "code": "schema.unknown-field",
+        "message": "unknown key `skils`",
+        "artifact_path": "topologies/main.yaml",
+        "yaml_pointer": "/root/skils",
+        "line": 3,
+        "column": 3,
+        "suggestion": "did you mean `skills`?",
+    });
     let summary =
         json!({"event": "validate.summary", "status": "failed", "errors": 1, "warnings": 0});
     assert_eq!((finished.code, finished.rows()), (1, vec![error, summary]));

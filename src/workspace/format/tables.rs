@@ -1,92 +1,33 @@
-//! The keys and types of every artifact, as tables.
+//! The keys of every artifact and their types. The public tables are those that `key!` starts from.
 
-use self::Shape::{
-    Any, Closed, Description, Either, Flag, Id, List, Map, NotSwarmKit, Number, OneOf, Open,
-    Tagged, Text, Version, Whole,
+use super::ArtifactKind;
+use super::types::ValueType::{
+    Any, Closed, Description, Either, Flag, Id, Lenient, List, Map, NotSwarmKit, Number, OneOf,
+    Open, Tagged, Text, Version, Whole,
 };
-use super::Kind;
+use super::types::{Field, ValueType, may, must, should};
 
-#[derive(Clone, Copy)]
-pub enum Shape {
-    Any,
-    Text,
-    /// Text that SwarmKit wants in kebab-case.
-    Id,
-    /// Text that SwarmKit wants as `1.2.3`.
-    Version,
-    /// Text that SwarmKit wants ten characters long.
-    Description,
-    Flag,
-    /// A whole number from this one.
-    Whole(u64),
-    Number(f64, f64),
-    OneOf(&'static [&'static str]),
-    List(&'static Shape),
-    /// Any keys.
-    Map(&'static Shape),
-    Closed(&'static [Field]),
-    Open(&'static [Field]),
-    /// The first of these that is of the value's type.
-    Either(&'static [Shape]),
-    /// The shape that the value of this key selects.
-    Tagged(&'static str, &'static [(&'static str, Shape)]),
-    /// A form that only gatewatch accepts, and what to call it.
-    NotSwarmKit(&'static Shape, &'static str),
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Need {
-    Optional,
-    Required,
-    /// Required by SwarmKit only.
-    Customary,
-}
-
-pub struct Field {
-    pub name: &'static str,
-    pub shape: Shape,
-    pub need: Need,
-}
-
-const fn may(name: &'static str, shape: Shape) -> Field {
-    Field {
-        name,
-        shape,
-        need: Need::Optional,
-    }
-}
-
-const fn must(name: &'static str, shape: Shape) -> Field {
-    Field {
-        name,
-        shape,
-        need: Need::Required,
-    }
-}
-
-const fn should(name: &'static str, shape: Shape) -> Field {
-    Field {
-        name,
-        shape,
-        need: Need::Customary,
-    }
-}
-
-pub fn of(kind: Kind) -> Shape {
+/// The table for a whole file of this kind.
+pub fn of(kind: ArtifactKind) -> ValueType {
     match kind {
-        Kind::Workspace => WORKSPACE,
-        Kind::Topology => TOPOLOGY,
-        Kind::Archetype => ARCHETYPE,
-        Kind::Skill => SKILL,
-        Kind::Provider => PROVIDER,
-        Kind::EvalSet => EVAL_SET,
-        Kind::Canary => CANARY,
-        _ => BLOCK,
+        ArtifactKind::Workspace => WORKSPACE,
+        ArtifactKind::Topology => TOPOLOGY,
+        ArtifactKind::Archetype => ARCHETYPE,
+        ArtifactKind::Skill => SKILL,
+        ArtifactKind::Provider => PROVIDER,
+        ArtifactKind::EvalSet => EVAL_SET,
+        ArtifactKind::Canary => CANARY,
+        ArtifactKind::Trigger => TRIGGER_FILE,
+        ArtifactKind::Replies
+        | ArtifactKind::Funnel
+        | ArtifactKind::Roles
+        | ArtifactKind::Contract
+        | ArtifactKind::Adapter => ARTIFACT,
     }
 }
 
-const BLOCK: Shape = Map(&Any);
-const TEXTS: Shape = List(&Text);
+const BLOCK: ValueType = Map(&Any);
+const TEXTS: ValueType = List(&Text);
 const API_VERSION: Field = should("apiVersion", OneOf(&["swarmkit/v1"]));
 const KIND: Field = should("kind", Any);
 const PROVENANCE: Field = should(
@@ -106,9 +47,9 @@ const CATEGORY: Field = must(
     "category",
     OneOf(&["capability", "decision", "coordination", "persistence"]),
 );
-const TRIGGER: Shape = OneOf(&["pre_input", "post_output", "checkpoint", "pre_synthesis"]);
-const PERMISSION: Shape = OneOf(&["open", "cautious", "strict", "readonly"]);
-const EFFECT: Shape = OneOf(&["read", "write"]);
+const TRIGGER: ValueType = OneOf(&["pre_input", "post_output", "checkpoint", "pre_synthesis"]);
+const PERMISSION: ValueType = OneOf(&["open", "cautious", "strict", "readonly"]);
+const EFFECT: ValueType = OneOf(&["read", "write"]);
 const OUTPUT_SCHEMA: Field = may("output_schema", Any);
 const PROMPT: Field = may("prompt", Open(&[may("system", Text), may("persona", Text)]));
 const IAM: Field = may(
@@ -123,11 +64,11 @@ const SYNTHESIS: Field = may(
         may("prompt", Text),
     ]),
 );
-const ABSTRACT: Shape = Closed(&[must(
+pub const ABSTRACT: ValueType = Closed(&[must(
     "abstract",
     Closed(&[CATEGORY, may("capability", Text)]),
 )]);
-const AGENT_SKILLS: Shape = List(&Either(&[
+const AGENT_SKILLS: ValueType = List(&Either(&[
     Text,
     NotSwarmKit(&ABSTRACT, "`abstract` outside an archetype"),
 ]));
@@ -155,22 +96,21 @@ const PLANNING: Field = may(
     ]),
 );
 
-const BINDINGS: Field = may(
-    "decision_skills",
-    List(&Closed(&[
-        must("id", Text),
-        must("trigger", TRIGGER),
-        may(
-            "scope",
-            Either(&[Text, NotSwarmKit(&TEXTS, "a list as `scope`")]),
-        ),
-        may("required", Flag),
-        may("enabled", Flag),
-        may("config", Open(&[may("max_retries", Whole(0))])),
-    ])),
-);
+pub const BINDING: ValueType = Closed(&[
+    must("id", Text),
+    must("trigger", TRIGGER),
+    may(
+        "scope",
+        Either(&[Text, NotSwarmKit(&TEXTS, "a list as `scope`")]),
+    ),
+    may("required", Flag),
+    may("enabled", Flag),
+    may("config", Open(&[may("max_retries", Whole(0))])),
+]);
 
-const SERVER: Shape = Closed(&[
+const BINDINGS: Field = may("decision_skills", List(&BINDING));
+
+pub const SERVER: ValueType = Closed(&[
     must("id", Id),
     should("transport", OneOf(&["stdio", "http"])),
     may("command", TEXTS),
@@ -186,7 +126,7 @@ const SERVER: Shape = Closed(&[
     may("effects", Map(&EFFECT)),
 ]);
 
-const COMMAND: Shape = Closed(&[
+pub const COMMAND: ValueType = Closed(&[
     must("id", Id),
     may("description", Text),
     must("argv", TEXTS),
@@ -197,7 +137,7 @@ const COMMAND: Shape = Closed(&[
     ),
 ]);
 
-const PACK: Shape = Closed(&[
+pub const PACK: ValueType = Closed(&[
     must("id", Id),
     may("description", Text),
     must("commands", List(&COMMAND)),
@@ -215,14 +155,17 @@ const PACK: Shape = Closed(&[
     may("credentials_ref", Text),
 ]);
 
-const CREDENTIAL: Shape = Closed(&[
+pub const CREDENTIAL: ValueType = Closed(&[
     must("source", Text),
     may("identity", OneOf(&["global", "per-user"])),
     may("provider_id", Text),
-    must("config", BLOCK),
+    must(
+        "config",
+        Lenient(&BLOCK, &[may("env", Text), may("path", Text)]),
+    ),
 ]);
 
-const GOVERNANCE: Shape = Closed(&[
+const GOVERNANCE: ValueType = Closed(&[
     should("provider", OneOf(&["agt", "mock", "custom"])),
     may("policy_language", Text),
     may("config", BLOCK),
@@ -237,7 +180,10 @@ const GOVERNANCE: Shape = Closed(&[
     BINDINGS,
 ]);
 
-const WORKSPACE: Shape = Closed(&[
+/// The block of a feature that gatewatch does not run. These keys can switch the feature off.
+pub const UNRUN_FEATURE: ValueType = Lenient(&Any, &[may("enabled", Flag), may("backend", Text)]);
+
+pub const WORKSPACE: ValueType = Closed(&[
     API_VERSION,
     KIND,
     should(
@@ -261,16 +207,19 @@ const WORKSPACE: Shape = Closed(&[
     may("authoring", Any),
     may("identity", Any),
     may("model_providers", Any),
-    may("events", Any),
+    may("events", UNRUN_FEATURE),
     may("gates", Any),
-    may("storage", Any),
-    may("context_compression", Any),
-    may("server", Any),
+    may("storage", UNRUN_FEATURE),
+    may("context_compression", UNRUN_FEATURE),
+    may(
+        "server",
+        Lenient(&Any, &[may("auth", Open(&[may("provider", Text)]))]),
+    ),
 ]);
 
 const INTENT_MONITORING: Field = may("intent_monitoring", Open(&[may("enabled", Flag)]));
 
-static AGENT: Shape = Closed(&[
+pub static AGENT: ValueType = Closed(&[
     must("id", Id),
     ROLE,
     may("archetype", Text),
@@ -287,7 +236,7 @@ static AGENT: Shape = Closed(&[
     may("depends_on", TEXTS),
 ]);
 
-static TOPOLOGY: Shape = Closed(&[
+pub static TOPOLOGY: ValueType = Closed(&[
     API_VERSION,
     KIND,
     should(
@@ -313,14 +262,14 @@ static TOPOLOGY: Shape = Closed(&[
             may("task_timeout_seconds", Whole(1)),
             PLANNING,
             SYNTHESIS,
-            may("checkpointing", Any),
+            may("checkpointing", UNRUN_FEATURE),
         ]),
     ),
-    may("artifacts", Any),
+    may("artifacts", UNRUN_FEATURE),
     INTENT_MONITORING,
 ]);
 
-const ARCHETYPE: Shape = Closed(&[
+pub const ARCHETYPE: ValueType = Closed(&[
     API_VERSION,
     KIND,
     METADATA,
@@ -341,7 +290,7 @@ const ARCHETYPE: Shape = Closed(&[
 
 const TYPE: Field = must("type", Any);
 
-const IMPLEMENTATION: Shape = Tagged(
+pub const IMPLEMENTATION: ValueType = Tagged(
     "type",
     &[
         ("llm_prompt", Closed(&[TYPE, must("prompt", Text), MODEL])),
@@ -373,7 +322,7 @@ const IMPLEMENTATION: Shape = Tagged(
     ],
 );
 
-const SKILL: Shape = Closed(&[
+pub const SKILL: ValueType = Closed(&[
     API_VERSION,
     KIND,
     METADATA,
@@ -396,14 +345,17 @@ const SKILL: Shape = Closed(&[
     PROVENANCE,
 ]);
 
-/// The model module reads `spec`. Only what YAML leaves untyped is settled here.
-const PROVIDER_SPEC: Shape = Open(&[
-    may("headers", Map(&Text)),
-    may("capabilities", Map(&Flag)),
-    may("models", Open(&[may("accept_any", Flag)])),
-]);
+/// The model module checks `spec`. Only the values whose type YAML leaves open are checked here.
+pub const PROVIDER_SPEC: ValueType = Lenient(
+    &Open(&[
+        may("headers", Map(&Text)),
+        may("capabilities", Map(&Flag)),
+        may("models", Open(&[may("accept_any", Flag)])),
+    ]),
+    &[may("extends", Text), may("base_url", Text)],
+);
 
-const PROVIDER: Shape = Closed(&[
+pub const PROVIDER: ValueType = Closed(&[
     API_VERSION,
     KIND,
     METADATA,
@@ -411,7 +363,7 @@ const PROVIDER: Shape = Closed(&[
     PROVENANCE,
 ]);
 
-const EXPECTATION: Shape = Closed(&[
+const EXPECTATION: ValueType = Closed(&[
     may(
         "status",
         OneOf(&[
@@ -434,23 +386,22 @@ const EXPECTATION: Shape = Closed(&[
     may("min_confidence", Number(0.0, 1.0)),
 ]);
 
-/// Text, or a value that stands for its JSON.
-const SAMPLE: Shape = Either(&[Text, Any]);
+/// A sample is text, or any other value, which then stands for its JSON.
+const SAMPLE: ValueType = Either(&[Text, Any]);
 
-const EVAL_SET: Shape = Open(&[
-    may("metadata", Open(&[may("id", Text)])),
-    must("target", Text),
-    must(
-        "cases",
-        List(&Closed(&[
-            must("id", Text),
-            must("input", SAMPLE),
-            may("expect", EXPECTATION),
-        ])),
-    ),
+pub const EVAL_CASE: ValueType = Closed(&[
+    must("id", Text),
+    must("input", SAMPLE),
+    may("expect", EXPECTATION),
 ]);
 
-const CANARY: Shape = Closed(&[
+pub const EVAL_SET: ValueType = Open(&[
+    may("metadata", Open(&[may("id", Text)])),
+    must("target", Text),
+    must("cases", List(&EVAL_CASE)),
+]);
+
+pub const CANARY: ValueType = Closed(&[
     may("apiVersion", Any),
     may("kind", Any),
     may("metadata", BLOCK),
@@ -462,3 +413,8 @@ const CANARY: Shape = Closed(&[
     may("trigger", TRIGGER),
     must("expect", OneOf(&["fail", "pass"])),
 ]);
+
+/// The keys that identify a file of any kind. A kind without a table of its own has only these.
+pub const ARTIFACT: ValueType = Lenient(&BLOCK, &[API_VERSION, KIND, METADATA]);
+
+pub const TRIGGER_FILE: ValueType = Lenient(&BLOCK, &[may("targets", TEXTS)]);

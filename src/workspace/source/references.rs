@@ -1,0 +1,141 @@
+//! Fills the `${NAME}` references of a file from the properties and the environment.
+
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::parse::MOST_EXPANDED_BYTES;
+use super::{Document, FileSnapshot, Marks, Node, Properties, SourceFile};
+use crate::redact::{credentials_in_url, looks_secret};
+use crate::workspace::Diagnostic;
+use crate::workspace::findings::Findings;
+
+impl Properties {
+    /// Parses a file and fills its references.
+    pub fn read(&self, file: &Arc<FileSnapshot>, findings: &mut Findings) -> Option<Document> {
+        let mut document = Document::read(file, findings)?;
+        if !document.source.has_references() {
+            return Some(document);
+        }
+        let mut filler = ReferenceFiller {
+            properties: self,
+            secrets: Vec::new(),
+            added_bytes: 0,
+        };
+        filler.fill(&mut document.value, &mut document.marks);
+        if filler.is_past_limit() {
+            let limit = MOST_EXPANDED_BYTES >> 20;
+            let message = format!("references add more than the limit of {limit} MiB");
+            findings.push(Diagnostic::in_file(
+                &file.path,
+                "workspace.malformed",
+                message,
+            ));
+        }
+        document.secrets = filler.secrets;
+        Some(document)
+    }
+}
+
+impl Node<'_> {
+    /// A warning for each value at or below this node whose `${…}` is not set. `owner` is what the
+    /// messages say needs it.
+    pub fn unresolved_references(self, owner: &str) -> Vec<Diagnostic> {
+        let mut warnings = Vec::new();
+        for part in self.descendants() {
+            if let Some(name) = &part.marks.unresolved {
+                let message = format!("{owner} needs `{name}`, which is not set");
+                let warning = part.warning("workspace.unresolved", message);
+                warnings.push(warning.help("set it in the environment or in workspace.env.yaml"));
+            }
+        }
+        warnings
+    }
+}
+
+impl SourceFile {
+    /// Whether what the file says may depend on the properties.
+    pub(in crate::workspace) fn has_references(&self) -> bool {
+        self.text.contains("${")
+    }
+}
+
+struct ReferenceFiller<'a> {
+    properties: &'a Properties,
+    /// The secrets that came from the environment.
+    secrets: Vec<String>,
+    added_bytes: usize,
+}
+
+impl ReferenceFiller<'_> {
+    fn is_past_limit(&self) -> bool {
+        self.added_bytes > MOST_EXPANDED_BYTES
+    }
+
+    fn fill(&mut self, value: &mut Value, marks: &mut Marks) {
+        match value {
+            Value::Array(items) => {
+                for (item, marks) in items.iter_mut().zip(&mut marks.children) {
+                    self.fill(item, marks);
+                }
+            }
+            Value::Object(map) => {
+                for (member, marks) in map.values_mut().zip(&mut marks.children) {
+                    self.fill(member, marks);
+                }
+            }
+            Value::String(text) if text.contains("${") && !self.is_past_limit() => {
+                *value = self.filled(text, marks);
+            }
+            _ => {}
+        }
+    }
+
+    fn filled(&mut self, text: &str, marks: &mut Marks) -> Value {
+        let mut filled = String::new();
+        let mut rest = text;
+        while let Some((before, after)) = rest.split_once("${")
+            && let Some((reference, after)) = after.split_once('}')
+            && !self.is_past_limit()
+        {
+            let is_whole = reference.len() + "${}".len() == text.len();
+            marks.untyped |= is_whole;
+            rest = after;
+            // `$${NAME}` stands for the text `${NAME}`.
+            if let Some(before) = before.strip_suffix('$') {
+                filled.extend([before, "${", reference, "}"]);
+                continue;
+            }
+            filled.push_str(before);
+            let (name, default) = match reference.split_once(":-") {
+                Some((name, default)) => (name, Some(default)),
+                None => (reference, None),
+            };
+            if let Some(property) = self.properties.values.get(name) {
+                self.added_bytes += property.text.len();
+                if marks.unresolved.is_none() {
+                    marks.unresolved.clone_from(&property.unresolved);
+                }
+                if is_whole {
+                    marks.filled = Some(property.text.as_str().into());
+                    return property.value.clone();
+                }
+                filled.push_str(&property.text);
+            } else if let Some(found) = std::env::var(name)
+                .ok()
+                .or_else(|| default.map(str::to_owned))
+            {
+                self.added_bytes += found.len();
+                filled.push_str(&found);
+                self.secrets.extend(credentials_in_url(&found));
+                if looks_secret(name) {
+                    self.secrets.push(found);
+                }
+            } else {
+                marks.unresolved.get_or_insert_with(|| name.into());
+                filled.extend(["${", reference, "}"]);
+            }
+        }
+        Value::String(filled + rest)
+    }
+}
