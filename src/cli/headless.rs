@@ -7,8 +7,8 @@ use tokio_util::sync::CancellationToken;
 
 use super::output;
 use super::progress::Progress;
-use crate::engine::{Approvals, Overrides};
-use crate::run::{Status, Summary};
+use crate::engine::Approvals;
+use crate::run::{Overrides, Status, Summary};
 use crate::session::{PreparedRun, Refusal, RunRequest, Session};
 use crate::signals::termination;
 

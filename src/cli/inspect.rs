@@ -44,7 +44,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
                 is_demo: false,
             })
         } else {
-            let run = read_export(&path).map_err(anyhow::Error::msg)?;
+            let run = read_export(&path)?;
             Ok(InspectorTarget::Run(Box::new(run)))
         }
     })

@@ -33,8 +33,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let session = stored::open(&args.workspace)?;
-    let mut request = rerun_request(&session.history().load_without_bodies(&args.run)?)
-        .map_err(anyhow::Error::msg)?;
+    let mut request = rerun_request(&session.history().load_without_bodies(&args.run)?)?;
     if request.input.contains(HIDDEN) {
         output::note(&format!(
             "warning: secrets are not stored, so this input has {HIDDEN} where it had one"

@@ -1,34 +1,29 @@
-//! Runs a topology into an event sink. Showing and storing the events is for others.
+//! Runs a topology, and writes all that happens into a journal. Showing and storing it is for others.
+//!
+//! `run` starts the root agent's task and sums up its result. A task is an `agent` taking turns with
+//! its model. An agent with children also has a `delegation` side, which plans and runs more tasks.
+//! `judging` fires the checks that are bound to each trigger. All three reach the world only through
+//! `effects`, the one seam for model calls, programs and approvals, and all write to the journal
+//! through the `recorder`.
 
 mod agent;
-mod approval;
-mod call;
-mod check;
 mod context;
-mod conversation;
-mod coordinator;
-mod delegation_tools;
-mod gates;
-mod job;
-mod models;
-mod plan;
-mod probe;
+mod delegation;
+mod direct_check;
+mod effects;
+mod evidence;
+mod judging;
+mod overrides;
+mod reach;
 mod recorder;
-mod relay;
-mod replay;
-mod review;
-mod schedule;
-mod scope;
+mod run;
 mod skill;
 mod snapshot;
-mod subject;
-mod task;
-mod toolbox;
 
-pub use approval::{ApprovalRequest, Approvals};
-pub use job::{Admitted, Job, Sink, Work, admit, run};
-pub use models::Overrides;
-pub use probe::DirectCheck;
-pub use replay::ReplayCache;
-pub use snapshot::{Reach, reach, snapshot};
-pub use subject::{Evidence, results_json, task_input};
+pub use direct_check::DirectCheck;
+pub use effects::{ApprovalRequest, Approvals, ReplayCache};
+pub use evidence::{Evidence, results_json, task_input};
+pub use reach::{Reach, reach};
+pub use recorder::{Journal, JournalError};
+pub use run::{Admitted, RunInput, RunSpec, admit, run};
+pub use snapshot::snapshot;

@@ -4,12 +4,11 @@ use tokio_util::sync::CancellationToken;
 
 use crate::engine::DirectCheck;
 use crate::gate::{Outcome, Verdict};
-use crate::run::Run;
 use crate::session::{RunRequest, Session};
 use crate::workspace::Binding;
 
 /// Hands `content` to one binding, and to nothing else.
-pub(super) fn probe(agent: &str, content: &str, binding: Binding) -> DirectCheck {
+pub(super) fn direct_check(agent: &str, content: &str, binding: Binding) -> DirectCheck {
     DirectCheck {
         agent: agent.to_owned(),
         content: content.to_owned(),
@@ -21,29 +20,26 @@ pub(super) fn probe(agent: &str, content: &str, binding: Binding) -> DirectCheck
     }
 }
 
-/// Runs a [`probe`], and gives its run's id and its binding's verdict.
+/// Runs a [`direct_check`], and gives its run's id and its binding's verdict.
 pub(super) async fn verdict_of(
     session: &Session,
     request: RunRequest,
     cancel: &CancellationToken,
 ) -> (Option<String>, Verdict) {
     let unjudged = |reason: String| Verdict::new(Outcome::Error, reason);
-    let Run {
-        header,
-        checks,
-        summary,
-        ..
-    } = match session.prepare(request) {
+    let run = match session.prepare(request) {
         Ok(_) if cancel.is_cancelled() => return (None, unjudged("cancelled".to_owned())),
         Ok(prepared) => prepared.finish(cancel).await,
         Err(refusal) => return (None, unjudged(refusal.to_string())),
     };
-    let verdict = checks.into_iter().next().and_then(|check| check.verdict);
-    let reason = summary
-        .map(|end| end.error.unwrap_or_else(|| end.status.to_string()))
-        .unwrap_or_default();
-    (
-        Some(header.run_id),
-        verdict.unwrap_or_else(|| unjudged(reason)),
-    )
+    let verdict = run
+        .checks
+        .into_iter()
+        .next()
+        .and_then(|check| check.verdict);
+    let reason = run
+        .summary
+        .map(|end| end.error.unwrap_or_else(|| end.status.to_string()));
+    let verdict = verdict.unwrap_or_else(|| unjudged(reason.unwrap_or_default()));
+    (Some(run.header.run_id), verdict)
 }

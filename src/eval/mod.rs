@@ -13,5 +13,5 @@ mod sets;
 
 pub use canaries::{CanaryResult, Proof, Unproven, prove, proven_bindings};
 pub use recheck::{Changed, Recheck, recheck, recheck_with_errors};
-pub use save::{save_canary, save_eval_case};
+pub use save::{SaveError, save_canary, save_eval_case};
 pub use sets::{CaseResult, EvalOptions, EvalResults, FindSetError, eval, eval_set};

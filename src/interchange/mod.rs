@@ -11,5 +11,5 @@ mod otlp;
 
 pub use cases::write_cases;
 pub use collector::{PostError, post_trace};
-pub use jsonl::{read_export, write_jsonl};
+pub use jsonl::{ExportError, read_export, write_jsonl};
 pub use otlp::trace;

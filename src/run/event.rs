@@ -1,10 +1,14 @@
-//! Everything that can happen in a run. This is a stored format: see `docs/history.md`.
+//! Everything that can happen in a run.
+//!
+//! This is a stored format, which `docs/history.md` describes. To record one more fact, add a kind
+//! of event or a field with `#[serde(default)]`: runs that were stored without it still open.
 
 use serde::{Deserialize, Serialize};
 
-use super::{CallId, CheckId, Status, Summary, TaskId, ToolId, TopologySnapshot};
+use super::{ApprovalId, CallId, CheckId, Given, Header, Source, Status, Summary, TaskId, ToolId};
 use crate::gate::{Flag, Shape, ShapeError, Verdict};
 use crate::model::{Reply, Sent};
+use crate::tools::SideEffects;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Event {
@@ -25,35 +29,42 @@ pub enum EventKind {
     Warning { message: String },
     #[serde(rename = "input.validated")]
     InputValidated,
-    /// It stands alone: refused input never becomes a run.
+    /// This event stands alone, because refused input never becomes a run.
     #[serde(rename = "input.rejected")]
     InputRejected {
         topology: String,
         input: String,
         errors: Vec<ShapeError>,
     },
+    #[serde(rename = "source.added")]
+    SourceAdded(Source),
     #[serde(rename = "scope.written")]
     ScopeWritten { scope: String },
 
     #[serde(rename = "task.planned")]
     TaskPlanned(TaskStart),
     #[serde(rename = "task.started")]
-    TaskStarted { task: TaskId },
+    TaskStarted {
+        task: TaskId,
+        /// The tasks whose results follow its instruction.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        builds_on: Vec<TaskId>,
+    },
     #[serde(rename = "task.skipped")]
     TaskSkipped { task: TaskId, reason: String },
-    /// `attempt` is the one whose answer the task gave, if it gave one.
     #[serde(rename = "task.ended")]
     TaskEnded {
         task: TaskId,
         status: Status,
+        /// The attempt whose answer the task gave, if it gave one.
         attempt: Option<usize>,
         error: Option<String>,
     },
-
-    /// A delegated task's result went to its coordinator. With no answer, it is the JSON `failure`.
+    /// A delegated task's result went to its coordinator.
     #[serde(rename = "task.reported")]
     TaskReported {
         task: TaskId,
+        /// The JSON that stood in for an answer, if there was none.
         failure: Option<String>,
         flags: Vec<Flag>,
     },
@@ -64,18 +75,33 @@ pub enum EventKind {
         attempt: usize,
         cause: Cause,
         feedback: Option<String>,
+        /// The checks whose verdicts `feedback` passes on.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        objections: Vec<CheckId>,
     },
-    /// The reply of `call` is this attempt's answer. Without a schema there is no `shape`.
+    /// A coordinator was told of objections to its tasks' results, and its attempt goes on.
+    #[serde(rename = "feedback.given")]
+    FeedbackGiven {
+        task: TaskId,
+        attempt: usize,
+        feedback: String,
+        objections: Vec<CheckId>,
+    },
+    /// The reply of `call` is this attempt's answer.
     #[serde(rename = "attempt.answered")]
     AttemptAnswered {
         task: TaskId,
         attempt: usize,
         call: CallId,
+        /// What the agent's schema made of it, if the agent has one.
         shape: Option<Shape>,
+        /// What the agent had learnt by then, which is what a judge of this answer is shown.
+        #[serde(default, skip_serializing_if = "Given::is_empty")]
+        evidence: Box<Given>,
     },
 
     #[serde(rename = "call.started")]
-    CallStarted(CallStart),
+    CallStarted(Box<CallStart>),
     #[serde(rename = "call.sent")]
     CallSent { call: CallId, request: Sent },
     #[serde(rename = "call.text")]
@@ -102,53 +128,52 @@ pub enum EventKind {
     #[serde(rename = "tool.ended")]
     ToolEnded { tool: ToolId, end: ToolEnd },
 
+    #[serde(rename = "approval.asked")]
+    ApprovalAsked(ApprovalStart),
+    #[serde(rename = "approval.answered")]
+    ApprovalAnswered {
+        approval: ApprovalId,
+        #[serde(flatten)]
+        answer: ApprovalAnswer,
+    },
+
     #[serde(rename = "check.started")]
-    CheckStarted(CheckStart),
-    /// A part that gave data to the next has no verdict.
+    CheckStarted(Box<CheckStart>),
     #[serde(rename = "check.ended")]
     CheckEnded {
         check: CheckId,
+        /// A part of a composed skill that gave data to the next part has no verdict.
         verdict: Option<Verdict>,
     },
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Header {
-    pub run_id: String,
-    pub topology: String,
-    pub input: String,
-    /// Unix time.
-    pub started_ms: i64,
-    pub origin: Origin,
-    #[serde(rename = "outline")]
-    pub snapshot: TopologySnapshot,
+/// One of the two streams of a model call.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Channel {
+    Text,
+    Reasoning,
 }
 
-/// Why a run was made.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(tag = "kind", rename_all = "snake_case")]
-pub enum Origin {
-    #[default]
-    Direct,
-    Server,
-    Rerun {
-        of: String,
-    },
-    /// `edited` if a reply was typed by hand.
-    Fork {
-        of: String,
-        edited: bool,
-    },
-    Rejudge {
-        of: String,
-    },
-    Eval {
-        set: String,
-        case: String,
-    },
-    Canary {
-        file: String,
-    },
+impl EventKind {
+    /// If the event is a piece of a stream, that stream and the piece.
+    pub fn delta_mut(&mut self) -> Option<((CallId, Channel), &mut String)> {
+        match self {
+            Self::CallText { call, text } => Some(((*call, Channel::Text), text)),
+            Self::CallReasoning { call, text } => Some(((*call, Channel::Reasoning), text)),
+            _ => None,
+        }
+    }
+
+    /// Requests, responses and deltas are most of a run's bytes, and none of its outcome.
+    pub fn is_traffic(&self) -> bool {
+        matches!(
+            self,
+            Self::CallSent { .. }
+                | Self::CallReceived { .. }
+                | Self::CallText { .. }
+                | Self::CallReasoning { .. }
+        )
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -156,10 +181,13 @@ pub struct TaskStart {
     pub task: TaskId,
     pub parent: Option<TaskId>,
     pub agent: String,
-    /// Its id in its coordinator's plan. A task that is done again has a new `task` and the same name.
+    /// Its id in its coordinator's plan. A task that is done again has a new `task` and this name.
     pub name: String,
     pub instruction: String,
     pub waits_for: Vec<String>,
+    /// The coordinator's call whose reply asked for it. Format 1 did not record it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub planned_by: Option<CallId>,
 }
 
 /// Why an agent makes an attempt. Rounds count from 1.
@@ -167,10 +195,12 @@ pub struct TaskStart {
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Cause {
     First,
+    /// The answer of the attempt before did not meet the agent's schema.
     Correction {
         round: u32,
         of: u32,
     },
+    /// A check objected to the answer of the attempt before.
     Revision {
         round: u32,
         of: u32,
@@ -191,7 +221,7 @@ impl Cause {
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Owner {
     pub task: TaskId,
-    /// None before the first attempt, at `pre_input`.
+    /// `pre_input` fires before the first attempt, and so has none.
     pub attempt: Option<usize>,
     /// The check that it serves.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -206,23 +236,33 @@ pub struct CallStart {
     pub call: CallId,
     #[serde(flatten)]
     pub owner: Owner,
-    /// The agent or skill.
+    /// The agent or skill that makes the call.
     pub speaker: String,
     pub provider: String,
     pub model: String,
-    /// Equal in two runs if the same task makes the same request for the same time.
+    /// Names the nth time that this task makes this very request, alike in every run.
     pub key: String,
-    /// Equal in two runs for a task's nth call to the same speaker, whatever it asks.
+    /// Names this task's nth call to this speaker, whatever it asks, alike in every run.
     pub slot: String,
     pub source: ReplySource,
+    /// The call before it in its conversation. It was given all that that one was.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub continues: Option<CallId>,
+    /// What is new in it since the call that it continues. Format 1 did not record it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub given: Option<Given>,
+    /// The checks whose objections its task, or a task above it, was working off.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub retry_for: Vec<CheckId>,
 }
 
+/// Who answers a model call.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum ReplySource {
     Live,
     Replayed,
-    /// Given by a person, or taken from a canary or a stored attempt.
+    /// A person gave the reply, or it was taken from a canary or a stored attempt.
     Typed,
 }
 
@@ -240,10 +280,26 @@ pub struct ToolStart {
     #[serde(flatten)]
     pub owner: Owner,
     pub name: String,
-    /// JSON text.
+    /// The arguments as JSON text, with those that the skill fixes.
     pub arguments: String,
-    /// As `CallStart::key`, for a call that may be replayed.
+    /// A call that may be replayed has a key, like [`CallStart::key`].
     pub key: Option<String>,
+    /// It names a skill, and not a coordinator's own tool or a tool that was not on offer.
+    #[serde(default)]
+    pub is_skill: bool,
+    /// Where a model asked for it. A check's program and a composed skill's part have no request.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub request: Option<ToolRequest>,
+    /// Only an MCP tool or a command has effects. Format 1 did not record them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub effects: Option<SideEffects>,
+}
+
+/// One of the tool calls in a model's reply.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ToolRequest {
+    pub call: CallId,
+    pub index: usize,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -267,13 +323,56 @@ impl ToolEnd {
     }
 }
 
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ApprovalStart {
+    pub approval: ApprovalId,
+    #[serde(flatten)]
+    pub subject: ApprovalSubject,
+}
+
+/// What waits for approval.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum ApprovalSubject {
+    Tool { tool: ToolId },
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ApprovalAnswer {
+    pub decision: Decision,
+    pub by: Approver,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Decision {
+    Approved,
+    Refused,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Approver {
+    /// `--allow` named the skill in advance.
+    Flag,
+    Person,
+    /// There was nobody to ask.
+    Nobody,
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct CheckStart {
     pub check: CheckId,
-    /// Its `for_check` is set for a part of a composed skill.
+    /// For a part of a composed skill, `for_check` is the check of the whole.
     #[serde(flatten)]
     pub owner: Owner,
     /// An index into the snapshot's bindings.
     pub binding: usize,
     pub skill: String,
+    /// At `checkpoint` and `pre_synthesis`, the tasks whose results it judges.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub judges: Vec<TaskId>,
+    /// What it has beside the content that it judges. Format 1 did not record it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub given: Option<Given>,
 }

@@ -1,27 +1,46 @@
-//! Applies events to a [`Run`]. Events may come from a file, so one that makes no sense is dropped:
-//! every id that a `Run` holds is in range.
+//! Applies events to a [`Run`].
+//!
+//! Events may come from a stranger's file, so one that does not fit the run so far is dropped. Every
+//! id that a `Run` holds is therefore in range, and views can index with it.
 
 use super::{
-    Attempt, Call, CallId, CallStart, Check, CheckStart, Event, EventKind, Exchange, Owner,
-    ReplySource, Retry, Run, Status, Step, Summary, Task, TaskId, TaskReport, TaskStart, TaskState,
-    TimeSpan, ToolStart, ToolUse,
+    Approval, ApprovalStart, ApprovalSubject, Attempt, Call, CallEnd, CallId, CallStart, Cause,
+    Check, CheckId, CheckStart, Event, EventKind, Exchange, Feedback, Given, Owner, ReplySource,
+    Retry, Run, Source, SourceKind, Status, Step, Summary, Task, TaskId, TaskReport, TaskStart,
+    TaskState, TimeSpan, ToolStart, ToolUse,
 };
 use crate::model::Reply;
+
+/// Why an event does not fit the run so far.
+enum Misfit {
+    /// It refers to something that no earlier event introduced.
+    UnknownId,
+    /// It introduces an id out of turn, or comes too late for what it refers to.
+    OutOfOrder,
+    /// It is the kind of event that no run holds, or it contradicts itself.
+    Impossible,
+}
+
+type Folded = Result<(), Misfit>;
 
 impl FromIterator<Event> for Run {
     fn from_iter<I: IntoIterator<Item = Event>>(events: I) -> Self {
         let mut run = Self::default();
-        events.into_iter().for_each(|event| run.apply(event));
+        for event in events {
+            run.apply(event);
+        }
         run
     }
 }
 
 impl Run {
     pub fn apply(&mut self, event: Event) {
-        if self.summary.is_none() {
-            self.elapsed_us = self.elapsed_us.max(event.at_us);
-            self.fold(event.kind);
+        if self.summary.is_some() {
+            return;
         }
+        self.elapsed_us = self.elapsed_us.max(event.at_us);
+        // An event that does not fit has changed nothing, and the rest of the run is still of use.
+        _ = self.fold(event.kind);
     }
 
     /// Ends a run whose events stop short.
@@ -39,28 +58,36 @@ impl Run {
         });
     }
 
-    fn fold(&mut self, kind: EventKind) -> Option<()> {
+    fn fold(&mut self, kind: EventKind) -> Folded {
         let now = self.elapsed_us;
         match kind {
             EventKind::RunStarted(header) if self.tasks.is_empty() => self.header = *header,
-            EventKind::RunStarted(_) | EventKind::InputRejected { .. } => {}
+            EventKind::RunStarted(_) => return Err(Misfit::OutOfOrder),
+            EventKind::InputRejected { .. } => return Err(Misfit::Impossible),
             EventKind::RunEnded(summary) => {
-                self.close(TaskId::ROOT, summary.status, None);
+                if !self.tasks.is_empty() {
+                    self.close(TaskId::ROOT, summary.status, None);
+                }
                 self.summary = Some(*summary);
             }
             EventKind::Warning { message } => self.warnings.push(message),
             EventKind::InputValidated => self.input_validated = true,
-            EventKind::ScopeWritten { scope } => self.scopes.push((now, scope)),
+            EventKind::SourceAdded(source) => self.add_source(source)?,
+            EventKind::ScopeWritten { scope } => self.scopes.push(scope),
 
             EventKind::TaskPlanned(start) => self.plan_task(start)?,
-            EventKind::TaskStarted { task } => {
-                let task = self.tasks.get_mut(task.index())?;
-                (task.state, task.span.start_us) = (TaskState::Running, now);
+            EventKind::TaskStarted { task, builds_on } => {
+                all_known(&self.tasks, builds_on.iter().copied())?;
+                let task = find(&mut self.tasks, task)?;
+                task.state = TaskState::Running;
+                task.span.start_us = now;
+                task.builds_on = builds_on;
             }
             EventKind::TaskSkipped { task, reason } => {
-                let task = self.tasks.get_mut(task.index())?;
-                (task.state, task.error, task.span.end_us) =
-                    (TaskState::Skipped, Some(reason), Some(now));
+                let task = find(&mut self.tasks, task)?;
+                task.state = TaskState::Skipped;
+                task.error = Some(reason);
+                task.span.end_us = Some(now);
             }
             EventKind::TaskEnded {
                 task,
@@ -68,21 +95,16 @@ impl Run {
                 attempt,
                 error,
             } => {
-                let ended = self.tasks.get_mut(task.index())?;
+                let ended = find(&mut self.tasks, task)?;
                 ended.delivered = attempt.filter(|attempt| *attempt < ended.attempts.len());
                 self.close(task, status, error);
             }
-
             EventKind::TaskReported {
                 task,
                 failure,
                 flags,
             } => {
-                self.tasks.get_mut(task.index())?.report = Some(TaskReport {
-                    at_us: now,
-                    failure,
-                    flags,
-                });
+                find(&mut self.tasks, task)?.report = Some(TaskReport { failure, flags });
             }
 
             EventKind::AttemptStarted {
@@ -90,36 +112,40 @@ impl Run {
                 attempt,
                 cause,
                 feedback,
+                objections,
             } => {
-                let attempts = &mut self
-                    .tasks
-                    .get_mut(task.index())
-                    .filter(|task| task.attempts.len() == attempt)?
-                    .attempts;
-                attempts.push(Attempt {
-                    cause,
-                    feedback,
-                    steps: Vec::new(),
-                    answer: None,
-                    shape: None,
-                });
+                self.start_attempt(task, attempt, cause, feedback, objections)?;
+            }
+            EventKind::FeedbackGiven {
+                task,
+                attempt,
+                feedback,
+                objections,
+            } => {
+                find(&mut find(&mut self.tasks, task)?.attempts, attempt)?;
+                self.add_feedback(Feedback {
+                    task,
+                    attempt,
+                    text: feedback,
+                    objections,
+                })?;
             }
             EventKind::AttemptAnswered {
                 task,
                 attempt,
                 call,
                 shape,
+                evidence,
             } => {
-                self.calls.get(call.index())?;
-                let attempt = self
-                    .tasks
-                    .get_mut(task.index())?
-                    .attempts
-                    .get_mut(attempt)?;
-                (attempt.answer, attempt.shape) = (Some(call), shape);
+                all_known(&self.calls, [call])?;
+                self.knows_all_of(&evidence)?;
+                let attempt = find(&mut find(&mut self.tasks, task)?.attempts, attempt)?;
+                attempt.answer = Some(call);
+                attempt.shape = shape;
+                attempt.evidence = *evidence;
             }
 
-            EventKind::CallStarted(start) => self.start_call(start)?,
+            EventKind::CallStarted(start) => self.start_call(*start)?,
             EventKind::CallSent { call, request } => {
                 let call = self.open_call(call)?;
                 call.reply = Reply::default();
@@ -134,7 +160,7 @@ impl Run {
                 self.open_call(call)?.reply.reasoning += &text
             }
             EventKind::CallReceived { call, status, body } => {
-                self.open_call(call)?.exchanges.last_mut()?.response = Some((status, body));
+                self.latest_exchange(call)?.response = Some((status, body));
             }
             EventKind::CallRetrying {
                 call,
@@ -142,151 +168,254 @@ impl Run {
                 wait_ms,
             } => {
                 let due_us = now.saturating_add(wait_ms.saturating_mul(1000));
-                self.open_call(call)?.exchanges.last_mut()?.retry = Some(Retry { reason, due_us });
+                self.latest_exchange(call)?.retry = Some(Retry { reason, due_us });
             }
-            EventKind::CallEnded { call, end } => {
-                let call = self.open_call(call)?;
-                (call.span.end_us, call.error, call.redacted) =
-                    (Some(now), end.error, end.redacted);
-                (call.reply, call.replied) = (end.reply?, true);
-                let billed =
-                    (call.start.source == ReplySource::Live).then_some(call.reply.usage)?;
-                self.usage.add_tokens(&billed);
-            }
+            EventKind::CallEnded { call, end } => self.end_call(call, *end)?,
 
             EventKind::ToolStarted(start) => self.start_tool(start)?,
             EventKind::ToolEnded { tool, end } => {
-                let tool = self.tools.get_mut(tool.index())?;
-                (tool.end, tool.span.end_us) = (Some(end), Some(now));
+                let tool = find(&mut self.tools, tool)?;
+                tool.end = Some(end);
+                tool.span.end_us = Some(now);
             }
 
-            EventKind::CheckStarted(start) => self.start_check(start)?,
+            EventKind::ApprovalAsked(start) => self.ask_approval(start)?,
+            EventKind::ApprovalAnswered { approval, answer } => {
+                find(&mut self.approvals, approval)?.answer = Some(answer);
+            }
+
+            EventKind::CheckStarted(start) => self.start_check(*start)?,
             EventKind::CheckEnded { check, verdict } => {
-                let check = self.checks.get_mut(check.index())?;
-                (check.gave_data, check.verdict, check.span.end_us) =
-                    (verdict.is_none(), verdict, Some(now));
+                let check = find(&mut self.checks, check)?;
+                check.gave_data = verdict.is_none();
+                check.verdict = verdict;
+                check.span.end_us = Some(now);
             }
         }
-        Some(())
+        Ok(())
     }
 
-    fn opening(&self) -> TimeSpan {
+    fn starting_now(&self) -> TimeSpan {
         TimeSpan {
             start_us: self.elapsed_us,
             end_us: None,
         }
     }
 
-    fn open_call(&mut self, call: CallId) -> Option<&mut Call> {
-        self.calls
-            .get_mut(call.index())
-            .filter(|call| call.span.is_open())
+    fn knows_all_of(&self, given: &Given) -> Folded {
+        all_known(&self.sources, given.sources.iter().copied())?;
+        all_known(&self.tools, given.tools.iter().copied())?;
+        all_known(&self.tasks, given.tasks.iter().copied())?;
+        all_known(&self.scopes, given.scope)
     }
 
-    fn plan_task(&mut self, start: TaskStart) -> Option<()> {
-        (start.task.index() == self.tasks.len()
-            && start.parent.is_some() == (start.task > TaskId::ROOT))
-            .then_some(())?;
+    fn add_source(&mut self, source: Source) -> Folded {
+        is_next(&self.sources, source.source)?;
+        if let SourceKind::Tool { tool } = source.kind {
+            all_known(&self.tools, [tool])?;
+        }
+        self.sources.push(source);
+        Ok(())
+    }
+
+    fn plan_task(&mut self, start: TaskStart) -> Folded {
+        is_next(&self.tasks, start.task)?;
+        all_known(&self.calls, start.planned_by)?;
+        if start.parent.is_none() != (start.task == TaskId::ROOT) {
+            return Err(Misfit::Impossible);
+        }
         if let Some(parent) = start.parent {
-            self.tasks
-                .get_mut(parent.index())?
-                .children
-                .push(start.task);
+            find(&mut self.tasks, parent)?.children.push(start.task);
         }
         self.tasks.push(Task {
             start,
             state: TaskState::Waiting,
-            span: self.opening(),
+            span: self.starting_now(),
+            builds_on: Vec::new(),
             attempts: Vec::new(),
             delivered: None,
             error: None,
             checks: Vec::new(),
+            reviews: Vec::new(),
             children: Vec::new(),
             report: None,
         });
-        Some(())
+        Ok(())
     }
 
-    fn start_call(&mut self, start: CallStart) -> Option<()> {
-        (start.call.index() == self.calls.len()).then_some(())?;
+    fn start_attempt(
+        &mut self,
+        task: TaskId,
+        attempt: usize,
+        cause: Cause,
+        feedback: Option<String>,
+        objections: Vec<CheckId>,
+    ) -> Folded {
+        is_next(&find(&mut self.tasks, task)?.attempts, attempt)?;
+        if let Some(text) = &feedback
+            && !objections.is_empty()
+        {
+            self.add_feedback(Feedback {
+                task,
+                attempt,
+                text: text.clone(),
+                objections,
+            })?;
+        }
+        self.tasks[task].attempts.push(Attempt {
+            cause,
+            feedback,
+            steps: Vec::new(),
+            answer: None,
+            shape: None,
+            evidence: Given::default(),
+        });
+        Ok(())
+    }
+
+    fn add_feedback(&mut self, feedback: Feedback) -> Folded {
+        all_known(&self.checks, feedback.objections.iter().copied())?;
+        for check in &feedback.objections {
+            self.checks[*check].feedback = Some(self.feedback.len());
+        }
+        self.feedback.push(feedback);
+        Ok(())
+    }
+
+    fn start_call(&mut self, start: CallStart) -> Folded {
+        is_next(&self.calls, start.call)?;
+        all_known(&self.calls, start.continues)?;
+        all_known(&self.checks, start.retry_for.iter().copied())?;
+        if let Some(given) = &start.given {
+            self.knows_all_of(given)?;
+        }
         self.attach(start.owner, Step::Call(start.call))?;
-        self.usage.model_calls += usize::from(start.source == ReplySource::Live);
+        if start.source == ReplySource::Live {
+            self.usage.model_calls += 1;
+        }
         self.calls.push(Call {
             start,
-            span: self.opening(),
+            span: self.starting_now(),
             exchanges: Vec::new(),
             reply: Reply::default(),
             replied: false,
             error: None,
             redacted: false,
         });
-        Some(())
+        Ok(())
     }
 
-    fn start_tool(&mut self, start: ToolStart) -> Option<()> {
-        (start.tool.index() == self.tools.len()).then_some(())?;
+    fn open_call(&mut self, call: CallId) -> Result<&mut Call, Misfit> {
+        let call = find(&mut self.calls, call)?;
+        if call.span.is_open() {
+            Ok(call)
+        } else {
+            Err(Misfit::OutOfOrder)
+        }
+    }
+
+    fn latest_exchange(&mut self, call: CallId) -> Result<&mut Exchange, Misfit> {
+        self.open_call(call)?
+            .exchanges
+            .last_mut()
+            .ok_or(Misfit::OutOfOrder)
+    }
+
+    fn end_call(&mut self, call: CallId, end: CallEnd) -> Folded {
+        let now = self.elapsed_us;
+        let call = self.open_call(call)?;
+        call.span.end_us = Some(now);
+        call.error = end.error;
+        call.redacted = end.redacted;
+        if let Some(reply) = end.reply {
+            let usage = reply.usage;
+            call.reply = reply;
+            call.replied = true;
+            if call.start.source == ReplySource::Live {
+                self.usage.add_tokens(&usage);
+            }
+        }
+        Ok(())
+    }
+
+    fn start_tool(&mut self, start: ToolStart) -> Folded {
+        is_next(&self.tools, start.tool)?;
+        all_known(&self.calls, start.request.map(|request| request.call))?;
         self.attach(start.owner, Step::Tool(start.tool))?;
         self.tools.push(ToolUse {
             start,
-            span: self.opening(),
+            span: self.starting_now(),
+            approval: None,
             end: None,
             steps: Vec::new(),
         });
-        Some(())
+        Ok(())
     }
 
-    fn start_check(&mut self, start: CheckStart) -> Option<()> {
-        (start.check.index() == self.checks.len()
-            && start.binding < self.header.snapshot.bindings.len())
-        .then_some(())?;
+    fn ask_approval(&mut self, start: ApprovalStart) -> Folded {
+        is_next(&self.approvals, start.approval)?;
+        let ApprovalSubject::Tool { tool } = start.subject;
+        find(&mut self.tools, tool)?.approval = Some(start.approval);
+        self.approvals.push(Approval {
+            start,
+            answer: None,
+        });
+        Ok(())
+    }
+
+    fn start_check(&mut self, start: CheckStart) -> Folded {
+        is_next(&self.checks, start.check)?;
+        all_known(&self.header.snapshot.bindings, [start.binding])?;
+        all_known(&self.tasks, start.judges.iter().copied())?;
+        if let Some(given) = &start.given {
+            self.knows_all_of(given)?;
+        }
         self.attach(start.owner, Step::Check(start.check))?;
         if start.owner.for_check.is_none() {
             self.tasks[start.owner.task].checks.push(start.check);
+            for judged in &start.judges {
+                self.tasks[*judged].reviews.push(start.check);
+            }
         }
         self.checks.push(Check {
             start,
-            span: self.opening(),
+            span: self.starting_now(),
             verdict: None,
             gave_data: false,
             steps: Vec::new(),
+            feedback: None,
         });
-        Some(())
+        Ok(())
     }
 
     /// Lists a step under the check, tool call or attempt that it was made for.
-    fn attach(&mut self, owner: Owner, step: Step) -> Option<()> {
-        let task = self.tasks.get_mut(owner.task.index())?;
-        let attempt = owner
-            .attempt
-            .map(|attempt| task.attempts.get_mut(attempt).ok_or(()))
-            .transpose()
-            .ok()?;
-        match (owner.for_check, owner.for_tool, attempt) {
-            (Some(_), Some(_), _) => return None,
-            (Some(check), None, _) => self.checks.get_mut(check.index())?.steps.push(step),
-            (None, Some(tool), _) => self.tools.get_mut(tool.index())?.steps.push(step),
-            (None, None, Some(attempt)) => attempt.steps.push(step),
+    fn attach(&mut self, owner: Owner, step: Step) -> Folded {
+        let task = find(&mut self.tasks, owner.task)?;
+        all_known(&task.attempts, owner.attempt)?;
+        match (owner.for_check, owner.for_tool, owner.attempt) {
+            (Some(_), Some(_), _) => return Err(Misfit::Impossible),
+            (Some(check), None, _) => find(&mut self.checks, check)?.steps.push(step),
+            (None, Some(tool), _) => find(&mut self.tools, tool)?.steps.push(step),
+            (None, None, Some(attempt)) => task.attempts[attempt].steps.push(step),
             (None, None, None) => {}
         }
-        Some(())
+        Ok(())
     }
 
     /// Ends a task, and whatever it had under way when it was cut short.
     fn close(&mut self, id: TaskId, status: Status, error: Option<String>) {
         let now = Some(self.elapsed_us);
-        let Some(task) = self
-            .tasks
-            .get_mut(id.index())
-            .filter(|task| task.span.is_open())
-        else {
+        let task = &mut self.tasks[id];
+        if !task.span.is_open() {
             return;
+        }
+        task.state = match task.state {
+            TaskState::Waiting => TaskState::Skipped,
+            _ => TaskState::Ended(status),
         };
-        task.state = if task.state == TaskState::Waiting {
-            TaskState::Skipped
-        } else {
-            TaskState::Ended(status)
-        };
-        (task.error, task.span.end_us) = (error, now);
+        task.error = error;
+        task.span.end_us = now;
+
         let below = if status == Status::Interrupted {
             status
         } else {
@@ -307,12 +436,31 @@ impl Run {
             .checks
             .iter_mut()
             .map(|check| (check.start.owner, &mut check.span));
-        for (_, span) in calls
-            .chain(tools)
-            .chain(checks)
-            .filter(|(owner, _)| owner.task == id)
-        {
-            span.end_us = span.end_us.or(now);
+        for (owner, span) in calls.chain(tools).chain(checks) {
+            if owner.task == id && span.is_open() {
+                span.end_us = now;
+            }
         }
+    }
+}
+
+fn find<T>(list: &mut [T], id: impl Into<usize>) -> Result<&mut T, Misfit> {
+    list.get_mut(id.into()).ok_or(Misfit::UnknownId)
+}
+
+fn all_known<T>(list: &[T], ids: impl IntoIterator<Item = impl Into<usize>>) -> Folded {
+    let mut indices = ids.into_iter().map(Into::into);
+    if indices.all(|index| index < list.len()) {
+        Ok(())
+    } else {
+        Err(Misfit::UnknownId)
+    }
+}
+
+fn is_next<T>(list: &[T], id: impl Into<usize>) -> Folded {
+    if id.into() == list.len() {
+        Ok(())
+    } else {
+        Err(Misfit::OutOfOrder)
     }
 }

@@ -8,7 +8,7 @@ use std::ops::{Index, IndexMut};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Call, Check, Task, ToolUse};
+use super::{Approval, Call, Check, Source, Task, ToolUse};
 
 macro_rules! id {
     ($id:ident, $item:ty) => {
@@ -43,6 +43,12 @@ macro_rules! id {
             }
         }
 
+        impl From<$id> for usize {
+            fn from(id: $id) -> Self {
+                id.0
+            }
+        }
+
         impl fmt::Display for $id {
             fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
                 self.0.fmt(f)
@@ -69,6 +75,8 @@ id!(TaskId, Task);
 id!(CallId, Call);
 id!(ToolId, ToolUse);
 id!(CheckId, Check);
+id!(SourceId, Source);
+id!(ApprovalId, Approval);
 
 impl TaskId {
     /// The task of the topology's root agent.

@@ -2,9 +2,9 @@
 
 use std::borrow::Cow;
 
-use super::{CallEnd, EventKind, Summary, ToolEnd};
+use super::{CallEnd, EventKind, Header, SourceKind, Summary, ToolEnd};
 use crate::gate::{Flag, ShapeError, Verdict};
-use crate::model::Finish;
+use crate::model::{Finish, Sent};
 use crate::redact::Redactor;
 
 impl EventKind {
@@ -13,152 +13,183 @@ impl EventKind {
         if redactor.is_idle() {
             return;
         }
-        let hide = Hide(redactor);
+        let mut hider = Hider::new(redactor);
         match self {
-            Self::RunStarted(header) => {
-                hide.all([&mut header.input]);
-                for agent in &mut header.snapshot.agents {
-                    hide.all([&mut agent.prompt, &mut agent.provider, &mut agent.model]);
-                }
-                true
-            }
-            Self::RunEnded(summary) => hide.summary(summary),
+            Self::RunStarted(header) => hider.header(header),
+            Self::RunEnded(summary) => summary.redact(redactor),
             Self::Warning { message: text }
             | Self::ScopeWritten { scope: text }
             | Self::TaskSkipped { reason: text, .. }
+            | Self::FeedbackGiven { feedback: text, .. }
             | Self::CallText { text, .. }
             | Self::CallReasoning { text, .. }
             | Self::CallReceived { body: text, .. }
-            | Self::CallRetrying { reason: text, .. } => hide.all([text]),
-            Self::InputRejected { input, errors, .. } => hide.errors(errors) | hide.all([input]),
+            | Self::CallRetrying { reason: text, .. } => hider.text(text),
+            Self::InputRejected { input, errors, .. } => {
+                hider.text(input);
+                hider.errors(errors);
+            }
+            Self::SourceAdded(source) => {
+                hider.text(&mut source.name);
+                match &mut source.kind {
+                    SourceKind::Prompt { text }
+                    | SourceKind::Schema { text }
+                    | SourceKind::Declaration { text } => hider.text(text),
+                    SourceKind::Input | SourceKind::Tool { .. } => {}
+                }
+            }
             Self::TaskPlanned(task) => {
-                hide.all([&mut task.name, &mut task.instruction]) | hide.all(&mut task.waits_for)
+                hider.texts([&mut task.name, &mut task.instruction]);
+                hider.texts(&mut task.waits_for);
             }
             Self::TaskEnded { error: text, .. } | Self::AttemptStarted { feedback: text, .. } => {
-                hide.all(text)
+                hider.texts(text)
             }
-            Self::TaskReported { failure, flags, .. } => hide.all(failure) | hide.flags(flags),
-            Self::AttemptAnswered { shape, .. } => shape
-                .as_mut()
-                .is_some_and(|shape| hide.errors(&mut shape.errors)),
+            Self::TaskReported { failure, flags, .. } => {
+                hider.texts(failure);
+                hider.flags(flags);
+            }
+            Self::AttemptAnswered {
+                shape: Some(shape), ..
+            } => hider.errors(&mut shape.errors),
             Self::CallStarted(call) => {
-                hide.all([&mut call.provider, &mut call.model, &mut call.slot])
+                hider.texts([&mut call.provider, &mut call.model, &mut call.slot])
             }
-            Self::CallSent { request, .. } => {
-                hide.all([&mut request.url, &mut request.body]);
-                hide.all(
-                    request
-                        .headers
-                        .iter_mut()
-                        .map(|(_, value)| value)
-                        .chain(&mut request.notes),
-                )
-            }
-            Self::CallEnded { end, .. } => hide.call_end(end),
-            Self::ToolStarted(tool) => hide.all([&mut tool.name, &mut tool.arguments]),
-            Self::ToolEnded { end, .. } => hide.tool_end(end),
-            Self::CheckEnded { verdict, .. } => verdict
-                .as_mut()
-                .is_some_and(|verdict| hide.verdict(verdict)),
-            Self::InputValidated | Self::TaskStarted { .. } | Self::CheckStarted(_) => false,
-        };
+            Self::CallSent { request, .. } => hider.request(request),
+            Self::CallEnded { end, .. } => end.redact(redactor),
+            Self::ToolStarted(tool) => hider.texts([&mut tool.name, &mut tool.arguments]),
+            Self::ToolEnded { end, .. } => end.redact(redactor),
+            Self::CheckEnded {
+                verdict: Some(verdict),
+                ..
+            } => hider.verdict(verdict),
+            Self::InputValidated
+            | Self::TaskStarted { .. }
+            | Self::AttemptAnswered { shape: None, .. }
+            | Self::ApprovalAsked(_)
+            | Self::ApprovalAnswered { .. }
+            | Self::CheckStarted(_)
+            | Self::CheckEnded { verdict: None, .. } => {}
+        }
     }
 }
 
 impl CallEnd {
     pub fn redact(&mut self, redactor: &Redactor) {
-        Hide(redactor).call_end(self);
+        let mut hider = Hider::new(redactor);
+        hider.texts(&mut self.error);
+        if let Some(reply) = &mut self.reply {
+            for call in &mut reply.tool_calls {
+                hider.texts([&mut call.id, &mut call.name, &mut call.arguments]);
+            }
+            hider.texts([&mut reply.text, &mut reply.reasoning]);
+            if reply.finish != Finish::Complete {
+                self.redacted |= redactor.cut_off(&mut reply.text);
+                self.redacted |= redactor.cut_off(&mut reply.reasoning);
+            }
+            if let Some(state) = &mut reply.provider_state {
+                self.redacted |= redactor.value(state);
+            }
+        }
+        self.redacted |= hider.has_hidden;
     }
 }
 
 impl ToolEnd {
     pub fn redact(&mut self, redactor: &Redactor) {
-        Hide(redactor).tool_end(self);
+        let mut hider = Hider::new(redactor);
+        hider.text(&mut self.result);
+        // `redacted` speaks of the result alone.
+        self.redacted |= hider.has_hidden;
+        hider.text(&mut self.log);
+        hider.texts(&mut self.error);
     }
 }
 
 impl Summary {
     pub fn redact(&mut self, redactor: &Redactor) {
-        Hide(redactor).summary(self);
+        let mut hider = Hider::new(redactor);
+        hider.flags(&mut self.flags);
+        hider.texts(&mut self.output);
+        hider.texts(&mut self.error);
+        hider.texts(&mut self.warnings);
     }
 }
 
-/// Each method says whether it hid anything.
-struct Hide<'a>(&'a Redactor);
+/// Redacts texts in place, and remembers whether any held a secret.
+struct Hider<'a> {
+    redactor: &'a Redactor,
+    has_hidden: bool,
+}
 
-impl Hide<'_> {
-    fn all<'t>(&self, texts: impl IntoIterator<Item = &'t mut String>) -> bool {
-        let mut found = false;
+impl<'a> Hider<'a> {
+    fn new(redactor: &'a Redactor) -> Self {
+        Self {
+            redactor,
+            has_hidden: false,
+        }
+    }
+
+    fn text(&mut self, text: &mut String) {
+        if let Cow::Owned(hidden) = self.redactor.text(text) {
+            *text = hidden;
+            self.has_hidden = true;
+        }
+    }
+
+    fn texts<'t>(&mut self, texts: impl IntoIterator<Item = &'t mut String>) {
         for text in texts {
-            if let Cow::Owned(hidden) = self.0.text(text) {
-                (*text, found) = (hidden, true);
+            self.text(text);
+        }
+    }
+
+    fn header(&mut self, header: &mut Header) {
+        self.text(&mut header.input);
+        self.texts(&mut header.topology_version);
+        for agent in &mut header.snapshot.agents {
+            self.texts([&mut agent.prompt, &mut agent.provider, &mut agent.model]);
+        }
+        if let Some(overrides) = &mut header.overrides {
+            for swap in [
+                &mut overrides.chosen,
+                &mut overrides.environment,
+                &mut overrides.judge,
+            ] {
+                self.texts(&mut swap.provider);
+                self.texts(&mut swap.model);
             }
         }
-        found
     }
 
-    fn errors(&self, errors: &mut [ShapeError]) -> bool {
-        self.all(errors.iter_mut().flat_map(|error| {
-            [&mut error.pointer, &mut error.message]
-                .into_iter()
-                .chain(error.rule.as_mut().map(|rule| &mut rule.text))
-        }))
+    fn request(&mut self, request: &mut Sent) {
+        self.texts([&mut request.url, &mut request.body]);
+        self.texts(request.headers.iter_mut().map(|(_, value)| value));
+        self.texts(&mut request.notes);
     }
 
-    fn verdict(&self, verdict: &mut Verdict) -> bool {
-        let items = verdict
-            .items
-            .iter_mut()
-            .flat_map(|item| [&mut item.text].into_iter().chain(&mut item.issue));
-        self.all(
-            items
-                .chain([&mut verdict.reasoning])
-                .chain(&mut verdict.suggested_response),
-        )
-    }
-
-    fn call_end(&self, end: &mut CallEnd) -> bool {
-        end.redacted |= self.all(&mut end.error);
-        if let Some(reply) = &mut end.reply {
-            let calls = reply
-                .tool_calls
-                .iter_mut()
-                .flat_map(|call| [&mut call.id, &mut call.name, &mut call.arguments]);
-            end.redacted |= self.all(calls.chain([&mut reply.text, &mut reply.reasoning]));
-            if reply.finish != Finish::Complete {
-                end.redacted |=
-                    self.0.cut_off(&mut reply.text) | self.0.cut_off(&mut reply.reasoning);
+    fn errors(&mut self, errors: &mut [ShapeError]) {
+        for error in errors {
+            self.texts([&mut error.pointer, &mut error.message]);
+            if let Some(rule) = &mut error.rule {
+                self.text(&mut rule.text);
             }
-            end.redacted |= reply
-                .provider_state
-                .as_mut()
-                .is_some_and(|state| self.0.value(state));
         }
-        end.redacted
     }
 
-    fn tool_end(&self, end: &mut ToolEnd) -> bool {
-        end.redacted |= self.all([&mut end.result]);
-        self.all([&mut end.log].into_iter().chain(&mut end.error))
+    fn verdict(&mut self, verdict: &mut Verdict) {
+        self.text(&mut verdict.reasoning);
+        self.texts(&mut verdict.suggested_response);
+        for item in &mut verdict.items {
+            self.text(&mut item.text);
+            self.texts(&mut item.issue);
+        }
     }
 
-    fn flags(&self, flags: &mut [Flag]) -> bool {
-        self.all(flags.iter_mut().flat_map(|flag| {
-            flag.items
-                .iter_mut()
-                .chain([&mut flag.reasoning])
-                .chain(&mut flag.task)
-        }))
-    }
-
-    fn summary(&self, summary: &mut Summary) -> bool {
-        self.flags(&mut summary.flags)
-            | self.all(
-                summary
-                    .output
-                    .iter_mut()
-                    .chain(&mut summary.error)
-                    .chain(&mut summary.warnings),
-            )
+    fn flags(&mut self, flags: &mut [Flag]) {
+        for flag in flags {
+            self.text(&mut flag.reasoning);
+            self.texts(&mut flag.items);
+            self.texts(&mut flag.task);
+        }
     }
 }

@@ -8,7 +8,7 @@ use crate::location::Location;
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct TopologySnapshot {
     pub input_schema: Option<SchemaSnapshot>,
-    /// Parents first, so the root leads.
+    /// Parents come before their children, so the root is the first.
     pub agents: Vec<AgentSnapshot>,
     pub bindings: Vec<BindingSnapshot>,
 }

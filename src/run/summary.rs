@@ -18,7 +18,7 @@ pub enum Status {
     Unverified,
     Invalid,
     Cancelled,
-    /// Its process died before it ended.
+    /// The run's process died before it ended.
     Interrupted,
 }
 
@@ -68,7 +68,7 @@ impl Status {
         }
     }
 
-    /// One cell that tells the statuses apart without colour.
+    /// A mark, one cell wide, that tells the statuses apart without colour.
     pub fn mark(self) -> &'static str {
         match self {
             Self::Passed => "✓",
@@ -81,7 +81,7 @@ impl Status {
         }
     }
 
-    /// Its mark and its name, but a pass that nothing `checked` has not earned a tick.
+    /// The status as a mark and a name. A pass in which nothing was `checked` has not earned a tick.
     pub fn label(self, checked: bool) -> (&'static str, &'static str) {
         if self == Self::Passed && !checked {
             ("•", "passed, unchecked")
@@ -103,7 +103,7 @@ pub struct RunUsage {
     pub model_calls: usize,
     pub input_tokens: u64,
     pub output_tokens: u64,
-    /// What providers reported, if any did.
+    /// The sum of the costs that providers reported, if any did.
     pub cost_usd: Option<f64>,
 }
 

@@ -29,7 +29,7 @@ use problem::Problem;
 use tokio::net::{TcpListener, lookup_host};
 use tokio_util::sync::CancellationToken;
 
-use crate::engine::Overrides;
+use crate::run::Overrides;
 use crate::session::Session;
 
 pub const TOKEN_VARIABLE: &str = "GATEWATCH_TOKEN";

@@ -10,9 +10,13 @@ pub fn edited_since(
     run_id: &str,
     topology: &Topology,
 ) -> Result<Vec<String>, store::Error> {
-    let (then, redactor) = (session.history().files(run_id)?, session.redactor());
-    let now = topology.files.iter().filter(|_| !then.is_empty());
-    let edited = now.filter(|file| {
+    let then = session.history().files(run_id)?;
+    // A run that this history lacks, such as one from an export, has nothing to compare.
+    if then.is_empty() {
+        return Ok(Vec::new());
+    }
+    let redactor = session.redactor();
+    let edited = topology.files.iter().filter(|file| {
         then.get(&file.path)
             .is_none_or(|text| *text != redactor.text(&file.text))
     });

@@ -1,16 +1,37 @@
 //! Requests that start from a stored run: rerun, fork and re-judge.
 
-use super::RunRequest;
-use super::evidence::evidence;
-use super::runnable;
-use crate::engine::{DirectCheck, Overrides, ReplayCache};
+use super::{Refusal, RunRequest, evidence, runnable};
+use crate::engine::{DirectCheck, ReplayCache};
 use crate::gate::Trigger;
 use crate::model::Finish;
-use crate::run::{Attempt, Origin, Run, Task, TaskId};
+use crate::run::{Attempt, Origin, Overrides, Run, Task, TaskId};
 use crate::workspace::{Binding, Workspace};
 
+/// Why a stored run cannot be used in the way that was asked.
+#[derive(Debug, thiserror::Error)]
+pub enum ReplayError {
+    #[error("this run only judged a reply again; use the run {of}")]
+    OnlyRejudged { of: String },
+    #[error("this run only handed a text to a check, and called no agent")]
+    OnlyChecked,
+    #[error("the run has no such attempt")]
+    UnknownAttempt,
+    #[error("this attempt made no model call to fork from")]
+    NoCall,
+    #[error("this attempt gave no answer to judge")]
+    NoAnswer,
+    #[error("this reply was cut off or refused, and no check can pass it")]
+    Unfinished,
+    #[error("`{topology}` no longer has the agent `{agent}`")]
+    AgentGone { topology: String, agent: String },
+    #[error("`{agent}` has no output_schema and no post_output check to judge it")]
+    NoJudge { agent: String },
+    #[error(transparent)]
+    Refused(#[from] Refusal),
+}
+
 /// The same input on today's files, with each unchanged call answered from `run`.
-pub fn rerun_request(run: &Run) -> Result<RunRequest, String> {
+pub fn rerun_request(run: &Run) -> Result<RunRequest, ReplayError> {
     ensure_whole(run)?;
     let origin = Origin::Rerun {
         of: run.header.run_id.clone(),
@@ -27,12 +48,10 @@ pub fn fork_request(
     task: TaskId,
     attempt: usize,
     typed: Option<String>,
-) -> Result<RunRequest, String> {
+) -> Result<RunRequest, ReplayError> {
     ensure_whole(run)?;
     let (_, attempt) = attempt_of(run, task, attempt)?;
-    let call = run
-        .latest_call(attempt)
-        .ok_or("this attempt made no model call to fork from")?;
+    let call = run.latest_call(attempt).ok_or(ReplayError::NoCall)?;
     let replay = ReplayCache::forked(run, call, typed);
     let origin = Origin::Fork {
         of: run.header.run_id.clone(),
@@ -50,49 +69,43 @@ pub fn rejudge_request(
     run: &Run,
     task: TaskId,
     attempt: usize,
-) -> Result<RunRequest, String> {
-    let (judged, answered) = attempt_of(run, task, attempt)?;
-    let reply = &run.calls[answered
-        .answer
-        .ok_or("this attempt gave no answer to judge")?]
-    .reply;
+) -> Result<RunRequest, ReplayError> {
+    let (task, attempt) = attempt_of(run, task, attempt)?;
+    let reply = &run.calls[attempt.answer.ok_or(ReplayError::NoAnswer)?].reply;
     if reply.finish != Finish::Complete {
-        return Err("this reply was cut off or refused, and no check can pass it".to_owned());
+        return Err(ReplayError::Unfinished);
     }
-    let topology =
-        runnable(workspace, &run.header.topology).map_err(|refusal| refusal.to_string())?;
-    let id = &judged.start.agent;
-    let agent = topology.agent(id);
-    let agent =
-        agent.ok_or_else(|| format!("`{}` no longer has the agent `{id}`", topology.name))?;
-    let applies = |binding: &&Binding| binding.trigger == Trigger::PostOutput && binding.covers(id);
+    let topology = runnable(workspace, &run.header.topology)?;
+    let id = task.start.agent.clone();
+    let Some(agent) = topology.agent(&id) else {
+        return Err(ReplayError::AgentGone {
+            topology: topology.name.clone(),
+            agent: id,
+        });
+    };
+    let applies =
+        |binding: &&Binding| binding.trigger == Trigger::PostOutput && binding.covers(&id);
     let bindings: Vec<Binding> = topology.bindings.iter().filter(applies).cloned().collect();
-    if agent.output_schema.is_none() && !bindings.iter().any(|binding| binding.mode.is_evaluated())
-    {
-        return Err(format!(
-            "`{id}` has no output_schema and no post_output check to judge it"
-        ));
+    let has_check = bindings.iter().any(|binding| binding.mode.is_evaluated());
+    if agent.output_schema.is_none() && !has_check {
+        return Err(ReplayError::NoJudge { agent: id });
     }
-    let answered_us = answered
-        .answer
-        .map_or(0, |call| run.calls[call].span.until(run.elapsed_us).end);
-    let probe = DirectCheck {
-        agent: id.clone(),
+    let scope = attempt.evidence.scope.map(|version| &run.scopes[version]);
+    let check = DirectCheck {
+        agent: id,
         content: reply.text.clone(),
         trigger: Trigger::PostOutput,
         bindings,
         shape: true,
-        evidence: evidence(run, judged, attempt, answered_us),
-        scope: run
-            .scope(answered_us)
-            .and_then(|scope| serde_json::from_str(scope).ok()),
+        evidence: evidence::evidence(run, &attempt.evidence),
+        scope: scope.and_then(|scope| serde_json::from_str(scope).ok()),
     };
     let origin = Origin::Rejudge {
         of: run.header.run_id.clone(),
     };
     Ok(RunRequest {
-        probe: Some(probe),
-        ..request(run, &super::evidence::request(run, judged), origin)
+        direct_check: Some(check),
+        ..request(run, &evidence::request(run, task), origin)
     })
 }
 
@@ -100,22 +113,23 @@ pub(crate) fn attempt_of(
     run: &Run,
     task: TaskId,
     attempt: usize,
-) -> Result<(&Task, &Attempt), String> {
-    let found = run
+) -> Result<(&Task, &Attempt), ReplayError> {
+    let task = run
         .tasks
         .get(task.index())
-        .and_then(|task| Some((task, task.attempts.get(attempt)?)));
-    found.ok_or_else(|| "the run has no such attempt".to_owned())
+        .ok_or(ReplayError::UnknownAttempt)?;
+    let attempt = task
+        .attempts
+        .get(attempt)
+        .ok_or(ReplayError::UnknownAttempt)?;
+    Ok((task, attempt))
 }
 
-pub(crate) fn ensure_whole(run: &Run) -> Result<(), String> {
+/// Fails for a run that only checked a given text, since it has no agents' work to repeat.
+pub(crate) fn ensure_whole(run: &Run) -> Result<(), ReplayError> {
     match &run.header.origin {
-        Origin::Rejudge { of } => Err(format!(
-            "this run only judged a reply again; use the run {of}"
-        )),
-        _ if run.is_direct_check() => {
-            Err("this run only handed a text to a check, and called no agent".to_owned())
-        }
+        Origin::Rejudge { of } => Err(ReplayError::OnlyRejudged { of: of.clone() }),
+        _ if run.is_direct_check() => Err(ReplayError::OnlyChecked),
         _ => Ok(()),
     }
 }

@@ -1,18 +1,20 @@
-//! An open workspace, and the one entry through which every run starts.
+//! The session, and how it accepts or refuses a request for a run.
 
 use std::path::Path;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
-use parking_lot::{Mutex, MutexGuard};
+use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
-use crate::engine::{self, Approvals, DirectCheck, Job, Overrides, ReplayCache, Sink, Work};
+use super::PreparedRun;
+use crate::engine::{self, Approvals, DirectCheck, ReplayCache, RunInput, RunSpec};
+use crate::gate::ShapeError;
 use crate::model::{Connections, Pace};
 use crate::redact::Redactor;
-use crate::run::{Event, EventKind, Origin, Run, Summary};
-use crate::store::{self, History, Opening, Writer};
+use crate::run::{Event, EventKind, Origin, Overrides};
+use crate::store::{History, Writer};
 use crate::tools::Servers;
-use crate::workspace::{Change, Diagnostic, Loader, Topology, Workspace};
+use crate::workspace::{Change, Diagnostic, Loader, Topology, UnknownTopology, Workspace};
 
 pub struct Session {
     current: Mutex<Current>,
@@ -30,7 +32,7 @@ struct Current {
 }
 
 impl Current {
-    /// A secret stays one while its file is broken, because the last good resolution is still shown.
+    /// Earlier secrets stay hidden, because a broken file's last good resolution is still shown.
     fn new(workspace: Arc<Workspace>, earlier: &Redactor) -> Self {
         Self {
             redactor: Arc::new(earlier.and(&workspace.secrets)),
@@ -48,25 +50,23 @@ pub struct RunRequest {
     pub overrides: Overrides,
     pub approvals: Approvals,
     pub replay: ReplayCache,
-    /// Judges a given text in place of running the agents.
-    pub probe: Option<DirectCheck>,
+    /// A given answer to judge, in place of running the agents.
+    pub direct_check: Option<DirectCheck>,
 }
 
 /// Why a request never became a run.
 #[derive(Debug, thiserror::Error)]
 pub enum Refusal {
-    #[error("{0}")]
-    UnknownTopology(String),
+    #[error(transparent)]
+    UnknownTopology(#[from] UnknownTopology),
     #[error("{}", .0.iter().map(Diagnostic::to_string).collect::<Vec<_>>().join("\n"))]
     Broken(Vec<Diagnostic>),
-    /// `event` is the redacted `input.rejected`.
     #[error("{message}")]
-    Input { message: String, event: Box<Event> },
-}
-
-pub struct PreparedRun {
-    job: Job,
-    writer: Arc<Writer>,
+    Input {
+        message: String,
+        /// The `input.rejected` event, redacted.
+        event: Box<Event>,
+    },
 }
 
 impl Session {
@@ -74,17 +74,13 @@ impl Session {
     pub fn open(root: &Path, pace: Pace) -> (Arc<Self>, Loader) {
         let mut loader = Loader::new(root);
         let workspace = Arc::new(loader.load());
-        let writer = Arc::new(Writer::new(History::of(&workspace.root)));
-        let current = Mutex::new(Current::new(workspace, &Redactor::default()));
-        (
-            Arc::new(Self {
-                current,
-                connections: Connections::default(),
-                pace,
-                writer,
-            }),
-            loader,
-        )
+        let session = Self {
+            writer: Arc::new(Writer::new(History::of(&workspace.root))),
+            current: Mutex::new(Current::new(workspace, &Redactor::default())),
+            connections: Connections::default(),
+            pace,
+        };
+        (Arc::new(session), loader)
     }
 
     pub fn history(&self) -> History {
@@ -92,11 +88,11 @@ impl Session {
     }
 
     pub fn workspace(&self) -> Arc<Workspace> {
-        self.current().workspace.clone()
+        self.current.lock().workspace.clone()
     }
 
     pub fn redactor(&self) -> Arc<Redactor> {
-        self.current().redactor.clone()
+        self.current.lock().redactor.clone()
     }
 
     /// Takes in what the watcher saw. MCP servers start afresh for the next run.
@@ -107,54 +103,42 @@ impl Session {
             Change::Notice(_) => return,
         };
         let next = Current::new(workspace, &self.redactor());
-        let replaced = std::mem::replace(&mut *self.current(), next);
+        let replaced = std::mem::replace(&mut *self.current.lock(), next);
+        // Freeing a large workspace takes a while, so the lock is let go first.
         drop(replaced);
     }
 
-    /// Checks a request against today's workspace and its `input_schema`. Nothing runs yet, but
-    /// a refused input is stored.
+    /// Checks a request against today's workspace and its `input_schema`. Nothing runs yet, but a
+    /// refused input is stored.
     pub fn prepare(&self, request: RunRequest) -> Result<PreparedRun, Refusal> {
         let Current {
             workspace,
             redactor,
             servers,
-        } = self.current().clone();
+        } = self.current.lock().clone();
         let topology = runnable(&workspace, &request.topology)?;
-        let work = match request.probe {
-            Some(probe) => Work::DirectCheck {
+        let input = match request.direct_check {
+            Some(check) => RunInput::DirectCheck {
                 request: request.input,
-                probe,
+                check,
             },
-            None => Work::Run(engine::admit(&topology, &request.input).map_err(|errors| {
-                let list: String = errors.iter().map(|error| format!("\n  {error}")).collect();
-                let message = redactor
-                    .text(&format!("the input does not meet input_schema:{list}"))
-                    .into_owned();
-                let mut kind = EventKind::InputRejected {
-                    topology: topology.name.clone(),
-                    input: request.input,
-                    errors,
-                };
-                kind.redact(&redactor);
-                let event = Event { kind, at_us: 0 };
-                self.writer.reject(event.clone());
-                Refusal::Input {
-                    message,
-                    event: Box::new(event),
+            None => match engine::admit(&topology, &request.input) {
+                Ok(admitted) => RunInput::Topology(admitted),
+                Err(errors) => {
+                    return Err(self.reject(&topology, request.input, errors, &redactor));
                 }
-            })?),
+            },
         };
-        let job = Job {
+        let providers = workspace.providers.clone();
+        let spec = RunSpec {
             run_id: format!("{:016x}", fastrand::u64(..)),
             origin: request.origin,
-            backend: self.connections.backend(
-                workspace.providers.clone(),
-                topology.script.clone(),
-                self.pace,
-            ),
+            backend: self
+                .connections
+                .backend(providers, topology.script.clone(), self.pace),
             workspace,
             topology,
-            work,
+            input,
             servers,
             redactor,
             overrides: request.overrides,
@@ -163,100 +147,44 @@ impl Session {
             cancel: CancellationToken::new(),
         };
         Ok(PreparedRun {
-            job,
+            spec,
             writer: self.writer.clone(),
         })
     }
 
     /// Ends the MCP servers and finishes writing history. Await it before the process exits.
     pub async fn close(&self) {
-        let servers = self.current().servers.clone();
+        let servers = self.current.lock().servers.clone();
         // Each run has already reported whether it was stored.
         let ((), _) = tokio::join!(servers.shutdown(), self.writer.close());
     }
 
-    fn current(&self) -> MutexGuard<'_, Current> {
-        self.current.lock()
-    }
-}
-
-pub(crate) fn runnable(workspace: &Workspace, name: &str) -> Result<Arc<Topology>, Refusal> {
-    workspace
-        .topology(name)
-        .map_err(|error| Refusal::UnknownTopology(error.to_string()))?
-        .resolved
-        .clone()
-        .map_err(Refusal::Broken)
-}
-
-impl PreparedRun {
-    pub fn id(&self) -> &str {
-        &self.job.run_id
-    }
-
-    pub fn topology(&self) -> &Arc<Topology> {
-        &self.job.topology
-    }
-
-    /// Cancelling it ends the run as `cancelled`.
-    pub fn canceller(&self) -> CancellationToken {
-        self.job.cancel.clone()
-    }
-
-    /// Runs it into `sink` and into the history. `run.ended` comes once the run has been written,
-    /// or after a warning that it could not be.
-    pub async fn run(self, sink: Sink) -> Summary {
-        let Self { job, writer } = self;
-        let (is_direct_check, redactor) = (
-            matches!(job.work, Work::DirectCheck { .. }),
-            job.redactor.clone(),
-        );
-        let entry = writer.open(Opening {
-            files: job.topology.files.clone(),
-            redactor: redactor.clone(),
-            listed: !is_direct_check || matches!(job.origin, Origin::Rejudge { .. }),
-            has_outputs: !is_direct_check,
-        });
-        let shared = Arc::new((entry, sink, OnceLock::new()));
-        let (entry, sink, ended_us) = &*shared;
-        let relay = shared.clone();
-        let relay = move |event: Event| {
-            let (entry, sink, ended_us) = &*relay;
-            entry.add(event.clone());
-            match event.kind {
-                EventKind::RunEnded(_) => _ = ended_us.set(event.at_us),
-                _ => sink(event),
-            }
+    fn reject(
+        &self,
+        topology: &Topology,
+        input: String,
+        errors: Vec<ShapeError>,
+        redactor: &Redactor,
+    ) -> Refusal {
+        let list: String = errors.iter().map(|error| format!("\n  {error}")).collect();
+        let message = format!("the input does not meet input_schema:{list}");
+        let mut kind = EventKind::InputRejected {
+            topology: topology.name.clone(),
+            input,
+            errors,
         };
-        let mut summary = engine::run(job, Box::new(relay)).await;
-        let at_us = ended_us.get().copied().unwrap_or_default();
-        if let Err(error) = entry.end().await {
-            let message = redactor
-                .text(&format!("this run was not stored in history: {error}"))
-                .into_owned();
-            summary.warnings.push(message.clone());
-            sink(Event {
-                kind: EventKind::Warning { message },
-                at_us,
-            });
+        kind.redact(redactor);
+        let event = Event { kind, at_us: 0 };
+        self.writer.reject(event.clone());
+        Refusal::Input {
+            message: redactor.text(&message).into_owned(),
+            event: Box::new(event),
         }
-        sink(Event {
-            kind: EventKind::RunEnded(Box::new(summary.clone())),
-            at_us,
-        });
-        summary
     }
+}
 
-    /// Runs it with nobody watching, and gives the run without its requests and responses.
-    pub(crate) async fn finish(mut self, cancel: &CancellationToken) -> Run {
-        self.job.cancel = cancel.child_token();
-        let (sender, events) = std::sync::mpsc::channel();
-        let keep = move |event: Event| {
-            if !store::is_traffic(&event.kind) {
-                _ = sender.send(event);
-            }
-        };
-        self.run(Box::new(keep)).await;
-        events.try_iter().collect()
-    }
+/// The topology that `name` selects, if it has resolved without errors.
+pub(crate) fn runnable(workspace: &Workspace, name: &str) -> Result<Arc<Topology>, Refusal> {
+    let entry = workspace.topology(name)?;
+    entry.resolved.clone().map_err(Refusal::Broken)
 }

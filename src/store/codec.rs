@@ -1,4 +1,6 @@
-//! Events to compressed chunks and back. Deltas are joined, and a request keeps only what is new in it.
+//! Events to compressed chunks and back.
+//!
+//! A chunk is JSON Lines. Neighbouring deltas are joined, and a request keeps only what is new in it.
 
 use std::collections::HashMap;
 use std::io;
@@ -6,9 +8,9 @@ use std::io;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use super::Fault;
-use super::patch::{self, Part};
-use crate::run::{CallId, Event, EventKind, TaskId};
+use super::DatabaseError;
+use super::patch::{self, Patch};
+use crate::run::{CallId, Channel, Event, EventKind, Migration, TaskId};
 
 #[derive(Serialize, Deserialize)]
 struct Record {
@@ -21,14 +23,14 @@ struct Record {
 #[derive(Serialize, Deserialize)]
 struct Splice {
     conversation: usize,
-    parts: Vec<Part>,
+    parts: Vec<Patch>,
 }
 
 #[derive(Default)]
 pub(super) struct Encoder {
     lines: Vec<u8>,
-    /// By call, and by whether it is reasoning.
-    deltas: IndexMap<(CallId, bool), Event>,
+    /// The deltas that have come since the last event of another kind, joined.
+    deltas: IndexMap<(CallId, Channel), Event>,
     conversation_of: HashMap<CallId, usize>,
     /// The latest request body of each task and speaker.
     conversations: IndexMap<(TaskId, String), String>,
@@ -36,9 +38,19 @@ pub(super) struct Encoder {
 
 impl Encoder {
     pub fn push(&mut self, mut event: Event) {
-        let splice = match &mut event.kind {
-            EventKind::CallText { call, .. } => return self.join((*call, false), event),
-            EventKind::CallReasoning { call, .. } => return self.join((*call, true), event),
+        if let Some((stream, text)) = event.kind.delta_mut() {
+            if let Some(joined) = self.deltas.get_mut(&stream)
+                && let Some((_, so_far)) = joined.kind.delta_mut()
+            {
+                so_far.push_str(text);
+                joined.at_us = event.at_us;
+            } else {
+                self.deltas.insert(stream, event);
+            }
+            return;
+        }
+        let mut splice = None;
+        match &mut event.kind {
             EventKind::CallStarted(start) => {
                 let conversation = self
                     .conversations
@@ -46,34 +58,24 @@ impl Encoder {
                 self.conversation_of
                     .insert(start.call, conversation.index());
                 conversation.or_default();
-                None
             }
-            EventKind::CallSent { call, request } => self.splice(*call, &mut request.body),
-            _ => None,
-        };
+            EventKind::CallSent { call, request } => splice = self.splice(*call, &mut request.body),
+            _ => {}
+        }
         self.write_deltas();
         write(&mut self.lines, &Record { event, splice });
     }
 
-    /// The events since the last chunk, if there are any.
-    pub fn chunk(&mut self) -> io::Result<Option<Vec<u8>>> {
-        self.write_deltas();
-        let chunk = (!self.lines.is_empty())
-            .then(|| compress(&self.lines))
-            .transpose()?;
-        self.lines = Vec::new();
-        Ok(chunk)
+    pub fn is_empty(&self) -> bool {
+        self.lines.is_empty() && self.deltas.is_empty()
     }
 
-    fn join(&mut self, stream: (CallId, bool), mut event: Event) {
-        let Some(joined) = self.deltas.get_mut(&stream) else {
-            self.deltas.insert(stream, event);
-            return;
-        };
-        joined.at_us = event.at_us;
-        if let (Some(text), Some(more)) = (delta(joined), delta(&mut event)) {
-            text.push_str(more);
-        }
+    /// The events since the last chunk.
+    pub fn chunk(&mut self) -> io::Result<Vec<u8>> {
+        self.write_deltas();
+        let chunk = compress(&self.lines)?;
+        self.lines = Vec::new();
+        Ok(chunk)
     }
 
     fn write_deltas(&mut self) {
@@ -102,44 +104,45 @@ impl Encoder {
     }
 }
 
-fn delta(event: &mut Event) -> Option<&mut String> {
-    match &mut event.kind {
-        EventKind::CallText { text, .. } | EventKind::CallReasoning { text, .. } => Some(text),
-        _ => None,
-    }
-}
-
 fn write(lines: &mut Vec<u8>, record: &Record) {
     serde_json::to_writer(&mut *lines, record).expect("events have only string keys");
     lines.push(b'\n');
 }
 
+/// Reads one run's chunks in their order, and gives its events in today's format.
 #[derive(Debug, Clone, Default)]
 pub(super) struct Decoder {
+    /// The latest request body of each conversation.
     bodies: HashMap<usize, String>,
+    migration: Migration,
     pub skips_bodies: bool,
 }
 
 impl Decoder {
-    pub fn decode(&mut self, chunk: &[u8], mut take: impl FnMut(Event)) -> Result<(), Fault> {
+    pub fn decode(
+        &mut self,
+        chunk: &[u8],
+        mut take: impl FnMut(Event),
+    ) -> Result<(), DatabaseError> {
         for line in decompress(chunk)?.lines() {
             let Record { mut event, splice } =
-                serde_json::from_str(line).map_err(Fault::damaged)?;
+                serde_json::from_str(line).map_err(DatabaseError::damaged)?;
             if let (EventKind::CallSent { request, .. }, Some(splice)) = (&mut event.kind, splice)
                 && !self.skips_bodies
             {
                 let before = self.bodies.entry(splice.conversation).or_default();
                 request.body = patch::apply(before, &splice.parts)
-                    .ok_or_else(|| Fault::damaged("a request has lost its start"))?;
+                    .ok_or_else(|| DatabaseError::damaged("a request has lost its start"))?;
                 before.clone_from(&request.body);
             }
+            self.migration.upgrade(&mut event);
             take(event);
         }
         Ok(())
     }
 }
 
-/// With a checksum, because SQLite does not notice damage inside a value.
+/// The frame gets a checksum, because SQLite does not notice damage inside a value.
 pub(super) fn compress(bytes: &[u8]) -> io::Result<Vec<u8>> {
     let mut compressor = zstd::bulk::Compressor::new(1)?;
     compressor.include_checksum(true)?;
@@ -148,6 +151,7 @@ pub(super) fn compress(bytes: &[u8]) -> io::Result<Vec<u8>> {
     Ok(compressed)
 }
 
-pub(super) fn decompress(bytes: &[u8]) -> Result<String, Fault> {
-    String::from_utf8(zstd::decode_all(bytes).map_err(Fault::damaged)?).map_err(Fault::damaged)
+pub(super) fn decompress(bytes: &[u8]) -> Result<String, DatabaseError> {
+    let bytes = zstd::decode_all(bytes).map_err(DatabaseError::damaged)?;
+    String::from_utf8(bytes).map_err(DatabaseError::damaged)
 }

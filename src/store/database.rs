@@ -1,4 +1,4 @@
-//! Opening the database, and refusing one that is not ours to change.
+//! Opening the database, bringing it up to today's format, and refusing one that is not ours.
 
 use std::path::Path;
 use std::time::{Duration, Instant};
@@ -6,37 +6,47 @@ use std::time::{Duration, Instant};
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode, OpenFlags, Transaction, TransactionBehavior};
 
-use super::{Error, Fault, Folder, History};
+use super::{DatabaseError, Error, Folder, History};
+use crate::run::Format;
 
-pub(super) const FORMAT: i64 = 1;
-/// "gate" in ASCII.
+/// This spells "gate" in ASCII.
 const APPLICATION_ID: i64 = 0x6761_7465;
+
 /// How long to wait for other processes.
 const PATIENCE: Duration = Duration::from_secs(15);
 
+/// What a database that may be used holds.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Contents {
+    Empty,
+    /// A history in an earlier format, which can be read as it is.
+    Earlier,
+    Current,
+}
+
 impl History {
-    /// Reads through a connection of its own, so a replaced database is never read by mistake.
+    /// Reads through a connection of its own, so that a replaced database is never read by mistake.
     /// With no database yet, the answer is the default.
     pub(super) fn read<T: Default>(
         &self,
-        read: impl FnOnce(&Connection) -> Result<T, Fault>,
+        read: impl FnOnce(&Connection) -> Result<T, DatabaseError>,
     ) -> Result<T, Error> {
-        let opened = open_to_read(&self.path());
-        opened
-            .and_then(|database| {
-                database.map_or_else(|| Ok(T::default()), |database| read(&database))
-            })
-            .map_err(|fault| self.fail(fault))
+        let outcome = match open_to_read(&self.path()) {
+            Ok(Some(database)) => read(&database),
+            Ok(None) => Ok(T::default()),
+            Err(error) => Err(error),
+        };
+        outcome.map_err(|cause| self.fail(cause))
     }
 }
 
-fn open_to_read(path: &Path) -> Result<Option<Connection>, Fault> {
+fn open_to_read(path: &Path) -> Result<Option<Connection>, DatabaseError> {
     if !path.exists() {
         return Ok(None);
     }
-    let (database, has_tables) = match open(path, OpenFlags::SQLITE_OPEN_READ_WRITE) {
+    let (database, contents) = match open(path, OpenFlags::SQLITE_OPEN_READ_WRITE) {
         // A read-only folder has no room for a write-ahead log, and so has no writer either.
-        Err(Fault::Sqlite(error))
+        Err(DatabaseError::Sqlite(error))
             if matches!(
                 error.sqlite_error_code(),
                 Some(ErrorCode::CannotOpen | ErrorCode::ReadOnly)
@@ -48,26 +58,48 @@ fn open_to_read(path: &Path) -> Result<Option<Connection>, Fault> {
         }
         opened => opened?,
     };
-    Ok(has_tables.then_some(database))
+    match contents {
+        Contents::Empty => Ok(None),
+        Contents::Earlier | Contents::Current => Ok(Some(database)),
+    }
 }
 
-pub(super) fn open_to_write(folder: &Folder) -> Result<Connection, Fault> {
+pub(super) fn open_to_write(folder: &Folder) -> Result<Connection, DatabaseError> {
     folder.create()?;
-    let (mut database, has_tables) = open(&folder.database(), OpenFlags::SQLITE_OPEN_READ_WRITE)?;
-    database.execute_batch(
-        "PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON; PRAGMA journal_size_limit = 4194304",
-    )?;
-    if !has_tables {
+    let (mut database, contents) = open(&folder.database(), OpenFlags::SQLITE_OPEN_READ_WRITE)?;
+    database.execute_batch("PRAGMA foreign_keys = ON; PRAGMA journal_size_limit = 4194304")?;
+    set_durable(&database, false)?;
+    if contents == Contents::Empty {
         start_log(&database)?;
-        let setup = begin(&mut database)?;
-        if !check_format(&setup)? {
-            setup.execute_batch(include_str!("schema.sql"))?;
-            setup.pragma_update(None, "application_id", APPLICATION_ID)?;
-            setup.pragma_update(None, "user_version", FORMAT)?;
-        }
-        setup.commit()?;
+    }
+    if contents != Contents::Current {
+        migrate(&mut database)?;
     }
     Ok(database)
+}
+
+/// Adds whatever tables the database lacks, and marks it with today's format, so that an earlier
+/// gatewatch refuses it and does not misread it. That is one transaction, which a kill undoes.
+/// Stored events are not rewritten: [`crate::run::Migration`] upgrades them as they are read.
+fn migrate(database: &mut Connection) -> Result<(), DatabaseError> {
+    let migration = begin(database)?;
+    // Another process may have done it while this one waited for the lock.
+    if contents(&migration)? != Contents::Current {
+        migration.execute_batch(include_str!("schema.sql"))?;
+        migration.pragma_update(None, "application_id", APPLICATION_ID)?;
+        migration.pragma_update(None, "user_version", Format::CURRENT.0)?;
+    }
+    Ok(migration.commit()?)
+}
+
+/// Every commit survives the death of the process. A durable one waits for the disk, and so also
+/// survives a loss of power.
+pub(super) fn set_durable(database: &Connection, is_durable: bool) -> rusqlite::Result<()> {
+    database.pragma_update(
+        None,
+        "synchronous",
+        if is_durable { "FULL" } else { "NORMAL" },
+    )
 }
 
 /// Takes the write lock at once, because SQLite does not wait to upgrade a read.
@@ -75,36 +107,38 @@ pub(super) fn begin(database: &mut Connection) -> rusqlite::Result<Transaction<'
     database.transaction_with_behavior(TransactionBehavior::Immediate)
 }
 
-/// The connection, and whether the database has been set up.
-fn open(path: &Path, flags: OpenFlags) -> Result<(Connection, bool), Fault> {
+fn open(path: &Path, flags: OpenFlags) -> Result<(Connection, Contents), DatabaseError> {
     let database = Connection::open_with_flags(path, flags | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
     database.busy_timeout(PATIENCE)?;
     // Closing folds the log into the file, which must not happen to one that is refused.
     database.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
-    let has_tables = check_format(&database)?;
+    let contents = contents(&database)?;
     database.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, false)?;
-    // In KiB. Pages are seldom read twice, and a larger cache only makes memory grow with the history.
+    // A negative size is in KiB. Pages are seldom read twice, and a larger cache only makes memory
+    // grow with the history.
     database.pragma_update(None, "cache_size", -256)?;
-    Ok((database, has_tables))
+    Ok((database, contents))
 }
 
-/// Whether it holds a history. Anything but that and an empty database is refused.
-fn check_format(database: &Connection) -> Result<bool, Fault> {
+/// Anything but a history that this gatewatch can read, or an empty database, is refused.
+fn contents(database: &Connection) -> Result<Contents, DatabaseError> {
     let marks = database.query_row(
         "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)
          FROM pragma_application_id, pragma_user_version",
         [],
         |row| <(i64, i64, i64)>::try_from(row),
     )?;
+    let current = i64::from(Format::CURRENT.0);
     match marks {
-        (APPLICATION_ID, FORMAT, _) => Ok(true),
-        (APPLICATION_ID, format, _) if format > FORMAT => Err(Fault::Newer(format)),
-        (0, 0, 0) => Ok(false),
-        _ => Err(Fault::damaged("it is not a gatewatch history")),
+        (APPLICATION_ID, format, _) if format == current => Ok(Contents::Current),
+        (APPLICATION_ID, format, _) if format > current => Err(DatabaseError::Newer(format)),
+        (APPLICATION_ID, 1.., _) => Ok(Contents::Earlier),
+        (0, 0, 0) => Ok(Contents::Empty),
+        _ => Err(DatabaseError::damaged("it is not a gatewatch history")),
     }
 }
 
-/// SQLite does not wait for other processes when it changes the journal mode.
+/// SQLite does not wait for other processes when it changes the journal mode, so this does.
 fn start_log(database: &Connection) -> rusqlite::Result<()> {
     let deadline = Instant::now() + PATIENCE;
     loop {
@@ -118,4 +152,20 @@ fn start_log(database: &Connection) -> rusqlite::Result<()> {
             outcome => return outcome,
         }
     }
+}
+
+/// The first column of a query.
+pub(super) fn column<C: FromIterator<String>>(
+    database: &Connection,
+    sql: &str,
+    values: impl rusqlite::Params,
+) -> Result<C, DatabaseError> {
+    let mut query = database.prepare(sql)?;
+    let rows = query.query_map(values, |row| row.get(0))?;
+    Ok(rows.collect::<Result<_, _>>()?)
+}
+
+/// A value as the JSON text that a column holds.
+pub(super) fn json(value: &impl serde::Serialize) -> String {
+    serde_json::to_string(value).expect("stored values have only string keys")
 }

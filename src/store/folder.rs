@@ -4,8 +4,11 @@ use std::fs::{self, DirBuilder, File, OpenOptions, TryLockError};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-/// Names only our own files, because `GATEWATCH_STATE_DIR` may hold others.
+/// The `.gitignore` names only our own files, because `GATEWATCH_STATE_DIR` may hold others.
 const IGNORED: &str = "/.gitignore\n/runs.db*\n/live/\n";
+
+/// A file's device and inode.
+pub(super) type FileIdentity = (u64, u64);
 
 #[derive(Debug)]
 pub(super) struct Folder {
@@ -32,7 +35,7 @@ impl Folder {
         self.path.join("runs.db")
     }
 
-    /// Holds a locked file for each run under way, and the file that signals a write.
+    /// The folder that holds a locked file for each run under way, and the file that signals a write.
     pub fn live(&self) -> PathBuf {
         self.path.join("live")
     }
@@ -53,7 +56,7 @@ impl Folder {
     }
 
     /// Tells the database apart from another that has taken its place.
-    pub fn identity(&self) -> Option<(u64, u64)> {
+    pub fn identity(&self) -> Option<FileIdentity> {
         let file = fs::metadata(self.database()).ok()?;
         #[cfg(unix)]
         let identity = (
@@ -66,14 +69,14 @@ impl Folder {
         Some(identity)
     }
 
-    /// Marks a run as live until the claim is dropped or its process dies.
-    pub fn claim(&self, run_id: &str) -> io::Result<Claim> {
+    /// Marks a run as live until the lock is dropped or its process dies.
+    pub fn claim(&self, run_id: &str) -> io::Result<LiveLock> {
         let path = self.live().join(run_id);
         let file = private()
             .open(&path)
             .or_else(|_| self.create().and_then(|()| private().open(&path)))?;
         file.lock()?;
-        Ok(Claim {
+        Ok(LiveLock {
             path,
             _locked: file,
         })
@@ -88,9 +91,9 @@ impl Folder {
 
     /// Removes what a killed run left behind.
     pub fn clear_claim(&self, run_id: &str) {
-        self.claim_file(run_id)
-            .into_iter()
-            .for_each(|path| _ = fs::remove_file(path));
+        if let Some(path) = self.claim_file(run_id) {
+            _ = fs::remove_file(path);
+        }
     }
 
     /// Wakes the watchers. Writes to the database cannot, because they come before their commit.
@@ -109,12 +112,13 @@ impl Folder {
     }
 }
 
-pub(super) struct Claim {
+/// The locked file that marks a run as live.
+pub(super) struct LiveLock {
     path: PathBuf,
     _locked: File,
 }
 
-impl Drop for Claim {
+impl Drop for LiveLock {
     fn drop(&mut self) {
         _ = fs::remove_file(&self.path);
     }

@@ -1,11 +1,19 @@
-//! Run history in SQLite. `docs/history.md` describes the stored format.
+//! The history of a workspace's runs, in SQLite. `docs/history.md` describes the stored format.
+//!
+//! One `writer` thread for each process gathers the events of its `pending` runs and commits them
+//! in batches, as chunks that `codec` compresses. Readers open the `database` afresh for each
+//! question, and so never block a writer. The `folder` around it holds a lock for each live run,
+//! which is how a reader tells a run that is under way from one whose process died. A database that
+//! is damaged or too new is reported, and never changed.
 
 mod codec;
 mod database;
+mod error;
 mod folder;
-mod journal;
+mod listing;
 mod outputs;
 mod patch;
+mod pending;
 mod read;
 mod upkeep;
 mod watch;
@@ -14,12 +22,14 @@ mod writer;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+pub use error::{DatabaseError, Error};
 use folder::Folder;
-pub use journal::{Opening, is_traffic};
+pub use listing::{Filter, Rejection, RunRow};
 pub use outputs::{Output, OutputGroup};
-pub use read::{Cursor, Filter, Rejection, RunRow, Tail};
+pub use pending::RunExtras;
+pub use read::{Cursor, Tail};
 pub use watch::HistoryWatch;
-pub use writer::{Entry, Writer};
+pub use writer::{RunWriter, Writer};
 
 /// A workspace's stored runs. Its methods block, and reading creates nothing.
 #[derive(Debug, Clone)]
@@ -39,40 +49,10 @@ impl History {
         self.folder.database()
     }
 
-    fn fail(&self, fault: Fault) -> Error {
-        Error(format!("{}: {fault}", self.path().display()))
-    }
-}
-
-/// Why history could not be read or written, worded for a person.
-#[derive(Debug, Clone, thiserror::Error)]
-#[error("{0}")]
-pub struct Error(String);
-
-#[derive(Debug, thiserror::Error)]
-enum Fault {
-    #[error("it has format {0}, from a newer gatewatch, and this one reads format {known}; upgrade gatewatch", known = database::FORMAT)]
-    Newer(i64),
-    #[error("it is damaged ({0}); move it aside to start a new history")]
-    Damaged(String),
-    #[error(transparent)]
-    Sqlite(rusqlite::Error),
-    #[error(transparent)]
-    Io(#[from] std::io::Error),
-}
-
-impl Fault {
-    fn damaged(cause: impl ToString) -> Self {
-        Self::Damaged(cause.to_string())
-    }
-}
-
-impl From<rusqlite::Error> for Fault {
-    fn from(error: rusqlite::Error) -> Self {
-        use rusqlite::ErrorCode::{DatabaseCorrupt, NotADatabase};
-        match error.sqlite_error_code() {
-            Some(DatabaseCorrupt | NotADatabase) => Self::damaged(error),
-            _ => Self::Sqlite(error),
+    fn fail(&self, cause: DatabaseError) -> Error {
+        Error::Database {
+            path: self.path(),
+            cause: Arc::new(cause),
         }
     }
 }

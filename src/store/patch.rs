@@ -12,14 +12,14 @@ const BLOCK: usize = 256;
 
 #[derive(Serialize, Deserialize)]
 #[serde(untagged)]
-pub(super) enum Part {
+pub(super) enum Patch {
     /// From and to a byte offset in the earlier body.
     Copy(usize, usize),
     New(String),
 }
 
 /// An agent's requests share their two ends. A judge's share lines, between tags that differ.
-pub(super) fn between(old: &str, new: &str) -> Vec<Part> {
+pub(super) fn between(old: &str, new: &str) -> Vec<Patch> {
     let prefix = new.floor_char_boundary(shared_start(old.as_bytes(), new.as_bytes()));
     let suffix = shared(old[prefix..].bytes().rev(), new[prefix..].bytes().rev());
     let new_end = new.ceil_char_boundary(new.len() - suffix);
@@ -32,24 +32,24 @@ pub(super) fn between(old: &str, new: &str) -> Vec<Part> {
         }
         offset += line.len();
     }
-    let mut parts = vec![Part::Copy(0, prefix)];
+    let mut parts = vec![Patch::Copy(0, prefix)];
     for line in new[prefix..new_end].split_inclusive(LINE_BREAK) {
         match (parts.last_mut(), known.get(line)) {
-            (Some(Part::Copy(_, end)), _) if old[*end..].starts_with(line) => *end += line.len(),
-            (_, Some(&start)) => parts.push(Part::Copy(start, start + line.len())),
-            (Some(Part::New(text)), None) => text.push_str(line),
-            (_, None) => parts.push(Part::New(line.to_owned())),
+            (Some(Patch::Copy(_, end)), _) if old[*end..].starts_with(line) => *end += line.len(),
+            (_, Some(&start)) => parts.push(Patch::Copy(start, start + line.len())),
+            (Some(Patch::New(text)), None) => text.push_str(line),
+            (_, None) => parts.push(Patch::New(line.to_owned())),
         }
     }
-    parts.push(Part::Copy(old_end, old.len()));
+    parts.push(Patch::Copy(old_end, old.len()));
     parts
 }
 
 /// None if the parts were not made from `old`.
-pub(super) fn apply(old: &str, parts: &[Part]) -> Option<String> {
+pub(super) fn apply(old: &str, parts: &[Patch]) -> Option<String> {
     let texts = parts.iter().map(|part| match part {
-        Part::Copy(start, end) => old.get(*start..*end),
-        Part::New(text) => Some(text.as_str()),
+        Patch::Copy(start, end) => old.get(*start..*end),
+        Patch::New(text) => Some(text.as_str()),
     });
     texts.collect()
 }

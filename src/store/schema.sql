@@ -1,5 +1,6 @@
+-- This runs on a new database and on one of an earlier format, so each statement can be repeated.
 -- Long columns come last, so that reading the others never touches their pages.
-CREATE TABLE runs (
+CREATE TABLE IF NOT EXISTS runs (
     id          INTEGER PRIMARY KEY,
     run_id      TEXT NOT NULL UNIQUE,
     listed      INTEGER NOT NULL,
@@ -14,21 +15,21 @@ CREATE TABLE runs (
     duration_ms INTEGER NOT NULL DEFAULT 0,
     usage       TEXT NOT NULL DEFAULT ''
 );
-CREATE INDEX unfinished ON runs (run_id) WHERE status IS NULL;
+CREATE INDEX IF NOT EXISTS unfinished ON runs (run_id) WHERE status IS NULL;
 
-CREATE TABLE inputs (
+CREATE TABLE IF NOT EXISTS inputs (
     run  INTEGER PRIMARY KEY REFERENCES runs ON DELETE CASCADE,
     text TEXT NOT NULL
 );
 
-CREATE TABLE chunks (
+CREATE TABLE IF NOT EXISTS chunks (
     run    INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
     number INTEGER NOT NULL,
     events BLOB NOT NULL,
     PRIMARY KEY (run, number)
 );
 
-CREATE TABLE outputs (
+CREATE TABLE IF NOT EXISTS outputs (
     run         INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
     task        INTEGER NOT NULL,
     attempt     INTEGER NOT NULL,
@@ -39,24 +40,24 @@ CREATE TABLE outputs (
     reply       TEXT NOT NULL,
     PRIMARY KEY (run, task)
 );
-CREATE INDEX outputs_by_schema ON outputs (topology, agent, schema_hash);
+CREATE INDEX IF NOT EXISTS outputs_by_schema ON outputs (topology, agent, schema_hash);
 
-CREATE TABLE manifests (
+CREATE TABLE IF NOT EXISTS manifests (
     manifest TEXT NOT NULL,
     path     TEXT NOT NULL,
     hash     TEXT NOT NULL,
     PRIMARY KEY (manifest, path)
 ) WITHOUT ROWID;
 
-CREATE TABLE files (
+CREATE TABLE IF NOT EXISTS files (
     hash TEXT PRIMARY KEY,
     text BLOB NOT NULL
 );
 
-CREATE TABLE rejections (
+CREATE TABLE IF NOT EXISTS rejections (
     id    INTEGER PRIMARY KEY,
     at_ms INTEGER NOT NULL,
     event TEXT NOT NULL
 );
 
-CREATE TABLE proofs (fingerprint TEXT PRIMARY KEY) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS proofs (fingerprint TEXT PRIMARY KEY) WITHOUT ROWID;

@@ -4,9 +4,9 @@ use std::collections::HashSet;
 
 use rusqlite::{Connection, params};
 
-use super::database::{begin, open_to_write};
-use super::read::column;
-use super::{Error, Fault, History};
+use super::database::{begin, column, open_to_write};
+
+use super::{DatabaseError, Error, History};
 
 impl History {
     /// The fingerprints of the canaries that were caught when they were last tried.
@@ -19,9 +19,10 @@ impl History {
         self.change(|database| {
             let batch = begin(database)?;
             for (fingerprint, caught) in outcomes {
-                let sql = match caught {
-                    true => "INSERT OR IGNORE INTO proofs VALUES (?)",
-                    false => "DELETE FROM proofs WHERE fingerprint = ?",
+                let sql = if *caught {
+                    "INSERT OR IGNORE INTO proofs VALUES (?)"
+                } else {
+                    "DELETE FROM proofs WHERE fingerprint = ?"
                 };
                 batch.execute(sql, [fingerprint])?;
             }
@@ -39,10 +40,15 @@ impl History {
             let interrupted = self.interrupted(database)?;
             let batch = begin(database)?;
             for run_id in &interrupted {
-                batch.execute("UPDATE runs SET status = 'interrupted' WHERE run_id = ? AND status IS NULL", [run_id])?;
+                batch.execute(
+                    "UPDATE runs SET status = 'interrupted'
+                     WHERE run_id = ? AND status IS NULL",
+                    [run_id],
+                )?;
             }
             let oldest_kept: i64 = batch.query_row(
-                "SELECT coalesce(min(id), ?) FROM (SELECT id FROM runs WHERE listed ORDER BY id DESC LIMIT ?)",
+                "SELECT coalesce(min(id), ?)
+                 FROM (SELECT id FROM runs WHERE listed ORDER BY id DESC LIMIT ?)",
                 params![if keep == 0 { i64::MAX } else { 0 }, keep],
                 |row| row.get(0),
             )?;
@@ -50,7 +56,8 @@ impl History {
             batch.execute(delete, params![oldest_kept, false])?;
             let deleted = batch.execute(delete, params![oldest_kept, true])?;
             batch.execute(
-                "DELETE FROM rejections WHERE id NOT IN (SELECT id FROM rejections ORDER BY id DESC LIMIT ?)",
+                "DELETE FROM rejections
+                 WHERE id NOT IN (SELECT id FROM rejections ORDER BY id DESC LIMIT ?)",
                 [keep],
             )?;
             batch.execute_batch(
@@ -58,7 +65,9 @@ impl History {
                  DELETE FROM files WHERE hash NOT IN (SELECT hash FROM manifests)",
             )?;
             batch.commit()?;
-            interrupted.iter().for_each(|run_id| self.folder.clear_claim(run_id));
+            for run_id in &interrupted {
+                self.folder.clear_claim(run_id);
+            }
             database.execute_batch("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")?;
             Ok(deleted)
         })
@@ -66,11 +75,11 @@ impl History {
 
     fn change<T>(
         &self,
-        change: impl FnOnce(&mut Connection) -> Result<T, Fault>,
+        change: impl FnOnce(&mut Connection) -> Result<T, DatabaseError>,
     ) -> Result<T, Error> {
         let outcome = open_to_write(&self.folder).and_then(|mut database| change(&mut database));
         outcome
             .inspect(|_| self.folder.signal())
-            .map_err(|fault| self.fail(fault))
+            .map_err(|cause| self.fail(cause))
     }
 }

@@ -9,9 +9,9 @@ use notify::{EventKind, RecommendedWatcher, RecursiveMode, Watcher};
 
 use super::History;
 
-/// Joins a burst of signals into one, and outlasts the moment between a file's closing and its unlocking.
+/// This wait joins a burst of signals into one, and outlasts the moment between a file's closing and its unlocking.
 const SETTLE: Duration = Duration::from_millis(10);
-/// Where the system has no watches to spare.
+/// How often the history is looked at where the system has no watches to spare.
 const POLL: Duration = Duration::from_secs(1);
 
 enum Signal {
@@ -34,24 +34,24 @@ impl History {
     /// Calls `on_change`, on another thread, after each write from now on.
     pub fn watch(&self, on_change: impl FnMut() + Send + 'static) -> HistoryWatch {
         let (signals, inbox) = mpsc::channel();
-        let mut lookout = Lookout {
+        let mut watch = FolderWatch {
             live: self.folder.live(),
             signals: signals.clone(),
             watcher: None,
         };
-        lookout.arm();
-        std::thread::spawn(move || lookout.serve(&inbox, on_change));
+        watch.arm();
+        std::thread::spawn(move || watch.serve(&inbox, on_change));
         HistoryWatch(signals)
     }
 }
 
-struct Lookout {
+struct FolderWatch {
     live: PathBuf,
     signals: Sender<Signal>,
     watcher: Option<RecommendedWatcher>,
 }
 
-impl Lookout {
+impl FolderWatch {
     fn serve(mut self, inbox: &Receiver<Signal>, mut on_change: impl FnMut()) {
         loop {
             let first = if self.watcher.is_some() {
@@ -80,9 +80,9 @@ impl Lookout {
         let (live, signals) = (self.live.clone(), self.signals.clone());
         let relay = move |event: notify::Result<notify::Event>| {
             let signal = event.map_or(Some(Signal::Moved), |event| signal_for(&event, &live));
-            signal
-                .into_iter()
-                .for_each(|signal| _ = signals.send(signal));
+            if let Some(signal) = signal {
+                _ = signals.send(signal);
+            }
         };
         let top = self
             .live

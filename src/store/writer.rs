@@ -1,4 +1,5 @@
-//! The one thread that writes a process's runs, in batches, so that no run waits for the disk.
+//! The one thread that writes a process's runs. It writes in batches, so that a run waits for the
+//! disk only when it asks to.
 
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::mpsc::{self, Receiver, Sender};
@@ -9,27 +10,34 @@ use parking_lot::Mutex;
 use rusqlite::{Connection, params};
 use tokio::sync::oneshot;
 
-use super::database::{begin, open_to_write};
-use super::journal::{Journal, json};
-use super::{Error, Fault, History, Opening};
+use super::database::{begin, json, open_to_write, set_durable};
+use super::folder::FileIdentity;
+use super::pending::PendingRun;
+use super::{DatabaseError, Error, History, RunExtras};
 use crate::run::Event;
 
 /// How long events gather before they are written, and so the most that a killed run loses.
 const LINGER: Duration = Duration::from_millis(40);
 
+/// Tells the runs of one process apart.
+type RunKey = u64;
+
+/// Takes the outcome of the batch that an order was part of.
 type Receipt = oneshot::Sender<Result<(), Error>>;
 
 enum Order {
-    Open(u64, Opening),
-    Add(u64, Event),
+    Open(RunKey, RunExtras),
+    Add(RunKey, Event),
+    /// Write this run's events so far, and wait for the disk.
+    Persist(RunKey, Receipt),
     /// No more of this run will come.
-    End(u64, Option<Receipt>),
+    End(RunKey, Option<Receipt>),
     Reject(Event),
     /// Write everything, and close the database once no run is under way.
     Close(Receipt),
 }
 
-/// Starts its thread when there is first something to write.
+/// A handle on the thread, which starts when there is first something to write.
 pub struct Writer {
     history: History,
     thread: Mutex<Option<Sender<Order>>>,
@@ -37,8 +45,8 @@ pub struct Writer {
 }
 
 /// Takes one run's events. If it is dropped before the run's last, the run is `interrupted`.
-pub struct Entry {
-    key: u64,
+pub struct RunWriter {
+    key: RunKey,
     orders: Sender<Order>,
 }
 
@@ -55,13 +63,11 @@ impl Writer {
         &self.history
     }
 
-    pub fn open(&self, opening: Opening) -> Entry {
-        let entry = Entry {
-            key: self.next_key.fetch_add(1, Ordering::Relaxed),
-            orders: self.orders(),
-        };
-        _ = entry.orders.send(Order::Open(entry.key, opening));
-        entry
+    pub fn open(&self, extras: RunExtras) -> RunWriter {
+        let key = self.next_key.fetch_add(1, Ordering::Relaxed);
+        let orders = self.orders();
+        _ = orders.send(Order::Open(key, extras));
+        RunWriter { key, orders }
     }
 
     /// Stores an `input.rejected` event, apart from the runs.
@@ -69,7 +75,7 @@ impl Writer {
         _ = self.orders().send(Order::Reject(event));
     }
 
-    /// Waits until all that it was given has been written.
+    /// Waits until all that the thread was given has been written.
     pub async fn close(&self) -> Result<(), Error> {
         let thread = self.thread.lock().take();
         match thread {
@@ -81,8 +87,9 @@ impl Writer {
     fn orders(&self) -> Sender<Order> {
         let mut thread = self.thread.lock();
         let orders = thread.get_or_insert_with(|| {
-            let ((orders, inbox), history) = (mpsc::channel(), self.history.clone());
-            std::thread::spawn(move || Desk::new(history).serve(&inbox));
+            let (orders, inbox) = mpsc::channel();
+            let history = self.history.clone();
+            std::thread::spawn(move || WriterThread::new(history).serve(&inbox));
             orders
         });
         orders.clone()
@@ -99,9 +106,14 @@ impl Drop for Writer {
     }
 }
 
-impl Entry {
+impl RunWriter {
     pub fn add(&self, event: Event) {
         _ = self.orders.send(Order::Add(self.key, event));
+    }
+
+    /// Waits until the events so far are on the disk itself.
+    pub async fn persist(&self) -> Result<(), Error> {
+        confirm(&self.orders, |receipt| Order::Persist(self.key, receipt)).await
     }
 
     /// Waits until the whole run has been written.
@@ -110,7 +122,7 @@ impl Entry {
     }
 }
 
-impl Drop for Entry {
+impl Drop for RunWriter {
     fn drop(&mut self) {
         _ = self.orders.send(Order::End(self.key, None));
     }
@@ -122,129 +134,153 @@ async fn confirm(
 ) -> Result<(), Error> {
     let (receipt, written) = oneshot::channel();
     _ = orders.send(order(receipt));
-    written.await.unwrap_or_else(|_| {
-        Err(Error(
-            "the thread that writes history has stopped".to_owned(),
-        ))
-    })
+    written.await.unwrap_or(Err(Error::WriterStopped))
 }
 
-/// The thread's own state.
-struct Desk {
+struct WriterThread {
     history: History,
-    /// With the identity of the file that it opened.
-    database: Option<(Connection, Option<(u64, u64)>)>,
-    journals: IndexMap<u64, Journal>,
-    rejections: Vec<(i64, Event)>,
-    ended: Vec<u64>,
-    receipts: Vec<Receipt>,
+    database: Option<OpenDatabase>,
+    runs: IndexMap<RunKey, PendingRun>,
+    batch: Batch,
     has_opened: bool,
-    closing: bool,
+    is_closing: bool,
 }
 
-impl Desk {
+struct OpenDatabase {
+    connection: Connection,
+    file: Option<FileIdentity>,
+}
+
+/// What the orders since the last write have asked for, besides events.
+#[derive(Default)]
+struct Batch {
+    /// Each `input.rejected` event, with its Unix time in milliseconds.
+    rejections: Vec<(i64, Event)>,
+    /// The runs that wait for the disk.
+    persisting: Vec<RunKey>,
+    ended: Vec<RunKey>,
+    receipts: Vec<Receipt>,
+}
+
+impl WriterThread {
     fn new(history: History) -> Self {
-        let (journals, rejections, ended, receipts) = Default::default();
         Self {
             history,
             database: None,
-            journals,
-            rejections,
-            ended,
-            receipts,
+            runs: IndexMap::new(),
+            batch: Batch::default(),
             has_opened: false,
-            closing: false,
+            is_closing: false,
         }
     }
 
     fn serve(mut self, inbox: &Receiver<Order>) {
         while let Ok(first) = inbox.recv() {
-            let deadline = Instant::now() + LINGER;
             self.take(first);
-            while let Some(left) = deadline.checked_duration_since(Instant::now()) {
-                // Opening takes the longest, so it starts while the run waits for its first reply.
-                let is_awaited = !self.has_opened || !self.receipts.is_empty();
-                match inbox.recv_timeout(if is_awaited { Duration::ZERO } else { left }) {
-                    Ok(order) => self.take(order),
-                    Err(_) => break,
-                }
+            self.gather(inbox);
+            let batch = std::mem::take(&mut self.batch);
+            let outcome = self.write(&batch).map_err(|cause| self.history.fail(cause));
+            for key in batch.ended {
+                self.runs.shift_remove(&key);
             }
-            let outcome = self.write().map_err(|fault| self.history.fail(fault));
-            self.rejections.clear();
-            self.ended
-                .drain(..)
-                .for_each(|key| drop(self.journals.shift_remove(&key)));
-            if self.closing && self.journals.is_empty() {
+            if self.is_closing && self.runs.is_empty() {
                 self.database = None;
             }
-            self.receipts
-                .drain(..)
-                .for_each(|receipt| _ = receipt.send(outcome.clone()));
+            for receipt in batch.receipts {
+                _ = receipt.send(outcome.clone());
+            }
+        }
+    }
+
+    /// Takes more orders for a moment, or only those that have come already if someone is waiting.
+    fn gather(&mut self, inbox: &Receiver<Order>) {
+        let deadline = Instant::now() + LINGER;
+        while let Some(left) = deadline.checked_duration_since(Instant::now()) {
+            // Opening takes the longest, so it starts while the run waits for its first reply.
+            let is_awaited = !self.has_opened || !self.batch.receipts.is_empty();
+            match inbox.recv_timeout(if is_awaited { Duration::ZERO } else { left }) {
+                Ok(order) => self.take(order),
+                Err(_) => break,
+            }
         }
     }
 
     fn take(&mut self, order: Order) {
         match order {
-            Order::Open(key, opening) => drop(self.journals.insert(key, Journal::new(opening))),
+            Order::Open(key, extras) => {
+                self.runs.insert(key, PendingRun::new(extras));
+            }
             Order::Add(key, event) => {
-                if let Some(journal) = self.journals.get_mut(&key) {
-                    journal.push(event);
+                if let Some(run) = self.runs.get_mut(&key) {
+                    run.push(event);
                 }
             }
-            Order::End(key, receipt) => {
-                self.ended.push(key);
-                self.receipts.extend(receipt);
+            Order::Persist(key, receipt) => {
+                self.batch.persisting.push(key);
+                self.batch.receipts.push(receipt);
             }
-            Order::Reject(event) => self
-                .rejections
-                .push((jiff::Timestamp::now().as_millisecond(), event)),
+            Order::End(key, receipt) => {
+                self.batch.ended.push(key);
+                if let Some(receipt) = receipt {
+                    self.batch.receipts.push(receipt);
+                }
+            }
+            Order::Reject(event) => {
+                let at_ms = jiff::Timestamp::now().as_millisecond();
+                self.batch.rejections.push((at_ms, event));
+            }
             Order::Close(receipt) => {
-                self.closing = true;
-                self.receipts.push(receipt);
+                self.is_closing = true;
+                self.batch.receipts.push(receipt);
             }
         }
     }
 
-    fn write(&mut self) -> Result<(), Fault> {
+    fn write(&mut self, batch: &Batch) -> Result<(), DatabaseError> {
         let folder = &self.history.folder;
-        if self
-            .database
-            .take_if(|(_, identity)| *identity != folder.identity())
-            .is_some()
-        {
-            self.journals
-                .values_mut()
-                .for_each(Journal::forget_database);
+        let replaced = self.database.take_if(|open| open.file != folder.identity());
+        if replaced.is_some() {
+            self.runs.values_mut().for_each(PendingRun::forget_database);
         }
         let mut due = Vec::new();
-        for journal in self.journals.values_mut() {
-            if journal.seal()? {
-                due.push(journal);
+        for (key, run) in &mut self.runs {
+            // SQLite waits for the disk only at a commit that changes something, so a run whose
+            // events an earlier batch has written still gets a chunk, though an empty one.
+            if run.has_unsealed_events() || batch.persisting.contains(key) {
+                run.seal()?;
+            }
+            if run.has_unsaved_chunks() {
+                due.push(run);
             }
         }
-        if due.is_empty() && self.rejections.is_empty() {
+        if due.is_empty() && batch.rejections.is_empty() {
             return Ok(());
         }
         self.has_opened = true;
-        let (database, _) = match &mut self.database {
+        let open = match &mut self.database {
             Some(open) => open,
-            closed => closed.insert((open_to_write(folder)?, folder.identity())),
+            closed => closed.insert(OpenDatabase {
+                connection: open_to_write(folder)?,
+                file: folder.identity(),
+            }),
         };
-        let batch = begin(database)?;
-        let saved = due
-            .iter_mut()
-            .map(|journal| journal.save(&batch, folder))
-            .collect::<Result<Vec<_>, _>>()?;
-        for (at_ms, event) in &self.rejections {
-            batch.execute(
+        set_durable(&open.connection, !batch.persisting.is_empty())?;
+
+        let transaction = begin(&mut open.connection)?;
+        let mut saved = Vec::new();
+        for run in &mut due {
+            saved.push(run.save(&transaction, folder)?);
+        }
+        for (at_ms, event) in &batch.rejections {
+            transaction.execute(
                 "INSERT INTO rejections (at_ms, event) VALUES (?, ?)",
                 params![at_ms, json(event)],
             )?;
         }
-        batch.commit()?;
-        due.into_iter()
-            .zip(saved)
-            .for_each(|(journal, saved)| journal.saved = Some(saved));
+        transaction.commit()?;
+        for (run, saved) in due.into_iter().zip(saved) {
+            run.saved = Some(saved);
+        }
         folder.signal();
         Ok(())
     }

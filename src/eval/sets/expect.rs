@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::CaseRunner;
-use crate::eval::direct::{probe, verdict_of};
+use crate::eval::direct::{direct_check, verdict_of};
 use crate::gate::{BindingMode, Outcome, Trigger};
 use crate::run::Run;
 use crate::session::RunRequest;
@@ -67,7 +67,7 @@ impl CaseRunner<'_> {
             location: self.set.location.clone(),
         };
         let request = RunRequest {
-            probe: Some(probe(self.root, output, binding)),
+            direct_check: Some(direct_check(self.root, output, binding)),
             ..self.request(case)
         };
         let (_, verdict) = verdict_of(self.session, request, self.cancel).await;

@@ -20,8 +20,8 @@ use tokio_util::sync::CancellationToken;
 
 pub use self::find::{FindSetError, eval_set};
 use self::tally::Tally;
-use crate::engine::{Approvals, Overrides};
-use crate::run::{Origin, Run, Status};
+use crate::engine::Approvals;
+use crate::run::{Origin, Overrides, Run, Status};
 use crate::session::{Refusal, RunRequest, Session, runnable};
 
 use crate::workspace::{EvalCase, EvalSet};

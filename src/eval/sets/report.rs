@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::tally::Gate;
+use super::tally::GateTally;
 use super::{CaseResult, EvalResults, by_case};
 use crate::gate::Trigger;
 use crate::report::tree::{RunNode, price, tokens};
@@ -92,7 +92,7 @@ fn add_case(report: &mut Report, tries: &[CaseResult]) {
     }
 }
 
-fn gate_row(gate: &Gate) -> Line {
+fn gate_row(gate: &GateTally) -> Line {
     // The usual trigger goes unnamed, to keep the table narrow.
     let check = match gate.trigger {
         None | Some(Trigger::PostOutput) => gate.check.clone(),

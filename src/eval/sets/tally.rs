@@ -5,23 +5,24 @@ use std::collections::{BTreeMap, BTreeSet};
 use indexmap::IndexMap;
 use serde::Serialize;
 
-use crate::gate::{BindingMode, Outcome, Trigger};
-use crate::run::{Call, Cause, Check, Run, RunUsage, Task, TaskId};
+use crate::gate::{Outcome, Trigger};
+use crate::run::{Call, Cause, Check, Owner, Run, RunUsage, Task};
 
 #[derive(Debug, Default, Serialize)]
 pub(super) struct Tally {
-    pub gates: Vec<Gate>,
+    pub gates: Vec<GateTally>,
     pub usage: RunUsage,
 }
 
 /// One agent's record with its `output_schema`, or with one check.
 #[derive(Debug, Default, Serialize)]
-pub(super) struct Gate {
+pub(super) struct GateTally {
     pub agent: String,
     pub check: String,
     pub trigger: Option<Trigger>,
-    /// How many tasks it judged, and how many of those it passed at the first try.
+    /// How many tasks the gate judged.
     pub judged: usize,
+    /// How many of those it passed at the first try.
     pub passed_first: usize,
     pub failures: BTreeMap<&'static str, usize>,
     pub retries: usize,
@@ -31,9 +32,9 @@ pub(super) struct Gate {
 impl Tally {
     pub fn add(&mut self, run: &Run) {
         self.usage.model_calls += run.usage.model_calls;
-        run.calls
-            .iter()
-            .for_each(|call| self.usage.add_tokens(&call.reply.usage));
+        for call in &run.calls {
+            self.usage.add_tokens(&call.reply.usage);
+        }
         for task in &run.tasks {
             self.add_shapes(run, task);
             let mut by_binding: IndexMap<usize, Vec<&Check>> = IndexMap::new();
@@ -43,9 +44,9 @@ impl Tally {
                     .or_default()
                     .push(check);
             }
-            by_binding
-                .values()
-                .for_each(|checks| self.add_checks(run, task, checks));
+            for checks in by_binding.values() {
+                self.add_checks(run, task, checks);
+            }
         }
     }
 
@@ -55,78 +56,66 @@ impl Tally {
                 .iter()
                 .filter_map(|attempt| attempt.shape.as_ref())
         };
-        let Some(first) = shapes().next() else { return };
-        let gate = self.gate(task, "output_schema", None, first.is_valid());
+        let Some(first) = shapes().next() else {
+            return;
+        };
+        let gate = self.count_task(task, "output_schema", None, first.is_valid());
         for shape in shapes() {
             let kinds: BTreeSet<_> = shape.errors.iter().map(|error| error.kind.name()).collect();
-            kinds
-                .into_iter()
-                .for_each(|kind| *gate.failures.entry(kind).or_default() += 1);
+            for kind in kinds {
+                *gate.failures.entry(kind).or_default() += 1;
+            }
         }
         for (index, attempt) in task.attempts.iter().enumerate() {
             if matches!(attempt.cause, Cause::Correction { .. }) {
-                gate.add_retry(run.calls.iter().filter(|call| {
-                    let owner = call.start.owner;
-                    (owner.task, owner.attempt, owner.for_check)
-                        == (task.start.task, Some(index), None)
-                }));
+                let is_its_own = |owner: Owner| {
+                    owner.task == task.start.task
+                        && owner.attempt == Some(index)
+                        && owner.for_check.is_none()
+                };
+                gate.add_retry(run.calls.iter().filter(|call| is_its_own(call.start.owner)));
             }
         }
     }
 
-    /// A retry costs what the task and those below it spent from an objection to the next verdict.
+    /// Adds the checks that one binding made of one task.
     fn add_checks(&mut self, run: &Run, task: &Task, checks: &[&Check]) {
-        let (binding, passed) = (
-            run.binding_of(checks[0]),
-            checks[0].outcome() == Some(Outcome::Pass),
-        );
-        let gate = self.gate(task, &binding.skill, Some(binding.trigger), passed);
-        for (index, check) in checks.iter().enumerate() {
-            let Some(outcome) = check.outcome().filter(|outcome| *outcome != Outcome::Pass) else {
-                continue;
-            };
-            *gate.failures.entry(outcome.name()).or_default() += 1;
-            let is_retried = outcome.is_failure() && binding.mode == BindingMode::Required;
-            let Some(next) = checks.get(index + 1).filter(|_| is_retried) else {
-                continue;
-            };
-            let between =
-                check.span.until(run.elapsed_us).end..=next.span.until(run.elapsed_us).end;
-            gate.add_retry(run.calls.iter().filter(|call| {
-                let owner = call.start.owner;
-                // Another judge of the same draft is no part of its revision.
-                let is_same_draft = binding.trigger == Trigger::PostOutput
-                    && (owner.task, owner.attempt) == (task.start.task, check.start.owner.attempt);
-                between.contains(&call.span.start_us)
-                    && !is_same_draft
-                    && is_within(run, owner.task, task.start.task)
-            }));
+        let binding = run.binding_of(checks[0]);
+        let passed_first = checks[0].outcome() == Some(Outcome::Pass);
+        let gate = self.count_task(task, &binding.skill, Some(binding.trigger), passed_first);
+        for check in checks {
+            if let Some(outcome) = check.outcome()
+                && outcome != Outcome::Pass
+            {
+                *gate.failures.entry(outcome.name()).or_default() += 1;
+            }
+            if check.feedback.is_some() {
+                let answers_it = |call: &&Call| call.start.retry_for.contains(&check.start.check);
+                gate.add_retry(run.calls.iter().filter(answers_it));
+            }
         }
     }
 
-    /// Counts one more judged task.
-    fn gate(
+    /// Counts one more task for the gate that judged it, and gives that gate.
+    fn count_task(
         &mut self,
         task: &Task,
         check: &str,
         trigger: Option<Trigger>,
         passed_first: bool,
-    ) -> &mut Gate {
+    ) -> &mut GateTally {
         let key = (&*task.start.agent, trigger, check);
-        let index = self
+        let found = self
             .gates
             .binary_search_by_key(&key, |gate| (&gate.agent, gate.trigger, &gate.check));
-        let index = index.unwrap_or_else(|index| {
-            let (agent, check) = (task.start.agent.clone(), check.to_owned());
-            self.gates.insert(
-                index,
-                Gate {
-                    agent,
-                    check,
-                    trigger,
-                    ..Gate::default()
-                },
-            );
+        let index = found.unwrap_or_else(|index| {
+            let gate = GateTally {
+                agent: task.start.agent.clone(),
+                check: check.to_owned(),
+                trigger,
+                ..GateTally::default()
+            };
+            self.gates.insert(index, gate);
             index
         });
         let gate = &mut self.gates[index];
@@ -136,7 +125,7 @@ impl Tally {
     }
 }
 
-impl Gate {
+impl GateTally {
     fn add_retry<'a>(&mut self, calls: impl Iterator<Item = &'a Call>) {
         let tokens = calls.flat_map(|call| {
             [
@@ -147,8 +136,4 @@ impl Gate {
         self.retries += 1;
         self.retry_tokens = tokens.fold(self.retry_tokens, u64::saturating_add);
     }
-}
-
-fn is_within(run: &Run, task: TaskId, top: TaskId) -> bool {
-    std::iter::successors(Some(task), |task| run.tasks[*task].start.parent).any(|task| task == top)
 }

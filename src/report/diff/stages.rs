@@ -78,14 +78,14 @@ fn stages<'a>(run: RunNode<'a>, task: TaskNode<'a>) -> Vec<Stage<'a>> {
         let span = call.map_or(task.record.span, |call| call.record.span);
         stages.push(Stage {
             text: call.map(CallNode::reply).unwrap_or_default(),
-            findings: findings(run, task, attempt),
+            findings: findings(attempt),
             settled_us: span.until(run.record.elapsed_us).end,
         });
     }
     stages
 }
 
-fn findings(run: RunNode<'_>, task: TaskNode<'_>, attempt: AttemptNode<'_>) -> Vec<String> {
+fn findings(attempt: AttemptNode<'_>) -> Vec<String> {
     let mut lines = Vec::new();
     if let Some(shape) = attempt.shape() {
         for finding in shape.findings() {
@@ -101,11 +101,7 @@ fn findings(run: RunNode<'_>, task: TaskNode<'_>, attempt: AttemptNode<'_>) -> V
                 }
             }
             StepNode::Shape(_) => {}
-            StepNode::Tool(tool) => {
-                if let Some(agent) = run.record.header.snapshot.agent(task.agent().as_str()) {
-                    lines.push(tool_line(tool, &agent.skills));
-                }
-            }
+            StepNode::Tool(tool) => lines.push(tool_line(tool)),
             StepNode::Check(check) => lines.push(check_line(check)),
         }
     }
@@ -113,10 +109,10 @@ fn findings(run: RunNode<'_>, task: TaskNode<'_>, attempt: AttemptNode<'_>) -> V
 }
 
 /// Only a skill's result is given. A delegation's result is compared in the task that made it.
-fn tool_line(tool: ToolNode<'_>, skills: &[String]) -> String {
+fn tool_line(tool: ToolNode<'_>) -> String {
     let name = tool.name().as_str();
     let mut line = format!("→ {name} {}", tool.arguments().as_str());
-    if skills.iter().any(|skill| skill == name)
+    if tool.record.start.is_skill
         && let Some(result) = tool.as_told()
     {
         line += " ← ";

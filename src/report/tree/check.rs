@@ -2,7 +2,12 @@
 
 use super::{Label, Meaning, Phrase, Quote};
 use crate::gate::{BindingMode, FlaggedItem, Outcome, Trigger, Verdict};
-use crate::run::{Check, Run};
+use crate::run::{Check, Run, ToldAgent};
+
+/// A fact that a run from an earlier format lacks.
+#[derive(Debug, Clone, Copy, thiserror::Error)]
+#[error("not recorded")]
+pub struct NotRecorded;
 
 #[derive(Debug, Clone, Copy)]
 pub struct CheckNode<'a> {
@@ -68,6 +73,15 @@ impl<'a> CheckNode<'a> {
 
     pub fn verdict(self) -> Option<VerdictNode<'a>> {
         self.record.verdict.as_ref().map(VerdictNode::new)
+    }
+
+    /// The whole message in which the agent was told of this objection, if it was.
+    pub fn feedback(self) -> Option<Result<Quote<'a>, NotRecorded>> {
+        match self.run.told_agent(self.record) {
+            ToldAgent::Nothing => None,
+            ToldAgent::Feedback(text) => Some(Ok(Quote(text))),
+            ToldAgent::NotRecorded => Some(Err(NotRecorded)),
+        }
     }
 
     /// The steps of a composed skill. Any other check has none.

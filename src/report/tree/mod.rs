@@ -22,7 +22,7 @@ mod words;
 
 pub use attempt::{AttemptNode, StepNode};
 pub use call::{CallNode, model_name};
-pub use check::{CheckNode, ClaimNode, VerdictNode};
+pub use check::{CheckNode, ClaimNode, NotRecorded, VerdictNode};
 pub use outcome::OutcomeNode;
 pub use run::{RunNode, local_time, origin_name, origin_phrase, price, short_id, tokens};
 pub use shape::{FindingNode, ShapeNode};

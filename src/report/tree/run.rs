@@ -85,7 +85,7 @@ impl<'a> RunNode<'a> {
 
     /// The last version of `scope.json`.
     pub fn scope(self) -> Option<Quote<'a>> {
-        self.record.scope(u64::MAX).map(Quote)
+        self.record.scope().map(Quote)
     }
 
     pub fn warnings(self) -> impl Iterator<Item = Quote<'a>> {

@@ -37,9 +37,7 @@ pub(super) async fn show(
     );
     let (name, skills): (_, Vec<Value>) = match &topology {
         Some(Path(name)) => {
-            let entry = workspace
-                .topology(name)
-                .map_err(|error| Refusal::UnknownTopology(error.to_string()))?;
+            let entry = workspace.topology(name).map_err(Refusal::UnknownTopology)?;
             url = format!("{url}/{}", utf8_percent_encode(name, NOT_IN_A_SEGMENT));
             (
                 name,

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use crate::engine::{Overrides, snapshot};
-use crate::run::{Event, EventKind, Header, Run};
+use crate::engine::snapshot;
+use crate::run::{Event, EventKind, Header, Overrides, Run};
 use crate::session::Session;
 use crate::workspace::{Topology, TopologyEntry, Workspace};
 

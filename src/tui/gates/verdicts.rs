@@ -1,9 +1,9 @@
 //! A check's verdict, in one line and in full.
 
 use super::bindings::{ProvenBindings, add_binding};
-use crate::gate::{BindingMode, Outcome, Trigger, wording};
+use crate::gate::{Outcome, Trigger};
 use crate::report::tree::{CheckNode, Label, Meaning};
-use crate::run::{Cause, Check, CheckId, Step};
+use crate::run::{CheckId, Step};
 use crate::text::shorten;
 use crate::tui::base::{Block, Doc, Ink, Scene, Styled, live_mark};
 use crate::tui::calls;
@@ -46,9 +46,12 @@ pub fn check_doc<'a>(scene: &'a Scene, proven: &ProvenBindings, check: CheckId) 
     let check = CheckNode::new(run, &run.checks[check]);
     let mut doc = Doc::default();
     add_verdict(&mut doc, scene, check, 0);
-    if let Some(feedback) = feedback(scene, check.record) {
+    if let Some(feedback) = check.feedback() {
         doc.heading("The feedback that the agent got");
-        doc.push(feedback);
+        doc.push(match feedback {
+            Ok(text) => Block::new(text.as_str(), Ink::Plain),
+            Err(missing) => Styled::new(missing.to_string(), Ink::Dim).into(),
+        });
     }
     doc.heading("The binding");
     add_binding(&mut doc, scene, proven, run.binding_of(check.record));
@@ -97,39 +100,4 @@ fn add_verdict<'a>(doc: &mut Doc<'a>, scene: &'a Scene, check: CheckNode<'a>, in
     for part in check.parts() {
         add_verdict(doc, scene, part, indent + 2);
     }
-}
-
-fn feedback<'a>(scene: &'a Scene, check: &'a Check) -> Option<Block<'a>> {
-    let run = &scene.viewed.run;
-    let (binding, task) = (run.binding_of(check), &run.tasks[check.start.owner.task]);
-    let verdict = check
-        .verdict
-        .as_ref()
-        .filter(|verdict| verdict.outcome.is_failure() && binding.mode == BindingMode::Required)?;
-    if binding.trigger.judges_tasks() {
-        let earlier = task
-            .checks
-            .iter()
-            .map(|other| &run.checks[*other])
-            .filter(|other| other.start.check < check.start.check);
-        let spent = earlier
-            .filter(|other| {
-                other.start.binding == check.start.binding
-                    && other.outcome().is_some_and(Outcome::is_failure)
-            })
-            .count();
-        let told = || {
-            wording::feedback(
-                binding.trigger,
-                [(binding.skill.as_str(), verdict)].into_iter(),
-            )
-        };
-        return (spent < binding.max_retries as usize && check.start.owner.for_check.is_none())
-            .then(|| Styled::new(told(), Ink::Plain).into());
-    }
-    let next = task
-        .attempts
-        .get(check.start.owner.attempt? + 1)
-        .filter(|next| matches!(next.cause, Cause::Revision { .. }))?;
-    Some(Block::new(next.feedback.as_ref()?, Ink::Plain))
 }

@@ -1,6 +1,6 @@
 //! An attempt's answer: how it came about, its text with marks, and what each gate said.
 
-use super::marks::{add_marked, notes_on, reviews_of};
+use super::marks::{add_marked, notes_on};
 use crate::gate::{Outcome, Trigger};
 use crate::report::tree::{AttemptNode, CallNode, CheckNode, ShapeNode, TaskNode, ToolNode};
 use crate::run::{Attempt, Call, Task};
@@ -27,7 +27,7 @@ pub fn add_answer<'a>(doc: &mut Doc<'a>, scene: &'a Scene, task: &'a Task, index
     add_shape(doc, scene, attempt);
     let mut checks: Vec<_> = run.checks_in(&attempt.record.steps).collect();
     if attempt.is_delivered() {
-        checks.extend(reviews_of(run, task));
+        checks.extend(run.reviews_of(task));
     }
     for check in checks {
         let check = CheckNode::new(run, check);

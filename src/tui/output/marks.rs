@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::report::tree::{CheckNode, FindingNode, ShapeNode};
-use crate::run::{Call, CallId, Check, Run, Task};
+use crate::run::{Call, CallId, Task};
 use crate::text::shorten;
 use crate::tui::base::{Block, Doc, Home, Ink, Styled, Underline, ViewedRun};
 
@@ -16,29 +16,6 @@ pub struct MarginNote {
     /// Its range is in the reply, until the caller places it in the text that is shown.
     pub underline: Underline,
     lines: Vec<Styled>,
-}
-
-/// The checks of its coordinator's that judged a task's result beside the others.
-pub fn reviews_of<'a>(run: &'a Run, task: &'a Task) -> impl Iterator<Item = &'a Check> {
-    let coordinator = task.start.parent.map(|parent| &run.tasks[parent]);
-    let siblings = coordinator
-        .iter()
-        .flat_map(|parent| &parent.children)
-        .map(|sibling| &run.tasks[*sibling]);
-    let redone = siblings
-        .filter(|other| other.start.task > task.start.task && other.start.name == task.start.name);
-    let stood = task.span.end_us.unwrap_or(u64::MAX)
-        ..redone
-            .map(|other| other.span.start_us)
-            .min()
-            .unwrap_or(u64::MAX);
-    let checks = coordinator
-        .into_iter()
-        .flat_map(|parent| &parent.checks)
-        .map(|check| &run.checks[*check]);
-    checks.filter(move |check| {
-        run.binding_of(check).trigger.judges_tasks() && stood.contains(&check.span.start_us)
-    })
 }
 
 /// The notes on an attempt's answer, with the schema errors first.
@@ -54,7 +31,7 @@ pub fn notes_on(viewed: &ViewedRun, task: &Task, index: usize) -> Vec<MarginNote
     }
     let mut checks: Vec<_> = run.verdicts_on(attempt).collect();
     if task.delivered == Some(index) {
-        checks.extend(reviews_of(run, task));
+        checks.extend(run.reviews_of(task));
     }
     for check in checks {
         for leaf in CheckNode::new(run, check).leaves() {

@@ -13,7 +13,6 @@ mod title;
 mod views;
 
 pub use actions::{exact_text, file_to_edit, scroll, selected_checks, step_attempt, toggle_view};
-pub use marks::reviews_of;
 pub use tiles::{Tiling, toggle_tiles};
 pub use title::{caption, title_of};
 pub use views::{doc_of, selected_doc};

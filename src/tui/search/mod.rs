@@ -93,7 +93,7 @@ fn is_failure(viewed: &ViewedRun, (task, attempt): Visit) -> bool {
         || viewed
             .today(&task.attempts[index])
             .is_some_and(|shape| !shape.is_valid())
-        || (task.delivered == attempt && output::reviews_of(run, task).any(objects))
+        || (task.delivered == attempt && run.reviews_of(task).any(objects))
 }
 
 /// Every attempt of the run in the tree's order, from the one after the selected one round to it.

@@ -1,5 +1,8 @@
 //! The plan and scope tools, `planning` and `synthesis`.
 
+use std::io::{BufRead, BufReader};
+use std::process::Stdio;
+
 use serde_json::{Value, json};
 
 use crate::support::model_server::Reply;
@@ -59,22 +62,48 @@ fn a_bad_plan_is_an_error_that_the_model_can_mend() {
 #[test]
 fn a_task_waits_only_for_its_own_dependencies() {
     let rig = team(&[]);
-    rig.amend_topology(json!({"runtime": {"task_timeout_seconds": 2}}));
     let tasks = [
         task("first", &[]),
         task("second", &[]),
         task("third", &["second"]),
     ];
-    rig.says("root", [plan(&tasks), say("Done.")])
+    rig.says("root", [plan(&tasks)])
         .says("first", [say("Hm ").stalled()]);
+    let mut command = rig.command(&["run", ".", "main", "-i", QUESTION, "--events"]);
+    let mut child = command
+        .stdout(Stdio::piped())
+        .stderr(Stdio::null())
+        .spawn()
+        .unwrap();
+    let lines = BufReader::new(child.stdout.take().unwrap()).lines();
+    let events = lines.map(|line| serde_json::from_str::<Value>(&line.unwrap()).unwrap());
+    let ends = events.filter(|event| event["event"] == "task.ended");
+    let ended: Vec<Value> = ends.take(2).map(|end| end["task"].clone()).collect();
+    child.kill().and_then(|()| child.wait()).unwrap();
+    assert_eq!(ended, [2, 3]);
+}
+
+/// The coordinator is scripted, so that its own turns take no time however busy the machine is.
+#[test]
+fn a_task_that_never_ends_times_out_and_its_coordinator_does_not() {
+    let root = with(
+        leader("root", &[agent("first")]),
+        json!({"model": {"provider": "scripted"}}),
+    );
+    let rig = Rig::new(root, &[]);
+    rig.amend_topology(json!({"runtime": {"task_timeout_seconds": 1}}));
+    let script =
+        json!({"root": [{"call": "delegate_to_first", "arguments": {"task": "Sound."}}, "Done."]});
+    rig.write("replies/main.yaml", script.to_string());
+    rig.says("first", [say("Hm ").stalled()]);
     let ends = rig.events("task.ended");
     assert_eq!(
         ends.iter().map(|end| &end["task"]).collect::<Vec<_>>(),
-        [2, 3, 1, 0]
+        [1, 0]
     );
-    assert_has(&ends[2].to_string(), &["task_timeout_seconds"]);
+    assert_has(&ends[0].to_string(), &["task_timeout_seconds"]);
     assert_eq!(
-        ends[3]["status"], "flagged",
+        ends[1]["status"], "flagged",
         "a coordinator's clock stands still while it waits"
     );
 }

@@ -3,7 +3,7 @@
 use std::fs;
 use std::time::Duration;
 
-use gatewatch::run::Status;
+use gatewatch::run::{Run, Status};
 use gatewatch::store::Filter;
 
 use crate::support::eventually;
@@ -57,6 +57,23 @@ fn kills_at_random_moments_leave_every_run_whole_or_interrupted() {
         std::thread::sleep(Duration::from_millis(random.u64(0..120)));
         child.kill().and_then(|()| child.wait()).unwrap();
     }
+    // Where those kills landed is a matter of chance, so one more comes for certain in mid-reply.
+    rig.models.says("root", [Reply::from("Half").stalled()]);
+    let mut child = rig.spawn("Midway?");
+    let has_spoken = |run: Run| run.calls.iter().any(|call| call.reply.text == "Half");
+    eventually(|| {
+        rig.history()
+            .load("last")
+            .is_ok_and(has_spoken)
+            .then_some(())
+    });
+    child.kill().and_then(|()| child.wait()).unwrap();
+    assert_eq!(
+        rig.listed("status", &["--search", "Midway"]),
+        ["interrupted"]
+    );
+
+    rig.models.says("root", ["Fine."]);
     assert_eq!(rig.ask("Why?")["status"], "passed");
     for row in rig.history().list(&Filter::default(), usize::MAX).unwrap() {
         let summary = rig.history().load(&row.run_id).unwrap().summary.unwrap();
@@ -75,7 +92,7 @@ fn a_damaged_or_newer_database_is_reported_and_left_as_it_is() {
     let sound = fs::read(&path).unwrap();
     rusqlite::Connection::open(&path)
         .unwrap()
-        .pragma_update(None, "user_version", 2)
+        .pragma_update(None, "user_version", 3)
         .unwrap();
     let cases = [
         (fs::read(&path).unwrap(), "newer gatewatch"),

@@ -1,7 +1,9 @@
 //! The store, and what is done with stored runs.
 
 mod comparing;
+mod facts;
 mod faults;
+mod format_1;
 mod recheck;
 mod replay;
 mod store;

@@ -118,7 +118,7 @@ async fn a_rejudge_shows_the_judge_what_it_saw_before() {
     });
     let session = rig.session();
     let run = watch(&session, asking("How many?")).await;
-    assert!(run.scope(u64::MAX).is_some());
+    assert!(run.scope().is_some());
     let before: Vec<String> = rig
         .models
         .requests("check")

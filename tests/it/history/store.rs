@@ -261,39 +261,3 @@ fn pruning_keeps_the_newest_and_gives_the_space_back() {
             .contains_key("topologies/main.yaml")
     );
 }
-
-/// The fixture is the demo's `failing-claim`, stored and exported by the first release.
-#[test]
-fn a_history_and_an_export_in_format_1_open_whole() {
-    let lab = crate::support::lab::Lab::new();
-    let unpacked = |packed: &[u8]| zstd::decode_all(packed).unwrap();
-    lab.write(
-        ".gatewatch/runs.db",
-        unpacked(include_bytes!("../../fixtures/history-v1/runs.db.zst")),
-    );
-    let export = lab.write(
-        "run.jsonl",
-        unpacked(include_bytes!("../../fixtures/history-v1/run.jsonl.zst")),
-    );
-
-    let stored = gatewatch::store::History::of(&lab.root)
-        .load("last")
-        .unwrap();
-    assert_eq!(
-        (stored.tasks.len(), stored.calls.len(), stored.checks.len()),
-        (3, 12, 11)
-    );
-    assert!(
-        stored
-            .summary
-            .as_ref()
-            .unwrap()
-            .annotated()
-            .unwrap()
-            .ends_with("  - Latency fell about 40%")
-    );
-    assert_eq!(
-        gatewatch::interchange::read_export(&export).unwrap(),
-        stored
-    );
-}

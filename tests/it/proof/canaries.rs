@@ -1,7 +1,8 @@
 //! `prove`, what counts as proven, and saving samples.
 
-use gatewatch::engine::{Approvals, Overrides};
+use gatewatch::engine::Approvals;
 use gatewatch::eval::{prove, proven_bindings, save_canary, save_eval_case};
+use gatewatch::run::Overrides;
 use gatewatch::run::TaskId;
 use serde_json::json;
 use tokio_util::sync::CancellationToken;

@@ -176,7 +176,8 @@ fn a_file_that_is_not_a_whole_export_says_why() {
         .gatewatch(&["run", ".", "main", "-i", "Why?", "--events"])
         .out;
     let whole = export(&rig, "jsonl");
-    let read = |text: &str| read_export(&rig.write("run.jsonl", text));
+    let read =
+        |text: &str| read_export(&rig.write("run.jsonl", text)).map_err(|error| error.to_string());
     let saved_on_windows = format!("\u{feff}{}\r\n", whole.replace('\n', "\r\n"));
     assert_eq!(read(&saved_on_windows), read(&events));
     let start: Vec<&str> = whole.lines().take(4).collect();
@@ -186,7 +187,7 @@ fn a_file_that_is_not_a_whole_export_says_why() {
     );
     let faults = [
         (
-            whole.replacen("\"version\":1", "\"version\":2", 1),
+            whole.replacen("\"version\":2", "\"version\":3", 1),
             "newer gatewatch",
         ),
         (whole[..whole.len() - 9].to_owned(), "cut short in line"),

@@ -1,0 +1,143 @@
+//! An agent's conversation with its model, which corrections and revisions continue.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use serde_json::json;
+
+use crate::engine::context::Site;
+use crate::engine::effects::{ModelCall, Replied, ToolOutcome};
+use crate::engine::evidence::capped;
+use crate::gate::{split_reasoning, wording};
+use crate::model::{Message, ModelChoice, Request, ToolCall, ToolSpec};
+use crate::run::{CallId, Given, SourceKind};
+
+pub(super) struct Conversation {
+    model: ModelChoice,
+    /// This model takes the turns that follow a skill's result.
+    tool_model: Option<ModelChoice>,
+    follows_a_skill: bool,
+    system: String,
+    messages: Vec<Arc<Message>>,
+    last_call: Option<CallId>,
+    /// The sources and results that have been added since `last_call`.
+    news: Given,
+    /// The names of the tools that have been offered so far.
+    declared_tools: HashSet<String>,
+}
+
+impl Conversation {
+    /// Starts with the agent's system prompt, which is `prompt` and its schema, and no message.
+    pub fn new(
+        site: Site<'_>,
+        prompt: &str,
+        model: ModelChoice,
+        tool_model: Option<ModelChoice>,
+    ) -> Self {
+        let (agent, recorder) = (site.agent(), site.recorder());
+        let mut system = Vec::new();
+        let mut news = Given::default();
+        let prompt = prompt.trim_end();
+        if !prompt.is_empty() {
+            system.push(prompt.to_owned());
+            let text = prompt.to_owned();
+            news.sources
+                .push(recorder.source(&agent.id, SourceKind::Prompt { text }));
+        }
+        if let Some(schema) = &agent.output_schema {
+            system.push(wording::contract(schema));
+            let text = schema.document().to_string();
+            news.sources
+                .push(recorder.source(&agent.id, SourceKind::Schema { text }));
+        }
+        Self {
+            model,
+            tool_model,
+            follows_a_skill: false,
+            system: system.join("\n\n"),
+            messages: Vec::new(),
+            last_call: None,
+            news,
+            declared_tools: HashSet::new(),
+        }
+    }
+
+    /// The conversation so far, as the next call to its model.
+    pub fn next_call(&mut self, site: Site<'_>, tools: Vec<ToolSpec>) -> ModelCall {
+        for tool in &tools {
+            if self.declared_tools.insert(tool.name.clone()) {
+                let declaration =
+                    json!({"description": tool.description, "parameters": tool.parameters});
+                let kind = SourceKind::Declaration {
+                    text: declaration.to_string(),
+                };
+                self.news
+                    .sources
+                    .push(site.recorder().source(&tool.name, kind));
+            }
+        }
+        let model = match &self.tool_model {
+            Some(tool_model) if self.follows_a_skill => tool_model,
+            _ => &self.model,
+        };
+        // Providers refuse native structured output beside tools.
+        let schema = match &site.agent().output_schema {
+            Some(schema) if tools.is_empty() => Some(schema.document().clone()),
+            _ => None,
+        };
+        let request = Request {
+            model: model.clone(),
+            system: self.system.clone(),
+            messages: self.messages.clone(),
+            schema,
+            tools,
+            speaker: site.agent().id.clone(),
+            turn: 0,
+        };
+        ModelCall {
+            request,
+            timeout: None,
+            continues: self.last_call,
+            given: std::mem::take(&mut self.news),
+        }
+    }
+
+    /// Adds a message of the engine's, which holds the sources and results in `holds`.
+    pub fn tell(&mut self, text: String, holds: &Given) {
+        self.follows_a_skill = false;
+        self.news.add(holds);
+        self.messages.push(Arc::new(Message::User(text)));
+    }
+
+    pub fn add_reply(&mut self, replied: &Replied) {
+        let Replied { call, reply } = replied;
+        self.follows_a_skill = false;
+        self.last_call = Some(*call);
+        self.messages.push(Arc::new(Message::Assistant {
+            text: split_reasoning(&reply.text).1.to_owned(),
+            tool_calls: reply.tool_calls.clone(),
+            provider_state: reply.provider_state.clone(),
+        }));
+    }
+
+    pub fn add_skill_result(&mut self, call: &ToolCall, outcome: &ToolOutcome) {
+        self.follows_a_skill = true;
+        self.add_result(call, outcome, capped(&outcome.end.as_told()));
+    }
+
+    /// Adds the engine's own answer to a call. It is not capped, since each result in it has been.
+    pub fn add_engine_result(&mut self, call: &ToolCall, outcome: &ToolOutcome, holds: &Given) {
+        self.news.add(holds);
+        self.add_result(call, outcome, outcome.end.as_told());
+    }
+
+    fn add_result(&mut self, call: &ToolCall, outcome: &ToolOutcome, text: String) {
+        self.news.add(&outcome.ids());
+        self.messages.push(Arc::new(Message::ToolResult {
+            call_id: call.id.clone(),
+            name: call.name.clone(),
+            text,
+            is_error: outcome.end.error.is_some(),
+        }));
+    }
+}

@@ -1,0 +1,107 @@
+//! One task from start to end: its assignment, its seat and its clock.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use futures::future::{BoxFuture, FutureExt};
+
+use super::worker::Worker;
+use super::{TaskError, TaskResult};
+use crate::engine::context::{Context, Site};
+use crate::engine::judging::OpenObjections;
+use crate::run::{EventKind, Given, TaskId, TaskStart};
+use crate::workspace::Agent;
+
+pub struct Assignment<'a> {
+    pub task: TaskId,
+    pub agent: &'a Agent,
+    /// The task's name under those of its coordinators, which is the same in every run.
+    pub path: String,
+    pub input: String,
+    /// The sources and results that the input holds.
+    pub given: Given,
+    /// It is a coordinator's task for itself: its input has been judged, and it cannot delegate.
+    pub is_own: bool,
+    pub objections: Arc<OpenObjections>,
+}
+
+impl<'a> Assignment<'a> {
+    /// Plans the run's first task.
+    pub fn root(context: &Context<'_>, agent: &'a Agent, input: &str, given: Given) -> Self {
+        let task = context.recorder.introduce(|task| {
+            EventKind::TaskPlanned(TaskStart {
+                task,
+                parent: None,
+                agent: agent.id.clone(),
+                name: agent.id.clone(),
+                instruction: input.to_owned(),
+                waits_for: Vec::new(),
+                planned_by: None,
+            })
+        });
+        Self {
+            task,
+            agent,
+            path: agent.id.clone(),
+            input: input.to_owned(),
+            given,
+            is_own: false,
+            objections: Arc::default(),
+        }
+    }
+
+    pub fn record_start(&self, context: &Context<'_>) {
+        context.recorder.emit(EventKind::TaskStarted {
+            task: self.task,
+            builds_on: self.given.tasks.clone(),
+        });
+    }
+
+    pub fn record_end(&self, context: &Context<'_>, result: &TaskResult) {
+        context.recorder.emit(EventKind::TaskEnded {
+            task: self.task,
+            status: result.status(),
+            attempt: result.answer.as_ref().ok().map(|answer| answer.attempt),
+            error: result.answer.as_ref().err().map(ToString::to_string),
+        });
+    }
+}
+
+/// The future is boxed because a coordinator's task runs more tasks.
+pub fn run_task<'a>(
+    context: &'a Context<'a>,
+    assignment: Assignment<'a>,
+) -> BoxFuture<'a, TaskResult> {
+    async move {
+        let seat = context.seats.acquire().await.ok();
+        assignment.record_start(context);
+        let result = Worker::new(Site::new(context, &assignment), seat)
+            .work()
+            .await;
+        assignment.record_end(context, &result);
+        result
+    }
+    .boxed()
+}
+
+/// What is left of `task_timeout_seconds`. It stands still while a coordinator waits for its tasks.
+pub(super) struct Clock {
+    limit: Duration,
+    spent: Duration,
+}
+
+impl Clock {
+    pub fn new(limit: Option<Duration>) -> Self {
+        Self {
+            limit: limit.unwrap_or(Duration::MAX),
+            spent: Duration::ZERO,
+        }
+    }
+
+    pub async fn time<T>(&mut self, work: impl Future<Output = T>) -> Result<T, TaskError> {
+        let started = Instant::now();
+        let outcome = tokio::time::timeout(self.limit.saturating_sub(self.spent), work).await;
+        self.spent += started.elapsed();
+        outcome.map_err(|_| TaskError::TimedOut(self.limit))
+    }
+}

@@ -1,0 +1,486 @@
+//! The loop of one task: turns with its model, corrections and revisions.
+
+use futures::future::join_all;
+use tokio::sync::SemaphorePermit;
+
+use super::conversation::Conversation;
+use super::gates::{guard_input, guard_shape, record_answer};
+use super::task::Clock;
+use super::toolbox::{refuse_unknown_tool, skill_tools, use_skill};
+use super::{Answer, AskedCall, TaskError, TaskResult};
+use crate::engine::context::Site;
+use crate::engine::delegation::{Coordinator, HandledCalls};
+use crate::engine::effects::{Replied, ToolOutcome};
+use crate::engine::evidence::Evidence;
+use crate::engine::judging::{CheckInput, Retries, RetryRequest, fire};
+use crate::gate::{Flag, Trigger, point_of_note, split_reasoning, wording};
+use crate::model::{Finish, ToolSpec};
+use crate::run::{Cause, CheckId, EventKind, Given, ToolRequest};
+use crate::workspace::{Skill, Synthesis};
+
+const CORRECTIONS: u32 = 2;
+const SCOPE_REMINDERS: u32 = 3;
+const TASKS_PENDING: &str = "You answered while tasks were pending. \
+    They have run now: answer again, from all the results.";
+const SCOPE_MISSING: &str = "There is no scope yet. Call create-scope, and then answer.";
+
+pub(super) struct Worker<'a> {
+    /// The task, and the attempt that it has reached.
+    site: Site<'a>,
+    phase: Phase<'a>,
+    clock: Clock,
+    /// A coordinator gives up its seat while it waits for its tasks.
+    seat: Option<SemaphorePermit<'a>>,
+    calls: usize,
+    scope_reminders: u32,
+    skill_tools: Vec<ToolSpec>,
+    skill_results: Vec<Evidence>,
+}
+
+enum Phase<'a> {
+    /// The agent has nobody to delegate to.
+    Alone,
+    Coordinating(Box<Coordinator<'a>>),
+    /// The `synthesis` model writes the answer from the coordinator's results, and has no tools.
+    Synthesising(Box<Coordinator<'a>>),
+}
+
+impl<'a> Worker<'a> {
+    pub fn new(site: Site<'a>, seat: Option<SemaphorePermit<'a>>) -> Self {
+        let phase = match Coordinator::new(site) {
+            Some(coordinator) => Phase::Coordinating(Box::new(coordinator)),
+            None => Phase::Alone,
+        };
+        Self {
+            site,
+            phase,
+            clock: Clock::new(site.context.topology.limits.task_timeout),
+            seat,
+            calls: 0,
+            scope_reminders: 0,
+            skill_tools: Vec::new(),
+            skill_results: Vec::new(),
+        }
+    }
+
+    pub async fn work(mut self) -> TaskResult {
+        let mut result = self.settle().await.unwrap_or_else(TaskResult::failed);
+        let mut below = self.flags_below();
+        below.retain(|flag| !result.flags.contains(flag));
+        result.flags.append(&mut below);
+
+        let agent = self.site.agent();
+        if let Ok(answer) = &result.answer
+            && agent.output_schema.is_some()
+            && let Some(note) = point_of_note(&answer.text)
+        {
+            self.site
+                .recorder()
+                .warn(format!("`{}` answered with {note}", agent.id));
+        }
+        result
+    }
+
+    /// Drafts and revises until the checks pass or have no retry left.
+    async fn settle(&mut self) -> Result<TaskResult, TaskError> {
+        if !self.site.assignment.is_own
+            && let Some(refused) = self.clock.time(guard_input(self.site)).await?
+        {
+            return Ok(refused);
+        }
+        self.skill_tools = self.clock.time(skill_tools(self.site)).await?;
+        let conversation = &mut self.open_conversation();
+        self.begin(conversation, Cause::First, None, Vec::new());
+
+        let mut retries = Retries::default();
+        let (mut standing, mut wanted) = self.judged_draft(conversation, &mut retries).await?;
+        let mut round = 0;
+        while let Some(retry) = wanted {
+            round += 1;
+            let cause = Cause::Revision {
+                round,
+                of: retry.left.saturating_add(round),
+            };
+            self.begin_retry(conversation, cause, retry);
+            match self.judged_draft(conversation, &mut retries).await {
+                Ok(revised) => (standing, wanted) = revised,
+                Err(error) => {
+                    let agent = &self.site.agent().id;
+                    self.site.recorder().warn(format!(
+                        "`{agent}` keeps its last valid draft, because its revision failed: {error}"
+                    ));
+                    break;
+                }
+            }
+        }
+        Ok(standing)
+    }
+
+    fn open_conversation(&self) -> Conversation {
+        let (agent, overrides) = (self.site.agent(), &self.site.context.overrides);
+        let (model, tool_model) = (
+            overrides.agent_model(agent),
+            overrides.tool_turn_model(agent),
+        );
+        let mut conversation = Conversation::new(self.site, &agent.prompt, model, tool_model);
+        let assignment = self.site.assignment;
+        conversation.tell(assignment.input.clone(), &assignment.given);
+        conversation
+    }
+
+    /// A draft becomes a result only here, once every binding has judged it.
+    async fn judged_draft(
+        &mut self,
+        conversation: &mut Conversation,
+        retries: &mut Retries,
+    ) -> Result<(TaskResult, Option<RetryRequest>), TaskError> {
+        let (text, evidence) = self.valid_draft(conversation).await?;
+        let (site, trigger) = (self.site, Trigger::PostOutput);
+        let input = CheckInput {
+            evidence: &evidence,
+            ..CheckInput::new(site, Some(trigger), &text)
+        };
+        let objections = self.clock.time(fire(site, trigger, input)).await?;
+        let result = TaskResult {
+            answer: Ok(Answer {
+                text,
+                attempt: site.attempt(),
+            }),
+            flags: [objections.flags(site.agent()), self.flags_below()].concat(),
+        };
+        Ok((result, retries.spend(trigger, &objections)))
+    }
+
+    /// An answer that meets the agent's schema, with the evidence that the agent had for it.
+    async fn valid_draft(
+        &mut self,
+        conversation: &mut Conversation,
+    ) -> Result<(String, Vec<Evidence>), TaskError> {
+        let mut round = 0;
+        loop {
+            let replied = self.final_reply(conversation).await?;
+            let evidence = self.evidence();
+            match guard_shape(self.site, &replied, &evidence) {
+                Err(TaskError::Invalid(errors))
+                    if round < CORRECTIONS
+                        && errors.iter().all(|error| error.kind.is_correctable()) =>
+                {
+                    round += 1;
+                    let cause = Cause::Correction {
+                        round,
+                        of: CORRECTIONS,
+                    };
+                    self.begin(
+                        conversation,
+                        cause,
+                        Some(wording::correction(&errors)),
+                        Vec::new(),
+                    );
+                }
+                outcome => return Ok((outcome?, evidence)),
+            }
+        }
+    }
+
+    /// Takes turns until the model gives a reply that is meant as its answer.
+    async fn final_reply(&mut self, conversation: &mut Conversation) -> Result<Replied, TaskError> {
+        loop {
+            self.review_results(conversation).await?;
+            let replied = self.take_turn(conversation).await?;
+            if replied.reply.finish != Finish::Complete {
+                return Ok(replied);
+            }
+            conversation.add_reply(&replied);
+            if !replied.reply.tool_calls.is_empty() {
+                self.use_tools(conversation, &replied).await?;
+            } else if !self.send_back(conversation, &replied).await? {
+                return Ok(replied);
+            }
+        }
+    }
+
+    /// Lets `pre_synthesis` judge a coordinator's results before the model writes anything of them.
+    async fn review_results(&mut self, conversation: &mut Conversation) -> Result<(), TaskError> {
+        let Phase::Coordinating(coordinator) = &mut self.phase else {
+            return Ok(());
+        };
+        if let Some(retry) = self
+            .clock
+            .time(coordinator.review_results(self.site))
+            .await?
+        {
+            self.pass_on(conversation, retry);
+        } else if let Some(synthesis) = coordinator.synthesis()
+            && coordinator.has_nothing_to_decide()
+        {
+            self.hand_to_synthesis(conversation, synthesis, None);
+        }
+        Ok(())
+    }
+
+    async fn take_turn(&mut self, conversation: &mut Conversation) -> Result<Replied, TaskError> {
+        let limit = self.site.context.topology.limits.calls_per_task;
+        if self.calls >= limit {
+            return Err(TaskError::CallLimit(limit));
+        }
+        self.calls += 1;
+        let tools = match &self.phase {
+            Phase::Alone => self.skill_tools.clone(),
+            Phase::Coordinating(coordinator) => {
+                [self.skill_tools.clone(), coordinator.tools()].concat()
+            }
+            Phase::Synthesising(_) => Vec::new(),
+        };
+        let call = conversation.next_call(self.site, tools);
+        let calling = self.site.effects().call_model(self.site.caller(), call);
+        Ok(self.clock.time(calling).await??)
+    }
+
+    /// Runs the skills that a reply calls, then its other calls, and answers all in their order.
+    async fn use_tools(
+        &mut self,
+        conversation: &mut Conversation,
+        replied: &Replied,
+    ) -> Result<(), TaskError> {
+        let calls = &replied.reply.tool_calls;
+        let mut of_skills = Vec::new();
+        let mut others = Vec::new();
+        for (index, call) in calls.iter().enumerate() {
+            let asked = AskedCall {
+                call,
+                request: ToolRequest {
+                    call: replied.call,
+                    index,
+                },
+            };
+            match self.offered_skill(&call.name) {
+                Some(skill) => of_skills.push((skill, asked)),
+                None => others.push(asked),
+            }
+        }
+        let mut skill_outcomes = self.use_skills(&of_skills).await?.into_iter();
+        let handled = self.answer_other_calls(&others).await;
+        let mut other_outcomes = handled.outcomes.into_iter();
+
+        for call in calls {
+            if self.offered_skill(&call.name).is_some() {
+                let outcome = skill_outcomes.next().expect("one outcome for each call");
+                conversation.add_skill_result(call, &outcome);
+                let result = Evidence::of_tool(&call.name, &call.arguments, &outcome.end.as_told());
+                self.keep_skill_result(result.recorded_as(outcome.ids()));
+            } else {
+                let (outcome, holds) = other_outcomes.next().expect("one outcome for each call");
+                conversation.add_engine_result(call, &outcome, &holds);
+            }
+        }
+        if let Some(retry) = handled.retry {
+            self.pass_on(conversation, retry);
+        }
+        Ok(())
+    }
+
+    fn offered_skill(&self, name: &str) -> Option<&'a Skill> {
+        if matches!(self.phase, Phase::Synthesising(_)) {
+            return None;
+        }
+        let mut skills = self.site.agent().skills.iter().map(AsRef::as_ref);
+        skills.find(|skill: &&Skill| skill.id == name)
+    }
+
+    /// One turn's calls run together, unless `requires` makes their order matter.
+    async fn use_skills(
+        &mut self,
+        calls: &[(&Skill, AskedCall<'_>)],
+    ) -> Result<Vec<ToolOutcome>, TaskError> {
+        let site = self.site;
+        let together = if site.agent().requires.is_empty() {
+            calls.len().max(1)
+        } else {
+            1
+        };
+        let mut outcomes = Vec::new();
+        for batch in calls.chunks(together) {
+            let running: Vec<_> = batch
+                .iter()
+                .map(|(skill, asked)| use_skill(site, skill, *asked))
+                .collect();
+            outcomes.extend(self.clock.time(join_all(running)).await?);
+        }
+        Ok(outcomes)
+    }
+
+    async fn answer_other_calls(&mut self, calls: &[AskedCall<'_>]) -> HandledCalls {
+        let site = self.site;
+        let Phase::Coordinating(coordinator) = &mut self.phase else {
+            let refuse =
+                |asked: &AskedCall<'_>| (refuse_unknown_tool(site, *asked), Given::default());
+            return HandledCalls {
+                outcomes: calls.iter().map(refuse).collect(),
+                retry: None,
+            };
+        };
+        self.seat = None;
+        let handled = coordinator.handle(site, calls).await;
+        self.seat = site.context.seats.acquire().await.ok();
+        handled
+    }
+
+    fn keep_skill_result(&mut self, result: Evidence) {
+        if let Phase::Coordinating(coordinator) = &mut self.phase {
+            coordinator.note_skill_result(result.clone());
+        }
+        self.skill_results.push(result);
+    }
+
+    /// Starts another attempt if a coordinator's reply cannot be its answer yet, and says so.
+    async fn send_back(
+        &mut self,
+        conversation: &mut Conversation,
+        replied: &Replied,
+    ) -> Result<bool, TaskError> {
+        let Phase::Coordinating(coordinator) = &self.phase else {
+            return Ok(false);
+        };
+        let (has_pending, lacks_scope) = (coordinator.has_pending(), coordinator.lacks_scope());
+        let synthesis = coordinator.synthesis();
+        if !has_pending && !lacks_scope && synthesis.is_none() {
+            return Ok(false);
+        }
+        record_answer(self.site, replied.call, None, &self.evidence());
+        if has_pending {
+            self.catch_up(conversation).await;
+        } else if lacks_scope {
+            if self.scope_reminders == SCOPE_REMINDERS {
+                return Err(TaskError::NoScope);
+            }
+            self.scope_reminders += 1;
+            self.begin(
+                conversation,
+                Cause::SentBack,
+                Some(SCOPE_MISSING.to_owned()),
+                Vec::new(),
+            );
+        } else if let Some(synthesis) = synthesis {
+            self.hand_to_synthesis(conversation, synthesis, Some(&replied.reply.text));
+        }
+        Ok(true)
+    }
+
+    /// Runs the tasks that a coordinator left pending, and asks it to answer again.
+    async fn catch_up(&mut self, conversation: &mut Conversation) {
+        let Phase::Coordinating(coordinator) = &mut self.phase else {
+            return;
+        };
+        self.seat = None;
+        let (results, retry) = coordinator.catch_up(self.site).await;
+        self.seat = self.site.context.seats.acquire().await.ok();
+        conversation.tell(results.text, &results.holds);
+        match retry {
+            Some(retry) => self.begin_retry(conversation, Cause::SentBack, retry),
+            None => self.begin(
+                conversation,
+                Cause::SentBack,
+                Some(TASKS_PENDING.to_owned()),
+                Vec::new(),
+            ),
+        }
+    }
+
+    /// Replaces the coordinator's conversation with one in which the synthesis model has its results.
+    fn hand_to_synthesis(
+        &mut self,
+        conversation: &mut Conversation,
+        synthesis: &Synthesis,
+        notes: Option<&str>,
+    ) {
+        let site = self.site;
+        let evidence = self.evidence();
+        let scope = site.context.scope.lock().clone();
+        let scope_text = scope.read().ok();
+
+        let mut parts = vec![("request", site.assignment.input.as_str())];
+        parts.extend(evidence.iter().map(Evidence::section));
+        if let Some(scope) = &scope_text {
+            parts.push(("scope", scope));
+        }
+        if let Some(notes) = notes {
+            parts.push(("coordinator-notes", split_reasoning(notes).1));
+        }
+        let mut holds = site.assignment.given.clone();
+        holds.add(&Evidence::ids(&evidence));
+        holds.scope = scope.version();
+
+        let prompt = synthesis.prompt.as_deref().unwrap_or(wording::SYNTHESIS);
+        let model = site
+            .context
+            .overrides
+            .synthesis_model(synthesis, site.agent());
+        *conversation = Conversation::new(site, prompt, model, None);
+        conversation.tell(wording::sections(&parts), &holds);
+        self.phase = match std::mem::replace(&mut self.phase, Phase::Alone) {
+            Phase::Coordinating(coordinator) => Phase::Synthesising(coordinator),
+            other => other,
+        };
+        self.begin(conversation, Cause::Synthesis, None, Vec::new());
+    }
+
+    /// Starts the next attempt.
+    fn begin(
+        &mut self,
+        conversation: &mut Conversation,
+        cause: Cause,
+        feedback: Option<String>,
+        objections: Vec<CheckId>,
+    ) {
+        self.site = self.site.next_attempt();
+        if let Some(feedback) = &feedback {
+            conversation.tell(feedback.clone(), &Given::default());
+        }
+        self.site.recorder().emit(EventKind::AttemptStarted {
+            task: self.site.owner.task,
+            attempt: self.site.attempt(),
+            cause,
+            feedback,
+            objections,
+        });
+    }
+
+    /// Starts the next attempt because checks have objected.
+    fn begin_retry(&mut self, conversation: &mut Conversation, cause: Cause, retry: RetryRequest) {
+        self.site.assignment.objections.open(&retry);
+        self.begin(conversation, cause, Some(retry.feedback), retry.objections);
+    }
+
+    /// Tells a coordinator of objections to its tasks' results, within the attempt that it is in.
+    fn pass_on(&self, conversation: &mut Conversation, retry: RetryRequest) {
+        self.site.assignment.objections.open(&retry);
+        conversation.tell(retry.feedback.clone(), &Given::default());
+        self.site.recorder().emit(EventKind::FeedbackGiven {
+            task: self.site.owner.task,
+            attempt: self.site.attempt(),
+            feedback: retry.feedback,
+            objections: retry.objections,
+        });
+    }
+
+    fn coordinator(&self) -> Option<&Coordinator<'a>> {
+        match &self.phase {
+            Phase::Alone => None,
+            Phase::Coordinating(coordinator) | Phase::Synthesising(coordinator) => {
+                Some(coordinator)
+            }
+        }
+    }
+
+    /// The results of the agent's skills, and then those of its tasks.
+    fn evidence(&self) -> Vec<Evidence> {
+        let of_tasks = self.coordinator().map(Coordinator::evidence);
+        [self.skill_results.clone(), of_tasks.unwrap_or_default()].concat()
+    }
+
+    fn flags_below(&self) -> Vec<Flag> {
+        self.coordinator()
+            .map(Coordinator::flags)
+            .unwrap_or_default()
+    }
+}

@@ -1,0 +1,191 @@
+//! One call of an MCP tool or a command, for an agent or for a check.
+
+use std::time::Duration;
+
+use serde_json::{Map, Value};
+
+use super::permission::access;
+use super::replay::program_setting;
+use super::{Caller, Denial, Effects, Pending, ToolCallStart, ToolOutcome};
+use crate::run::{SourceKind, ToolEnd, ToolId, ToolRequest};
+use crate::tools::{
+    CommandSpec, OutputParse, ServerSpec, SideEffects, ToolError, ToolInfo, ToolOutput,
+};
+use crate::workspace::{Access, Implementation, Skill};
+
+const MCP_TIMEOUT: Duration = Duration::from_secs(120);
+
+pub struct ProgramCall<'a> {
+    pub skill: &'a Skill,
+    pub arguments: Map<String, Value>,
+    pub stdin: &'a str,
+    pub request: Option<ToolRequest>,
+}
+
+impl Effects<'_> {
+    /// Asks an MCP server how it declares a tool, and starts the server if need be.
+    pub async fn describe(&self, server: &ServerSpec, tool: &str) -> Result<ToolInfo, ToolError> {
+        let info = self.world.servers.describe(server, tool).await?;
+        let name = (server.id.clone(), tool.to_owned());
+        if info.read_only_hint {
+            self.hinted_reads.lock().insert(name);
+        } else {
+            self.hinted_reads.lock().remove(&name);
+        }
+        Ok(info)
+    }
+
+    pub async fn call_program(&self, caller: Caller<'_>, mut call: ProgramCall<'_>) -> ToolOutcome {
+        let skill = call.skill;
+        if let Implementation::Mcp {
+            arguments: fixed, ..
+        } = &skill.implementation
+        {
+            call.arguments.extend(fixed.clone());
+        }
+        let arguments = Value::from(call.arguments.clone()).to_string();
+
+        // A verdict must be about today's files, so no earlier run can answer for a check.
+        let is_check = caller.owner.for_check.is_some() || skill.is_decision;
+        let key = (!is_check).then(|| self.program_key(caller.path, &call, &arguments));
+        let stored = key.as_ref().and_then(|key| self.replay.result(key));
+        let is_live = stored.is_none();
+        self.admit(if is_check {
+            Pending::CheckProgram
+        } else {
+            Pending::ToolCall { skill, is_live }
+        })
+        .await;
+
+        let start = ToolCallStart {
+            name: &skill.id,
+            arguments: &arguments,
+            skill: Some(skill),
+            request: call.request,
+        };
+        let tool = self.record_tool_start(caller.owner, start, key);
+        if let Err(denial) = self.clear(&caller, tool, skill, &arguments, is_live).await {
+            return self.end_tool(tool, Err(denial));
+        }
+
+        let may_write = is_live && self.side_effects(skill).is_some_and(SideEffects::may_write);
+        if may_write {
+            self.recorder.persist().await;
+        }
+        let end = match stored {
+            Some(result) => ToolEnd {
+                result: result.to_owned(),
+                replayed: true,
+                ..ToolEnd::default()
+            },
+            None => {
+                let ToolOutput { text, error, log } = self.execute(call).await;
+                ToolEnd {
+                    result: text,
+                    error,
+                    log,
+                    ..ToolEnd::default()
+                }
+            }
+        };
+        let mut outcome = self.record_tool_end(tool, end);
+        if !is_check {
+            outcome.source = Some(self.recorder.source(&skill.id, SourceKind::Tool { tool }));
+        }
+        if may_write {
+            self.recorder.persist().await;
+        }
+        outcome
+    }
+
+    /// What a skill's program is said to do to the world, if the skill is a program.
+    pub(super) fn side_effects(&self, skill: &Skill) -> Option<SideEffects> {
+        match &skill.implementation {
+            Implementation::Mcp {
+                server,
+                tool,
+                effects: SideEffects::Undeclared,
+                ..
+            } if self
+                .hinted_reads
+                .lock()
+                .contains(&(server.id.clone(), tool.clone())) =>
+            {
+                Some(SideEffects::HintedRead)
+            }
+            Implementation::Mcp { effects, .. } | Implementation::Command { effects, .. } => {
+                Some(*effects)
+            }
+            _ => None,
+        }
+    }
+
+    fn program_key(&self, path: &str, call: &ProgramCall<'_>, arguments: &str) -> String {
+        let implementation = &call.skill.implementation;
+        // The setting is redacted, so that a new secret does not make it another program.
+        let setting = program_setting(implementation, self.world.folder)
+            .map(|setting| self.recorder.redactor.text(&setting).into_owned());
+        let remote_tool = match implementation {
+            Implementation::Mcp { tool, .. } => Some(tool),
+            _ => None,
+        };
+        self.replay
+            .key(path, &(setting, remote_tool, arguments, call.stdin))
+    }
+
+    /// A replayed call needs today's permission too, but nobody is asked to approve it.
+    async fn clear(
+        &self,
+        caller: &Caller<'_>,
+        tool: ToolId,
+        skill: &Skill,
+        arguments: &str,
+        is_live: bool,
+    ) -> Result<(), Denial> {
+        self.permit(caller, skill).await?;
+        if is_live && access(skill) == Access::NeedsApproval {
+            self.obtain_approval(caller, tool, skill, arguments).await?;
+        }
+        Ok(())
+    }
+
+    async fn execute(&self, call: ProgramCall<'_>) -> ToolOutput {
+        let ProgramCall {
+            skill,
+            arguments,
+            stdin,
+            ..
+        } = call;
+        match &skill.implementation {
+            Implementation::Mcp { server, tool, .. } => {
+                let timeout = skill.timeout.unwrap_or(MCP_TIMEOUT);
+                self.world
+                    .servers
+                    .call(server, tool, arguments, timeout)
+                    .await
+            }
+            Implementation::Command { command, .. } => {
+                let timeout = skill.timeout.unwrap_or(command.timeout);
+                // A verdict is read from what was printed, however `parse` would recast it.
+                let parse = if skill.is_decision {
+                    OutputParse::Text
+                } else {
+                    command.parse
+                };
+                let command = CommandSpec {
+                    timeout,
+                    parse,
+                    ..command.clone()
+                };
+                command.run(&arguments, stdin).await
+            }
+            Implementation::Unsupported(reason) => ToolOutput {
+                error: Some(reason.clone()),
+                ..ToolOutput::default()
+            },
+            Implementation::Prompt { .. } | Implementation::Composed { .. } => {
+                unreachable!("not a program")
+            }
+        }
+    }
+}

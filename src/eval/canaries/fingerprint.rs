@@ -1,0 +1,184 @@
+//! A hash of all that a canary's verdict depends on, and not of where any of it is written.
+//!
+//! Fingerprints are stored, so what goes into them is spelled out here as JSON. Each struct is taken
+//! apart in full, so that a new field cannot be forgotten.
+
+use std::fs::Metadata;
+use std::path::{Path, PathBuf};
+use std::time::UNIX_EPOCH;
+
+use serde_json::{Value, json};
+
+use super::pairing::Pairing;
+use crate::run::Overrides;
+use crate::text::fingerprint;
+use crate::tools::{CommandSpec, OutputParse, Program, Transport};
+use crate::workspace::{Access, Agent, Binding, Implementation, ModelSettings, Skill, Strategy};
+
+/// A larger file, such as an interpreter, is known by its size and time.
+const LARGEST_READ: u64 = 1 << 20;
+
+impl Pairing<'_> {
+    pub fn fingerprint(&self) -> String {
+        let Self {
+            canary,
+            topology,
+            binding,
+            agent,
+        } = self;
+        let skills: Vec<Value> = binding
+            .skill
+            .walk()
+            .into_iter()
+            .map(|part| skill(part, agent))
+            .collect();
+        let files: Vec<String> = named_files(binding)
+            .iter()
+            .filter_map(|path| file_state(path))
+            .collect();
+        let all = json!({
+            "binding": [topology.name, binding.trigger, binding.scope, binding.mode, binding.config],
+            "sample": [agent.id, canary.content, canary.request],
+            "skills": skills,
+            "environment": Overrides::new(None, None),
+            "files": files,
+        });
+        fingerprint(all.to_string())
+    }
+}
+
+fn skill(skill: &Skill, agent: &Agent) -> Value {
+    let implementation = match &skill.implementation {
+        // A prompt skill fills in its model from its agent's.
+        Implementation::Prompt { prompt, model: own } => {
+            json!({"prompt": [prompt, model(own), model(&agent.model)]})
+        }
+        Implementation::Mcp {
+            server,
+            tool,
+            arguments,
+            access,
+            effects,
+        } => {
+            let server = json!([server.id, transport(&server.transport)]);
+            json!({"mcp": [server, tool, arguments, access_name(*access), effects]})
+        }
+        Implementation::Command {
+            command: spec,
+            access,
+            effects,
+        } => json!({"command": [command(spec), access_name(*access), effects]}),
+        Implementation::Composed { parts, strategy } => match strategy {
+            Strategy::Consensus => json!({"consensus": parts.len()}),
+            Strategy::Sequential => json!({"sequential": parts.len()}),
+        },
+        Implementation::Unsupported(reason) => json!({"unsupported": reason}),
+    };
+    json!([
+        skill.id,
+        skill.is_decision,
+        skill.inputs,
+        skill.outputs,
+        implementation
+    ])
+}
+
+fn model(settings: &ModelSettings) -> Value {
+    let ModelSettings {
+        provider,
+        name,
+        temperature,
+        max_tokens,
+        tool_provider,
+        tool_model,
+        options,
+    } = settings;
+    json!([
+        provider,
+        name,
+        temperature,
+        max_tokens,
+        tool_provider,
+        tool_model,
+        options
+    ])
+}
+
+fn transport(transport: &Transport) -> Value {
+    match transport {
+        Transport::Stdio(child) => program(child),
+        Transport::Http { endpoint, headers } => json!([endpoint, headers]),
+    }
+}
+
+fn command(spec: &CommandSpec) -> Value {
+    let CommandSpec {
+        program: child,
+        timeout,
+        max_output_bytes,
+        parse,
+    } = spec;
+    let parse = match parse {
+        OutputParse::Text => "text",
+        OutputParse::Json => "json",
+        OutputParse::Lines => "lines",
+    };
+    json!([
+        program(child),
+        timeout.as_secs_f64(),
+        max_output_bytes,
+        parse
+    ])
+}
+
+fn program(program: &Program) -> Value {
+    let Program { argv, cwd, env } = program;
+    json!([argv, cwd.to_string_lossy(), env])
+}
+
+fn access_name(access: Access) -> &'static str {
+    match access {
+        Access::Allowed => "allowed",
+        Access::NeedsApproval => "needs approval",
+        Access::IfHintedRead => "if hinted read",
+        Access::Denied => "denied",
+    }
+}
+
+/// Each word that a binding's programs are given, as the path of a script or a schema that it may be.
+fn named_files(binding: &Binding) -> Vec<PathBuf> {
+    let mut paths = Vec::new();
+    for skill in binding.skill.walk() {
+        let (program, arguments) = match &skill.implementation {
+            Implementation::Command { command, .. } => (&command.program, None),
+            Implementation::Mcp {
+                server, arguments, ..
+            } => match &server.transport {
+                Transport::Stdio(program) => (program, Some(arguments)),
+                Transport::Http { .. } => continue,
+            },
+            _ => continue,
+        };
+        let settings = arguments.into_iter().flatten().chain(&binding.config);
+        let settings = settings.filter_map(|(_, value)| value.as_str());
+        let words = program.argv.iter().map(String::as_str).chain(settings);
+        paths.extend(words.map(|word| program.cwd.join(word)));
+    }
+    paths
+}
+
+fn file_state(path: &Path) -> Option<String> {
+    let file = path.metadata().ok().filter(Metadata::is_file)?;
+    if file.len() <= LARGEST_READ {
+        return std::fs::read(path).ok().map(fingerprint);
+    }
+    let modified = file
+        .modified()
+        .ok()
+        .and_then(|time| time.duration_since(UNIX_EPOCH).ok());
+    Some(format!(
+        "{} {}",
+        file.len(),
+        modified.unwrap_or_default().as_nanos()
+    ))
+}
