@@ -4,13 +4,15 @@
 //! MCP server on first use and keeps one `connection` to it, over `stdio` or `http`. `command` runs
 //! a program once, to its end. Every child is a `process` that cannot outlive gatewatch, and what
 //! it writes beside its result goes to a bounded `log`. Either kind of call ends in a
-//! [`ToolOutput`], so that a failure is recorded as a result is.
+//! [`ToolOutput`], so that a failure is recorded as a result is. `named_files` finds the files that
+//! a command line names.
 
 mod command;
 mod connection;
 mod error;
 mod http;
 mod log;
+mod named_files;
 mod process;
 mod result;
 mod servers;
@@ -21,6 +23,7 @@ use serde_json::Value;
 
 pub use self::command::Exited;
 pub use self::error::{CommandError, ServerError, SpawnError, StartError, ToolError};
+pub use self::named_files::file_state;
 pub use self::servers::Servers;
 pub use self::spec::{CommandSpec, OutputParse, Program, ServerSpec, SideEffects, Transport};
 

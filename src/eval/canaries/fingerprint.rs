@@ -3,20 +3,15 @@
 //! Fingerprints are stored, so what goes into them is spelled out here as JSON. Each struct is taken
 //! apart in full, so that a new field cannot be forgotten.
 
-use std::fs::Metadata;
-use std::path::{Path, PathBuf};
-use std::time::UNIX_EPOCH;
+use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
 use super::pairing::Pairing;
 use crate::run::Overrides;
 use crate::text::fingerprint;
-use crate::tools::{CommandSpec, OutputParse, Program, Transport};
+use crate::tools::{CommandSpec, OutputParse, Program, Transport, file_state};
 use crate::workspace::{Access, Agent, Binding, Implementation, ModelSettings, Skill, Strategy};
-
-/// A larger file, such as an interpreter, is known by its size and time.
-const LARGEST_READ: u64 = 1 << 20;
 
 impl Pairing<'_> {
     pub fn fingerprint(&self) -> String {
@@ -165,20 +160,4 @@ fn named_files(binding: &Binding) -> Vec<PathBuf> {
         paths.extend(words.map(|word| program.cwd.join(word)));
     }
     paths
-}
-
-fn file_state(path: &Path) -> Option<String> {
-    let file = path.metadata().ok().filter(Metadata::is_file)?;
-    if file.len() <= LARGEST_READ {
-        return std::fs::read(path).ok().map(fingerprint);
-    }
-    let modified = file
-        .modified()
-        .ok()
-        .and_then(|time| time.duration_since(UNIX_EPOCH).ok());
-    Some(format!(
-        "{} {}",
-        file.len(),
-        modified.unwrap_or_default().as_nanos()
-    ))
 }
