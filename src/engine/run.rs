@@ -124,7 +124,7 @@ pub async fn run(spec: RunSpec, journal: &dyn Journal) -> Summary {
         biased;
         () = spec.cancel.cancelled() => Summary::unanswered(Status::Cancelled, None),
         halt = context.effects.halted() => failed(halt),
-        outcome = perform(&context, &spec.input) => outcome.unwrap_or_else(failed),
+        outcome = perform(&context, &spec.input, &spec.workspace) => outcome.unwrap_or_else(failed),
     };
     let summary = conclude(&context, summary);
     recorder.emit(EventKind::RunEnded(Box::new(summary.clone())));
@@ -135,7 +135,11 @@ fn failed(reason: impl ToString) -> Summary {
     Summary::unanswered(Status::Failed, Some(reason.to_string()))
 }
 
-async fn perform(context: &Context<'_>, input: &RunInput) -> Result<Summary, StartError> {
+async fn perform(
+    context: &Context<'_>,
+    input: &RunInput,
+    workspace: &Workspace,
+) -> Result<Summary, StartError> {
     let topology = context.topology;
     match input {
         RunInput::Topology(Admitted(input)) => {
@@ -148,7 +152,10 @@ async fn perform(context: &Context<'_>, input: &RunInput) -> Result<Summary, Sta
                 ..Given::default()
             };
             let assignment = Assignment::root(context, &topology.root, input, given);
-            let result = run_task(context, assignment).await;
+            let mut result = run_task(context, assignment).await;
+            if result.answer.is_ok() {
+                result.flags.extend(workspace.standing_flags(topology));
+            }
             Ok(summarise(
                 context,
                 result,

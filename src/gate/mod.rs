@@ -9,6 +9,7 @@
 
 mod error_cost;
 mod flag;
+mod formats;
 mod input;
 pub mod json;
 mod locate;

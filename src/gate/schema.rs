@@ -6,6 +6,7 @@ use std::sync::Arc;
 use jsonschema::{PatternOptions, ValidationError, Validator};
 use serde_json::Value;
 
+use super::formats::asserting_formats;
 use crate::location::{Excerpt, Location};
 use crate::text::fingerprint;
 
@@ -38,10 +39,8 @@ impl Schema {
         // A match that reaches the backtrack limit counts neither way: the validator fails the
         // value unless it is valid under both outcomes. Only look-around makes a pattern backtrack.
         let patterns = PatternOptions::fancy_regex().backtrack_limit(BACKTRACK_LIMIT);
-        let options = jsonschema::options()
+        let validator = asserting_formats()
             .offline()
-            .should_validate_formats(false);
-        let validator = options
             .with_pattern_options(patterns)
             .build(&document)
             .map_err(|error| SchemaFault {
@@ -50,7 +49,7 @@ impl Schema {
             })?;
         Ok(Self {
             validator,
-            hash: fingerprint(document.to_string()),
+            hash: hash_of(&document),
             document: Arc::new(document),
             location: Location::default(),
             source: None,
@@ -111,11 +110,41 @@ impl Schema {
     }
 }
 
+/// Outputs that are stored under a schema's hash count as judged by it. The first release asserted
+/// no `format`, so a schema with one must not have the hash that it had then.
+fn hash_of(document: &Value) -> String {
+    let mut text = document.to_string();
+    if text.contains(r#""format":""#) {
+        text.push_str("\nformats are asserted");
+    }
+    fingerprint(text)
+}
+
 impl fmt::Debug for Schema {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Schema")
             .field("location", &self.location)
             .field("hash", &self.hash)
             .finish_non_exhaustive()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn only_a_schema_with_a_format_has_another_hash_than_in_the_first_release() {
+        for (document, is_same) in [
+            (json!({"items": {"format": "date"}}), false),
+            (json!({"properties": {"format": {"type": "string"}}}), true),
+        ] {
+            assert_eq!(
+                hash_of(&document) == fingerprint(document.to_string()),
+                is_same
+            );
+        }
     }
 }

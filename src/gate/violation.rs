@@ -150,6 +150,10 @@ fn describe(error: &ValidationError<'_>) -> Vec<(FailureKind, String, String)> {
             ),
         ),
         Kind::Type { .. } => one(FailureKind::WrongType, plain()),
+        Kind::Format { format } if let Some(example) = super::formats::example(format) => one(
+            FailureKind::BadValue,
+            format!("{}; the form is {example}", plain()),
+        ),
         Kind::Enum { options } => one(
             FailureKind::BadValue,
             format!(

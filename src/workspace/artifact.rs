@@ -126,6 +126,15 @@ impl Artifact {
         self.text().is_some_and(|text| text.contains(name))
     }
 
+    /// As `mentions`, but not as a part of a longer name.
+    pub fn has_name(&self, name: &str) -> bool {
+        let is_in_name = |c: char| c.is_alphanumeric() || c == '-' || c == '_';
+        let text = self.text().unwrap_or_default();
+        text.match_indices(name).any(|(at, _)| {
+            !text[..at].ends_with(is_in_name) && !text[at + name.len()..].starts_with(is_in_name)
+        })
+    }
+
     /// As `mentions`, but an unreadable or half-saved file could be about anything.
     pub fn may_mention(&self, name: &str) -> bool {
         self.mentions(name) || self.text().is_none_or(|text| text.trim().is_empty())

@@ -14,6 +14,7 @@ mod diagnostic;
 mod discover;
 mod findings;
 mod format;
+mod idle;
 mod link;
 mod loader;
 mod resolved;
@@ -63,6 +64,7 @@ pub struct Workspace {
     pub diagnostics: Vec<Diagnostic>,
     /// Every value that must never be shown, provider keys included.
     pub secrets: Vec<String>,
+    binding_faults: Vec<idle::BindingFault>,
 }
 
 #[derive(Debug)]

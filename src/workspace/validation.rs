@@ -13,18 +13,23 @@ pub struct Validation<'a> {
 }
 
 impl<'a> Validation<'a> {
-    /// With `require_verified`, a root whose answer nothing checks is an error.
+    /// With `require_verified`, a root whose answer nothing checks is an error, and so is a required
+    /// check that is not running.
     pub fn of(workspace: &'a Workspace, require_verified: bool) -> Self {
-        let mut diagnostics = Vec::new();
+        let mut diagnostics = workspace.diagnostics.clone();
         if require_verified {
             let redactor = Redactor::new(&workspace.secrets);
             for topology in workspace.resolved_topologies() {
                 if !is_verified(topology) {
                     diagnostics.push(unverified_error(topology).redacted(&redactor));
                 }
+                for (_, warning) in workspace.idle_checks(topology) {
+                    if let Some(found) = diagnostics.iter_mut().find(|found| *found == warning) {
+                        found.severity = Severity::Error;
+                    }
+                }
             }
         }
-        diagnostics.extend(workspace.diagnostics.iter().cloned());
         diagnostics.sort_by_key(|diagnostic| diagnostic.severity);
         Self {
             workspace,

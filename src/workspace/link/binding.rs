@@ -7,12 +7,14 @@ use indexmap::IndexSet;
 use super::unrun::left_out;
 use super::{Linker, overrides};
 use crate::gate::{BindingMode, Trigger};
+use crate::location::Location;
 use crate::suggest::did_you_mean;
 use crate::workspace::findings::Findings;
 use crate::workspace::format::{ArtifactKind, KeyPath, key};
+use crate::workspace::idle::BindingFault;
 use crate::workspace::loader::WORKSPACE_FILE;
 use crate::workspace::source::Node;
-use crate::workspace::{Agent, Binding, Skill, TopologyEntry};
+use crate::workspace::{Agent, Binding, Diagnostic, Skill, TopologyEntry};
 
 pub const DEFAULT_RETRIES: u32 = 4;
 pub const MAX_RETRIES: KeyPath = key!(BINDING.config.max_retries);
@@ -65,6 +67,12 @@ impl<'a> DeclaredBinding<'a> {
         })
     }
 
+    /// Whether this binding of a topology takes the place of one of the workspace. One that is
+    /// switched off opts out of the skill at every trigger.
+    pub fn replaces(&self, inherited: &Self) -> bool {
+        self.id == inherited.id && (self.trigger == inherited.trigger || !self.mode.is_evaluated())
+    }
+
     pub fn covers(&self, agent: &str) -> bool {
         self.scope
             .as_ref()
@@ -87,6 +95,20 @@ impl<'a> DeclaredBinding<'a> {
         self.node.get(key).unwrap_or(self.node)
     }
 
+    fn location(&self) -> Location {
+        self.at(key!(BINDING.id)).key().location()
+    }
+
+    /// A warning for each `${…}` in `config` that is not set, if the binding is evaluated.
+    fn unset_settings(&self) -> Vec<Diagnostic> {
+        match self.node.get(key!(BINDING.config)) {
+            Some(config) if self.mode.is_evaluated() => {
+                config.unresolved_references(&format!("the `config` of `{}`", self.id))
+            }
+            _ => Vec::new(),
+        }
+    }
+
     fn resolved(&self, skill: Arc<Skill>, trigger: Trigger) -> Binding {
         let mut config = self.node.object(key!(BINDING.config));
         config.shift_remove(MAX_RETRIES.name());
@@ -99,7 +121,7 @@ impl<'a> DeclaredBinding<'a> {
             mode: self.mode,
             max_retries: retries.map_or(DEFAULT_RETRIES, |retries| retries as u32),
             config,
-            location: self.at(key!(BINDING.id)).key().location(),
+            location: self.location(),
         }
     }
 }
@@ -177,7 +199,7 @@ impl<'a> Linker<'a> {
         overrides::warn_of_weakening(&own, &inherited, root, findings);
         let mut bindings = Vec::new();
         for declared in &inherited {
-            if own.iter().all(|other| other.id != declared.id)
+            if !own.iter().any(|other| other.replaces(declared))
                 && let Some(skill) = self.bound_skill(declared, findings)
                 && let Some(trigger) = declared.trigger
             {
@@ -185,6 +207,12 @@ impl<'a> Linker<'a> {
             }
         }
         for declared in &own {
+            for warning in declared.unset_settings() {
+                match declared.mode {
+                    BindingMode::Required => findings.block(warning),
+                    _ => findings.push(warning),
+                }
+            }
             if let Some(skill) = self.bound_skill(declared, findings)
                 && let Some(trigger) = declared.trigger
             {
@@ -195,12 +223,13 @@ impl<'a> Linker<'a> {
         bindings
     }
 
-    /// Checks the workspace's own bindings against all of its topologies.
+    /// Checks the workspace's own bindings against all of its topologies, and returns the faults
+    /// that keep one from running as it was meant.
     pub(super) fn check_workspace_bindings(
         &mut self,
         topologies: &[TopologyEntry],
         findings: &mut Findings,
-    ) {
+    ) -> Vec<BindingFault> {
         let mut roots = Vec::new();
         let mut broken = Vec::new();
         let files = self.catalog.all(ArtifactKind::Topology);
@@ -215,21 +244,43 @@ impl<'a> Linker<'a> {
             let agents = roots.iter().flat_map(|root| root.walk());
             agents.map(|agent| agent.id.as_str())
         };
+        let mut faults = Vec::new();
         for declared in self.workspace_bindings() {
             if let Some(skill) = self.bound_skill(&declared, findings) {
                 self.advise(&declared, &skill, all_roots, findings);
             }
+            let mut report = |warning: Diagnostic, is_in_scope| {
+                faults.push(BindingFault {
+                    binding: declared.location(),
+                    warning: warning.clone().redacted(&self.redactor()),
+                    is_in_scope,
+                });
+                findings.push(warning);
+            };
+            for warning in declared.unset_settings() {
+                report(warning, false);
+            }
+            let id = declared.id;
+            let scope = declared.node.get(key!(BINDING.scope));
+            let unset = scope.map(|at| at.unresolved_references(&format!("the scope of `{id}`")));
+            if let Some(warning) = unset.into_iter().flatten().next() {
+                report(warning, true);
+                continue;
+            }
             for &name in declared.scope.iter().flatten() {
-                if ids().any(|id| id == name) || broken.iter().any(|file| file.may_mention(name)) {
+                if ids().any(|id| id == name) || broken.iter().any(|file| file.has_name(name)) {
                     continue;
                 }
-                let id = declared.id;
                 let message = format!("no topology has an agent `{name}` for `{id}` to check");
                 let help = did_you_mean(name, ids().collect::<IndexSet<_>>(), "name agents by id");
                 let at = declared.at(key!(BINDING.scope));
-                findings.push(at.warning("binding.unknown-scope", message).help(help));
+                report(
+                    at.warning("binding.unknown-scope", message).help(help),
+                    true,
+                );
             }
         }
+        faults
     }
 }
 

@@ -104,7 +104,7 @@ impl<'a> Linker<'a> {
         let evals = self.all(ArtifactKind::EvalSet, Self::eval_set, &mut reported);
         let canaries = self.all(ArtifactKind::Canary, Self::canary, &mut reported);
         let mut rest = Findings::default();
-        self.check_workspace_bindings(&topologies, &mut rest);
+        let binding_faults = self.check_workspace_bindings(&topologies, &mut rest);
         self.check_unrun_files(&mut rest);
         self.check_unused_replies(&mut rest);
         reported.append(&mut rest.reported);
@@ -127,6 +127,7 @@ impl<'a> Linker<'a> {
             providers: shared.providers.providers.clone(),
             evals,
             canaries,
+            binding_faults,
             wants_sign_in: sign_in.is_some_and(|provider| provider.value != "none"),
             diagnostics: arranged(reported, &redactor),
             secrets: secrets.cloned().collect(),

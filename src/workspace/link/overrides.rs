@@ -14,7 +14,7 @@ pub fn warn_of_weakening(
     findings: &mut Findings,
 ) {
     for original in inherited {
-        let replacements: Vec<_> = own.iter().filter(|own| own.id == original.id).collect();
+        let replacements: Vec<_> = own.iter().filter(|own| own.replaces(original)).collect();
         if original.mode.is_evaluated()
             && let Some(warning) = weakening(original, &replacements, root)
         {
@@ -29,29 +29,11 @@ fn weakening(
     replacements: &[&DeclaredBinding<'_>],
     root: Option<&Agent>,
 ) -> Option<Diagnostic> {
-    let (Some(first), Some(trigger)) = (replacements.first(), original.trigger) else {
-        return None;
-    };
+    let &first_rival = replacements.first()?;
     let id = original.id;
     let source = original.node.location();
 
     let mut rivals = replacements.to_vec();
-    rivals.retain(|declared| declared.trigger == original.trigger);
-    let Some(&first_rival) = rivals.first() else {
-        // A trigger that is misspelt has its own error.
-        if replacements
-            .iter()
-            .any(|declared| declared.trigger.is_none())
-        {
-            return None;
-        }
-        let message =
-            format!("this replaces `{id}` of {source}, which no longer runs at `{trigger}`");
-        let help = format!("to keep it, bind `{id}` to `{trigger}` here too");
-        let at = first.at(key!(BINDING.trigger));
-        return Some(at.warning("binding.drops-trigger", message).help(help));
-    };
-
     rivals.retain(|declared| declared.mode.is_evaluated());
     let Some(&first_live) = rivals.first() else {
         let at = match first_rival.mode {

@@ -205,3 +205,19 @@ fn a_deep_reply_to_a_recursive_schema_is_refused_without_listing_every_branch() 
         &["too many alternatives"],
     );
 }
+
+#[test]
+fn formats_are_asserted_for_output_and_input_under_any_draft() {
+    let schema = json!({
+        "$schema": "http://json-schema.org/draft-07/schema#",
+        "properties": {"due": {"format": "date"}, "ref": {"format": "uuid"}},
+    });
+    let rig = Rig::new(with(agent("root"), json!({"output_schema": schema})), &[]);
+    let sound = r#"{"due": "2030-02-28", "ref": "0b9f6c1e-52a7-4d38-9c41-7e5a2d8f3b60"}"#;
+    rig.says("root", [r#"{"due": "2030-02-30", "ref": "7"}"#, sound]);
+    assert_eq!(rig.run(0).out.trim(), sound);
+    assert_has(&rig.heard("root"), &["the form is 2031-12-25", "/ref"]);
+
+    rig.amend_topology(json!({"input_schema": {"type": "string", "format": "email"}}));
+    assert_has(&rig.run(2).err, &["email"]);
+}

@@ -3,7 +3,10 @@
 use gatewatch::gate::BindingMode::{Advisory, Disabled, OptedOut, Required};
 use gatewatch::gate::Trigger::{PostOutput, PreInput};
 
+use serde_json::json;
+
 use super::*;
+use crate::support::rig::{self, PASS, Rig, agent, assert_has};
 
 const CHECK: &str = "id: check, trigger: post_output";
 
@@ -18,7 +21,7 @@ fn bound(shared: &[&str], own: &[&str]) -> Workspace {
 }
 
 #[test]
-fn a_topology_replaces_by_id_and_adds_the_rest() {
+fn a_topology_replaces_by_id_and_trigger_and_adds_the_rest() {
     let own = [
         &format!("{CHECK}, scope: 'lead, scout', config: {{max_retries: 0, tone: dry}}"),
         "id: extra, trigger: pre_input, scope: [scribe]",
@@ -33,14 +36,12 @@ fn a_topology_replaces_by_id_and_adds_the_rest() {
     assert_eq!(
         summary,
         [
+            ("check", PreInput, 4, true),
             ("check", PostOutput, 0, false),
             ("extra", PreInput, 4, true)
         ]
     );
-    assert_eq!(Vec::from_iter(main.bindings[0].config.keys()), ["tone"]);
-    assert!(
-        messages(&workspace, "binding.drops-trigger")[0].ends_with("no longer runs at `pre_input`")
-    );
+    assert_eq!(Vec::from_iter(main.bindings[1].config.keys()), ["tone"]);
     assert!(messages(&workspace, "binding.narrowed")[0].ends_with("no longer checks `scribe`"));
 }
 
@@ -180,4 +181,54 @@ fn outputs_are_checked_only_for_bound_skills() {
         ["the `outputs` of `check` do not declare `confidence`"]
     );
     assert_eq!(messages(&workspace, "skill.verdict-enum").len(), 1);
+}
+
+#[test]
+fn an_opt_out_covers_the_skill_at_every_trigger() {
+    for keys in ["enabled: false", "required: false"] {
+        let workspace = bound(
+            &[CHECK],
+            &[&format!("id: check, trigger: pre_input, {keys}")],
+        );
+        let main = topology(&workspace, "main");
+        assert!(main.bindings.iter().all(|b| !b.mode.is_evaluated()));
+        assert_eq!(messages(&workspace, "binding.opt-out").len(), 1);
+    }
+}
+
+#[test]
+fn a_workspace_check_that_is_not_running_leaves_runs_unverified() {
+    let rig = Rig::new(rig::shaped("root"), &[]);
+    rig.topology("other", rig::shaped("clerk"), &[]);
+    rig.prompt_skill("judge", "decision");
+    rig.models.answers("root", |_| r#"{"depth": 12}"#);
+    rig.models.answers("judge", |_| PASS);
+    let unset = json!({"max_retries": 0, "limit": "${LIMIT}"});
+    for (keys, cause) in [
+        (
+            json!({"scope": "roo"}),
+            Some("no topology has an agent `roo`"),
+        ),
+        (json!({"scope": "root, clerc"}), Some("`clerc`")),
+        (json!({"scope": "${WHO}"}), Some("`WHO`, which is not set")),
+        (json!({"config": unset}), Some("`LIMIT`, which is not set")),
+        (json!({"scope": "clerk"}), None),
+        (json!({"scope": "roo", "required": false}), None),
+    ] {
+        let binding = rig::with(rig::bind("judge", "post_output", "root", 0), keys);
+        rig.workspace(json!({"governance": {"decision_skills": [binding]}}));
+        let run = rig.run(if cause.is_some() { 5 } else { 0 });
+        assert_has(&run.out, cause.as_slice());
+        assert_eq!(rig.gatewatch(&["validate"]).code, 0);
+        let strict = rig.gatewatch(&["validate", "--require-verified"]);
+        assert_eq!(strict.code, i32::from(cause.is_some()), "{strict:#?}");
+    }
+
+    let misspelt = rig::bind("judge", "post_output", "roo", 0);
+    rig.workspace(json!({"governance": {"decision_skills": [misspelt]}}));
+    rig.write("topologies/other.yaml", "root: {");
+    rig.run(5);
+    let own = rig::bind("judge", "post_output", "root", 0);
+    rig.topology("main", agent("root"), &[own]);
+    rig.run(0);
 }

@@ -56,7 +56,7 @@ fn a_schema_in_one_file_stays_as_written() {
     });
     let schema = compiled(&[("a.json", written.clone())]);
     assert_eq!(schema.document().to_string(), written.to_string());
-    assert!(accepts(&schema, json!({"a": "no address"})));
+    assert!(accepts(&schema, json!({"a": "ann@example.com"})));
     assert_eq!(rule(&schema, json!({"z": 0})), "a.json \"minimum\": 1");
 }
 
