@@ -42,7 +42,7 @@ impl ApprovalFlags {
     pub fn approvals(&self) -> Approvals {
         Approvals {
             allowed: self.allow.clone(),
-            ask: None,
+            ..Approvals::default()
         }
     }
 }

@@ -23,6 +23,9 @@ pub struct Args {
     /// Fail at the first model or tool call that the stored run cannot answer
     #[arg(long)]
     offline: bool,
+    /// Make every tool call again, even one that writes
+    #[arg(long, conflicts_with = "offline")]
+    live_tools: bool,
     #[command(flatten)]
     models: ModelFlags,
     #[command(flatten)]
@@ -39,8 +42,9 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
             "warning: secrets are not stored, so this input has {HIDDEN} where it had one"
         ));
     }
-    request.overrides = args.models.overrides();
+    request.override_models(args.models.overrides());
     request.approvals = args.allowed.approvals();
     request.replay.offline = args.offline;
+    request.replay.live_tools = args.live_tools;
     headless::run(&session, request, &args.report)
 }

@@ -75,13 +75,13 @@ impl DirectCheck {
             scope: self.scope.as_ref(),
             ..CheckInput::new(site, Some(self.trigger), &text)
         };
-        let flags = fire(site, self.trigger, input).await.flags(site.agent());
-        TaskResult {
-            answer: Ok(Answer {
+        let flags = fire(site, self.trigger, input).await.flags(site);
+        TaskResult::new(
+            Ok(Answer {
                 text,
                 attempt: site.attempt(),
             }),
             flags,
-        }
+        )
     }
 }

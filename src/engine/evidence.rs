@@ -9,13 +9,22 @@ use crate::run::Given;
 /// The most of one tool or task result that is sent to a model, in bytes.
 const RESULT_CAP: usize = 100_000;
 
-/// A result as a model is sent it.
+/// A result as a model is sent it. A long one keeps both ends, since many end with their conclusion.
 pub(super) fn capped(result: &str) -> String {
-    let kept = &result[..result.floor_char_boundary(RESULT_CAP)];
-    match result.len() - kept.len() {
-        0 => result.to_owned(),
-        cut => format!("{kept}\n[cut here: {cut} more bytes were not sent]"),
+    if result.len() <= RESULT_CAP {
+        return result.to_owned();
     }
+    let start = &result[..result.floor_char_boundary(RESULT_CAP / 2)];
+    let end = &result[result.ceil_char_boundary(result.len() - RESULT_CAP / 2)..];
+    let cut = result.len() - start.len() - end.len();
+    format!("{start}\n[cut here: {cut} bytes were not sent]\n{end}")
+}
+
+/// The warning for a result of the tool or task `name`, if models are sent only a part of it.
+pub(super) fn cut_warning(name: &str, result: &str) -> Option<String> {
+    (result.len() > RESULT_CAP).then(|| {
+        format!("a result of `{name}` is over {RESULT_CAP} bytes, so models got only its two ends")
+    })
 }
 
 /// A task's result as another agent is given it: with its flags, which no cut takes away.
@@ -54,6 +63,10 @@ impl Evidence {
 
     pub(super) fn recorded_as(self, ids: Given) -> Self {
         Self { ids, ..self }
+    }
+
+    pub(super) fn text(&self) -> &str {
+        &self.text
     }
 
     pub(super) fn section(&self) -> (&str, &str) {

@@ -11,6 +11,7 @@ use super::agent::{Assignment, TaskError, TaskResult, run_task};
 use super::context::Context;
 use super::direct_check::DirectCheck;
 use super::effects::{Approvals, Effects, ReplayCache, World};
+use super::judging::RaisedFlag;
 use super::reach::{Reach, reach};
 use super::recorder::{Journal, Recorder};
 use super::snapshot::{binding_snapshot, snapshot};
@@ -39,6 +40,8 @@ pub struct RunSpec {
     pub overrides: Overrides,
     pub approvals: Approvals,
     pub replay: ReplayCache,
+    /// What the run should warn of from its start.
+    pub warnings: Vec<String>,
     pub cancel: CancellationToken,
 }
 
@@ -91,9 +94,15 @@ pub async fn run(spec: RunSpec, journal: &dyn Journal) -> Summary {
         work,
         topology_version: Some(topology.version.clone()),
         overrides: Some(spec.overrides.clone()),
+        earlier_writes: spec.replay.writes().to_vec(),
         ..Header::default()
     })));
-    for warning in spec.workspace.run_warnings() {
+    for warning in spec
+        .workspace
+        .run_warnings()
+        .into_iter()
+        .chain(spec.warnings)
+    {
         recorder.warn(warning);
     }
 
@@ -152,9 +161,13 @@ async fn perform(
                 ..Given::default()
             };
             let assignment = Assignment::root(context, &topology.root, input, given);
-            let mut result = run_task(context, assignment).await;
+            let result = run_task(context, assignment).await;
             if result.answer.is_ok() {
-                result.flags.extend(workspace.standing_flags(topology));
+                context
+                    .ledger
+                    .lock()
+                    .doubts
+                    .extend(workspace.standing_flags(topology));
             }
             Ok(summarise(
                 context,
@@ -204,13 +217,13 @@ fn preflight(context: &Context<'_>, reach: &Reach) -> Result<(), StartError> {
     }
 }
 
-fn summarise(context: &Context<'_>, result: TaskResult, shaped: bool) -> Summary {
+fn summarise(context: &Context<'_>, mut result: TaskResult, shaped: bool) -> Summary {
+    for flag in std::mem::take(&mut context.ledger.lock().doubts) {
+        result.flags.push(RaisedFlag::without_text(flag, ""));
+    }
     let mut summary = Summary::unanswered(result.status(), None);
-    summary.flags = result
-        .flags
-        .into_iter()
-        .filter(Flag::is_annotated)
-        .collect();
+    summary.flags = result.plain_flags();
+    summary.flags.retain(Flag::is_annotated);
     match result.answer {
         Ok(answer) => {
             summary.output = Some(answer.text);
@@ -233,7 +246,12 @@ fn conclude(context: &Context<'_>, mut summary: Summary) -> Summary {
         summary = failed(TYPED_REPLY_UNUSED);
     }
     let ledger = context.ledger.lock();
-    summary.never_fired = ledger.never_fired(context.bindings);
+    summary.silent_checks = ledger.silent_checks(context.bindings, context.topology);
+    let skills = summary
+        .silent_checks
+        .iter()
+        .map(|silent| silent.skill.clone());
+    summary.never_fired = Vec::from_iter(skills.collect::<IndexSet<_>>());
     summary.checked = ledger.checked;
     let spending = context.effects.spending();
     summary.usage = spending.usage;

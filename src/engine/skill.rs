@@ -229,7 +229,7 @@ async fn data_in_turn(
         .await?;
         if !part.is_decision {
             content.clone_from(&last);
-        } else if read_verdict(&last).outcome != Outcome::Pass {
+        } else if read_verdict(&last, &[&content]).outcome != Outcome::Pass {
             break;
         }
     }

@@ -5,7 +5,8 @@
 //! places it with `locate`, within the limits that `precision` and `error_cost` set. `verdict`
 //! reads what a judge replied when its `trigger` fired, and one that still stands at the end
 //! becomes a `flag`. Both gates find JSON amid prose with `scan`. `wording` holds what agents and
-//! judges are told.
+//! judges are told. `repetition` finds a flagged claim in a later answer, and `written_call` knows
+//! a tool call that was sent as text.
 
 mod error_cost;
 mod flag;
@@ -15,6 +16,7 @@ pub mod json;
 mod locate;
 mod packaging;
 mod precision;
+mod repetition;
 pub mod scan;
 mod schema;
 mod shape;
@@ -22,12 +24,17 @@ mod trigger;
 mod verdict;
 mod violation;
 pub mod wording;
+mod written_call;
 
 pub use flag::{Flag, FlagKey, annotate, annotation};
 pub use input::check_input;
 pub use packaging::{Packaging, split_reasoning};
 pub use precision::is_rounded;
+pub use repetition::{FlaggedClaim, Wording};
 pub use schema::{Schema, SchemaFault, SchemaSource};
-pub use shape::{FailureKind, Shape, ShapeError, judge_shape, meets_shape, point_of_note};
+pub use shape::{
+    FailureKind, Shape, ShapeError, judge_shape, meets_shape, point_of_note, reported_error,
+};
 pub use trigger::{BindingMode, Trigger};
 pub use verdict::{FlaggedItem, Outcome, Verdict, read_verdict};
+pub use written_call::written_call;

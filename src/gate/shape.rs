@@ -190,6 +190,72 @@ pub fn meets_shape(schema: &Schema, reply: &str) -> bool {
     })
 }
 
+/// The error that a valid answer reports, if its schema is the contract's wrapper: a `status` that
+/// is drawn from `ok`, `unknown` and `error`. In any other schema, `error` may be a mere finding.
+pub fn reported_error(schema: &Schema, answer: &str) -> Option<String> {
+    let answer: Value = serde_json::from_str(answer).ok()?;
+    if answer["status"] != "error" {
+        return None;
+    }
+    let mut statuses = Vec::new();
+    add_statuses(
+        schema.document(),
+        schema.document(),
+        false,
+        0,
+        &mut statuses,
+    );
+    let is_of_wrapper = |status: &&Value| {
+        ["ok", "unknown", "error"]
+            .iter()
+            .any(|word| *status == word)
+    };
+    if statuses.is_empty() || !statuses.iter().all(is_of_wrapper) {
+        return None;
+    }
+    let error = &answer["error"];
+    let told = error["message"]
+        .as_str()
+        .or(error.as_str())
+        .or(answer["message"].as_str());
+    Some(told.unwrap_or("it gave no reason").to_owned())
+}
+
+/// Adds the values that `schema` lists for the `status` of an answer or, if it `is_status`, for itself.
+fn add_statuses<'a>(
+    document: &'a Value,
+    schema: &'a Value,
+    is_status: bool,
+    depth: usize,
+    statuses: &mut Vec<&'a Value>,
+) {
+    // A wrapper is never this deep, and a schema may refer to itself.
+    if depth > 4 {
+        return;
+    }
+    if is_status {
+        statuses.extend(
+            schema["enum"]
+                .as_array()
+                .into_iter()
+                .flatten()
+                .chain(schema.get("const")),
+        );
+    } else if let Some(status) = schema.pointer("/properties/status") {
+        add_statuses(document, status, true, depth + 1, statuses);
+    }
+    let branches = ["allOf", "anyOf", "oneOf"]
+        .iter()
+        .filter_map(|key| schema[key].as_array())
+        .flatten();
+    let target = schema["$ref"]
+        .as_str()
+        .and_then(|reference| document.pointer(reference.strip_prefix('#')?));
+    for other in branches.chain(target) {
+        add_statuses(document, other, is_status, depth + 1, statuses);
+    }
+}
+
 /// What a valid answer admits about itself that a person should not miss.
 pub fn point_of_note(answer: &str) -> Option<String> {
     let admissions = [

@@ -3,6 +3,8 @@
 //! This is a stored format, which `docs/history.md` describes. To record one more fact, add a kind
 //! of event or a field with `#[serde(default)]`: runs that were stored without it still open.
 
+use std::fmt;
+
 use serde::{Deserialize, Serialize};
 
 use super::{ApprovalId, CallId, CheckId, Given, Header, Source, Status, Summary, TaskId, ToolId};
@@ -188,6 +190,9 @@ pub struct TaskStart {
     /// The coordinator's call whose reply asked for it. Format 1 did not record it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub planned_by: Option<CallId>,
+    /// It is a coordinator's step for itself, which need not meet that agent's schema.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub own_step: bool,
 }
 
 /// Why an agent makes an attempt. Rounds count from 1.
@@ -205,7 +210,8 @@ pub enum Cause {
         round: u32,
         of: u32,
     },
-    /// The last answer came before its tasks had run or its scope was written.
+    /// The last answer came before its tasks had run, its scope was written or its results had
+    /// passed, or it was a tool call written as text.
     SentBack,
     /// The `synthesis` model takes over from the coordinator.
     Synthesis,
@@ -284,6 +290,9 @@ pub struct ToolStart {
     pub arguments: String,
     /// A call that may be replayed has a key, like [`CallStart::key`].
     pub key: Option<String>,
+    /// For a read, a fingerprint of the files that its command line names, if it names any.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub files: Option<String>,
     /// It names a skill, and not a coordinator's own tool or a tool that was not on offer.
     #[serde(default)]
     pub is_skill: bool,
@@ -309,6 +318,9 @@ pub struct ToolEnd {
     pub log: String,
     pub replayed: bool,
     pub redacted: bool,
+    /// The skill was never run, for want of permission, approval or usable arguments.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub refused: bool,
 }
 
 impl ToolEnd {
@@ -334,7 +346,34 @@ pub struct ApprovalStart {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum ApprovalSubject {
-    Tool { tool: ToolId },
+    Tool {
+        tool: ToolId,
+        reason: ApprovalReason,
+    },
+}
+
+/// Why a tool call needs approval.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ApprovalReason {
+    Permission,
+    /// An earlier run made this call, and its record cannot answer it.
+    MayRepeat,
+    /// An earlier run made a declared write, and this is another.
+    NewWrite,
+    /// The run started by itself, and the tool may write.
+    Automatic,
+}
+
+impl fmt::Display for ApprovalReason {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Permission => "its permission asks for approval",
+            Self::MayRepeat => "it may repeat a write of an earlier run",
+            Self::NewWrite => "it would add a write to those of an earlier run",
+            Self::Automatic => "it may write, and this rerun started by itself",
+        })
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

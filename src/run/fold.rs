@@ -354,7 +354,7 @@ impl Run {
 
     fn ask_approval(&mut self, start: ApprovalStart) -> Folded {
         is_next(&self.approvals, start.approval)?;
-        let ApprovalSubject::Tool { tool } = start.subject;
+        let ApprovalSubject::Tool { tool, .. } = start.subject;
         find(&mut self.tools, tool)?.approval = Some(start.approval);
         self.approvals.push(Approval {
             start,

@@ -3,8 +3,11 @@
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use super::TopologySnapshot;
+use crate::text::fingerprint;
+use crate::tools::SideEffects;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Header {
@@ -30,6 +33,33 @@ pub struct Header {
     /// Format 1 did not record the overrides.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub overrides: Option<Overrides>,
+    /// What the runs that this one repeats may have written. It is handed on, so that a rerun of a
+    /// rerun still knows of a write that the run between them never reached.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub earlier_writes: Vec<EarlierWrite>,
+}
+
+/// A call of a tool that may write.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct EarlierWrite {
+    pub skill: String,
+    /// A fingerprint of the arguments, whatever the order of their keys.
+    pub arguments: String,
+    /// Format 1 did not record a tool's effects.
+    pub effects: Option<SideEffects>,
+}
+
+impl EarlierWrite {
+    pub fn new(skill: &str, arguments: &str, effects: Option<SideEffects>) -> Self {
+        let mut arguments =
+            serde_json::from_str(arguments).unwrap_or_else(|_| Value::from(arguments));
+        arguments.sort_all_objects();
+        Self {
+            skill: skill.to_owned(),
+            arguments: fingerprint(arguments.to_string()),
+            effects,
+        }
+    }
 }
 
 /// A version of the stored format, which the history, exports and events share.
@@ -119,5 +149,16 @@ pub struct ModelSwap {
 impl ModelSwap {
     pub fn is_empty(&self) -> bool {
         self.provider.is_none() && self.model.is_none()
+    }
+
+    /// This swap with the parts that `newer` gives. A model's name does not outlive its provider.
+    pub fn updated(self, newer: Self) -> Self {
+        if newer.provider.is_some() && newer.provider != self.provider {
+            return newer;
+        }
+        Self {
+            provider: self.provider,
+            model: newer.model.or(self.model),
+        }
     }
 }

@@ -81,6 +81,9 @@ fn fill_in(run: &Run, kind: &mut EventKind) {
                 describe_tool(run, task, start);
             }
         }
+        EventKind::ToolEnded { end, .. } => {
+            end.refused = end.error.as_deref().is_some_and(is_refusal);
+        }
         EventKind::CheckStarted(start) => {
             let binding = run.header.snapshot.bindings.get(start.binding);
             if let Some(task) = known(start.owner.task)
@@ -154,6 +157,22 @@ fn evidence_so_far(run: &Run, task: &Task) -> Given {
             .collect(),
         scope: run.scopes.len().checked_sub(1),
     }
+}
+
+/// Format 1 had four fixed messages for a program that was not allowed to run. An error of the
+/// program's own starts with its name or with the server's words, and never like one of these.
+fn is_refusal(error: &str) -> bool {
+    let after_skill = error
+        .strip_prefix('`')
+        .and_then(|rest| rest.split_once("` "));
+    let reasons = [
+        "needs approval, and ",
+        "is not declared as a read",
+        "needs the scope ",
+    ];
+    error.starts_with("the user did not approve this call of ")
+        || after_skill
+            .is_some_and(|(_, rest)| reasons.iter().any(|reason| rest.starts_with(reason)))
 }
 
 fn describe_tool(run: &Run, task: &Task, start: &mut ToolStart) {

@@ -19,11 +19,11 @@ mod state;
 mod summary;
 
 pub use event::{
-    ApprovalAnswer, ApprovalStart, ApprovalSubject, Approver, CallEnd, CallStart, Cause, Channel,
-    CheckStart, Decision, Event, EventKind, Owner, ReplySource, TaskStart, ToolEnd, ToolRequest,
-    ToolStart,
+    ApprovalAnswer, ApprovalReason, ApprovalStart, ApprovalSubject, Approver, CallEnd, CallStart,
+    Cause, Channel, CheckStart, Decision, Event, EventKind, Owner, ReplySource, TaskStart, ToolEnd,
+    ToolRequest, ToolStart,
 };
-pub use header::{Format, Header, ModelSwap, Origin, Overrides, Work};
+pub use header::{EarlierWrite, Format, Header, ModelSwap, Origin, Overrides, Work};
 pub use ids::{ApprovalId, CallId, CheckId, SourceId, TaskId, ToolId};
 pub use migration::Migration;
 pub use provenance::{Given, Source, SourceKind};
@@ -33,4 +33,4 @@ pub use state::{
     Approval, Attempt, Call, Check, Exchange, Feedback, Retry, Run, Step, Task, TaskReport,
     TaskState, TimeSpan, ToolUse,
 };
-pub use summary::{RunUsage, Status, Summary};
+pub use summary::{RunUsage, SilentCheck, Status, Summary};

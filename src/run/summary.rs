@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use crate::gate::{Flag, annotate};
+use crate::gate::{Flag, Trigger, annotate};
 use crate::model::Usage;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -136,11 +136,23 @@ pub struct Summary {
     pub scripted: bool,
     pub flags: Vec<Flag>,
     pub warnings: Vec<String>,
-    /// The skills of required bindings that had nothing to judge.
+    /// The skills of required bindings that had nothing to judge for some agent in their scope.
     pub never_fired: Vec<String>,
+    /// Those bindings, once for each agent that they did not judge. Format 1 did not record them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub silent_checks: Vec<SilentCheck>,
     pub error: Option<String>,
     pub duration_ms: u64,
     pub usage: RunUsage,
+}
+
+/// A required binding that had nothing to judge.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SilentCheck {
+    pub skill: String,
+    pub trigger: Trigger,
+    /// The agent that it did not judge. There is none if it applies to no agent that had a task.
+    pub agent: Option<String>,
 }
 
 impl Summary {
@@ -155,6 +167,7 @@ impl Summary {
             flags: Vec::new(),
             warnings: Vec::new(),
             never_fired: Vec::new(),
+            silent_checks: Vec::new(),
             error,
             duration_ms: 0,
             usage: RunUsage::default(),
@@ -184,6 +197,7 @@ impl Summary {
             flags: &'a [Flag],
             warnings: &'a [String],
             never_fired: &'a [String],
+            silent_checks: &'a [SilentCheck],
             error: Option<&'a str>,
             duration_ms: u64,
             usage: RunUsage,
@@ -207,6 +221,7 @@ impl Summary {
             flags: &self.flags,
             warnings: &self.warnings,
             never_fired: &self.never_fired,
+            silent_checks: &self.silent_checks,
             error: self.error.as_deref(),
             duration_ms: self.duration_ms,
             usage: self.usage,

@@ -38,6 +38,7 @@ impl From<Refusal> for Problem {
         let detail = refusal.to_string();
         let (status, errors) = match refusal {
             Refusal::UnknownTopology(_) => (StatusCode::NOT_FOUND, Vec::new()),
+            Refusal::ProviderInDoubt { .. } => (StatusCode::CONFLICT, Vec::new()),
             Refusal::Broken(problems) => {
                 let errors = problems.into_iter().map(|problem| {
                     json!({

@@ -5,6 +5,7 @@
 //! go both to the history and to whoever watches. `replay` makes requests from stored runs, and
 //! `stored` reads runs back with today's secrets hidden too.
 
+mod earlier;
 mod edits;
 pub(crate) mod evidence;
 mod prepared;
@@ -13,6 +14,7 @@ mod scrub;
 mod start;
 mod stored;
 
+pub use earlier::EarlierRun;
 pub use edits::edited_since;
 pub use prepared::{PreparedRun, Sink};
 pub use replay::{ReplayError, fork_request, rejudge_request, rerun_request};

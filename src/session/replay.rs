@@ -1,6 +1,6 @@
 //! Requests that start from a stored run: rerun, fork and re-judge.
 
-use super::{Refusal, RunRequest, evidence, runnable};
+use super::{EarlierRun, Refusal, RunRequest, evidence};
 use crate::engine::{DirectCheck, ReplayCache};
 use crate::gate::Trigger;
 use crate::model::Finish;
@@ -75,7 +75,7 @@ pub fn rejudge_request(
     if reply.finish != Finish::Complete {
         return Err(ReplayError::Unfinished);
     }
-    let topology = runnable(workspace, &run.header.topology)?;
+    let topology = EarlierRun::of(run).topology(workspace, &run.header.topology)?;
     let id = task.start.agent.clone();
     let Some(agent) = topology.agent(&id) else {
         return Err(ReplayError::AgentGone {
@@ -87,7 +87,7 @@ pub fn rejudge_request(
         |binding: &&Binding| binding.trigger == Trigger::PostOutput && binding.covers(&id);
     let bindings: Vec<Binding> = topology.bindings.iter().filter(applies).cloned().collect();
     let has_check = bindings.iter().any(|binding| binding.mode.is_evaluated());
-    if agent.output_schema.is_none() && !has_check {
+    if (agent.output_schema.is_none() || task.start.own_step) && !has_check {
         return Err(ReplayError::NoJudge { agent: id });
     }
     let scope = attempt.evidence.scope.map(|version| &run.scopes[version]);
@@ -96,7 +96,7 @@ pub fn rejudge_request(
         content: reply.text.clone(),
         trigger: Trigger::PostOutput,
         bindings,
-        shape: true,
+        shape: !task.start.own_step,
         evidence: evidence::evidence(run, &attempt.evidence),
         scope: scope.and_then(|scope| serde_json::from_str(scope).ok()),
     };
@@ -135,11 +135,14 @@ pub(crate) fn ensure_whole(run: &Run) -> Result<(), ReplayError> {
 }
 
 fn request(run: &Run, input: &str, origin: Origin) -> RunRequest {
-    RunRequest {
+    let mut request = RunRequest {
         topology: run.header.topology.clone(),
         input: input.to_owned(),
         origin,
-        overrides: Overrides::new(None, None),
+        overrides: run.header.overrides.clone().unwrap_or_default(),
+        earlier: Some(EarlierRun::of(run)),
         ..RunRequest::default()
-    }
+    };
+    request.override_models(Overrides::new(None, None));
+    request
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
-use super::PreparedRun;
+use super::{EarlierRun, PreparedRun};
 use crate::engine::{self, Approvals, DirectCheck, ReplayCache, RunInput, RunSpec};
 use crate::gate::ShapeError;
 use crate::model::{Connections, Pace};
@@ -52,6 +52,25 @@ pub struct RunRequest {
     pub replay: ReplayCache,
     /// A given answer to judge, in place of running the agents.
     pub direct_check: Option<DirectCheck>,
+    /// The stored run that this one starts from.
+    pub earlier: Option<EarlierRun>,
+}
+
+impl RunRequest {
+    /// Lays a person's choice of models over the overrides that the request has, which for a rerun
+    /// are those of its run.
+    pub fn override_models(&mut self, newer: Overrides) {
+        let Overrides {
+            chosen,
+            environment,
+            judge,
+        } = std::mem::take(&mut self.overrides);
+        self.overrides = Overrides {
+            chosen: chosen.updated(newer.chosen),
+            environment: environment.updated(newer.environment),
+            judge: judge.updated(newer.judge),
+        };
+    }
 }
 
 /// Why a request never became a run.
@@ -61,6 +80,15 @@ pub enum Refusal {
     UnknownTopology(#[from] UnknownTopology),
     #[error("{}", .0.iter().map(Diagnostic::to_string).collect::<Vec<_>>().join("\n"))]
     Broken(Vec<Diagnostic>),
+    #[error(
+        "in this run `{agent}` used the provider `{then}`, and today it would use `{now}`. The run \
+         is too old to say whether that was an override, so choose the provider for the rerun"
+    )]
+    ProviderInDoubt {
+        agent: String,
+        then: String,
+        now: String,
+    },
     #[error("{message}")]
     Input {
         message: String,
@@ -116,7 +144,18 @@ impl Session {
             redactor,
             servers,
         } = self.current.lock().clone();
-        let topology = runnable(&workspace, &request.topology)?;
+        let mut warnings = Vec::new();
+        let topology = match &request.earlier {
+            Some(earlier) => {
+                let topology = earlier.topology(&workspace, &request.topology)?;
+                earlier.keep_providers(&topology, &request.overrides)?;
+                if let Some(warning) = earlier.version_warning(&topology) {
+                    warnings.push(warning);
+                }
+                topology
+            }
+            None => runnable(&workspace, &request.topology)?,
+        };
         let input = match request.direct_check {
             Some(check) => RunInput::DirectCheck {
                 request: request.input,
@@ -144,6 +183,7 @@ impl Session {
             overrides: request.overrides,
             approvals: request.approvals,
             replay: request.replay,
+            warnings,
             cancel: CancellationToken::new(),
         };
         Ok(PreparedRun {

@@ -195,7 +195,8 @@ impl PendingRun {
         Ok(manifest)
     }
 
-    /// Stores the reply that a task delivered, or else the last that its schema judged.
+    /// Stores the reply that a task delivered, or else the last that its schema judged. A
+    /// coordinator's own step is left out, since no schema applies to it.
     fn save_output(
         &self,
         database: &Connection,
@@ -205,6 +206,9 @@ impl PendingRun {
         let Some(ended) = self.run.tasks.get(task.index()) else {
             return Ok(());
         };
+        if ended.start.own_step {
+            return Ok(());
+        }
         let last_judged = || {
             ended
                 .attempts

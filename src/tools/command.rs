@@ -63,7 +63,8 @@ impl CommandSpec {
     }
 
     /// The program with its placeholders filled. A value never becomes more than one argument.
-    fn filled(&self, arguments: &Map<String, Value>) -> Result<Program, ToolError> {
+    /// The command line with its placeholders filled in.
+    pub fn filled(&self, arguments: &Map<String, Value>) -> Result<Program, ToolError> {
         let mut missing = self.placeholders();
         missing.retain(|name| arguments.get(*name).is_none_or(Value::is_null));
         if !missing.is_empty() {

@@ -44,7 +44,7 @@ impl Conversation {
             news.sources
                 .push(recorder.source(&agent.id, SourceKind::Prompt { text }));
         }
-        if let Some(schema) = &agent.output_schema {
+        if let Some(schema) = site.assignment.schema() {
             system.push(wording::contract(schema));
             let text = schema.document().to_string();
             news.sources
@@ -81,7 +81,7 @@ impl Conversation {
             _ => &self.model,
         };
         // Providers refuse native structured output beside tools.
-        let schema = match &site.agent().output_schema {
+        let schema = match site.assignment.schema() {
             Some(schema) if tools.is_empty() => Some(schema.document().clone()),
             _ => None,
         };
@@ -100,6 +100,11 @@ impl Conversation {
             continues: self.last_call,
             given: std::mem::take(&mut self.news),
         }
+    }
+
+    /// The names of the tools that the model has been offered at any turn.
+    pub fn declared_tools(&self) -> impl Iterator<Item = &str> {
+        self.declared_tools.iter().map(String::as_str)
     }
 
     /// Adds a message of the engine's, which holds the sources and results in `holds`.

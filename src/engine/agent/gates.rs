@@ -44,10 +44,7 @@ pub(super) async fn guard_input(site: Site<'_>) -> Option<TaskResult> {
         },
         (None, None) => return None,
     };
-    Some(TaskResult {
-        answer: Err(error),
-        flags: objections.flags(site.agent()),
-    })
+    Some(TaskResult::new(Err(error), objections.flags(site)))
 }
 
 /// Records a reply as its attempt's answer, and gives the answer without its packaging.
@@ -57,7 +54,7 @@ pub fn guard_shape(
     evidence: &[Evidence],
 ) -> Result<String, TaskError> {
     let Replied { call, reply } = replied;
-    let Some(schema) = &site.agent().output_schema else {
+    let Some(schema) = site.assignment.schema() else {
         let answer = plain_answer(reply)?;
         record_answer(site, *call, None, evidence);
         return Ok(answer.to_owned());

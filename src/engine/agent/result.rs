@@ -7,6 +7,7 @@ use serde_json::json;
 use super::NoAnswer;
 use crate::engine::effects::ModelCallError;
 use crate::engine::evidence::handed_on;
+use crate::engine::judging::{LiftedFlag, RaisedFlag};
 use crate::gate::{Flag, ShapeError};
 use crate::run::Status;
 
@@ -14,7 +15,9 @@ use crate::run::Status;
 pub struct TaskResult {
     pub answer: Result<Answer, TaskError>,
     /// What stands against the task, from its own checks and from the tasks below it.
-    pub flags: Vec<Flag>,
+    pub flags: Vec<RaisedFlag>,
+    /// The flags that redos at or below the task have lifted, which an answer above may bring back.
+    pub lifted: Vec<LiftedFlag>,
 }
 
 #[derive(Debug, Clone)]
@@ -23,7 +26,7 @@ pub struct Answer {
     pub attempt: usize,
 }
 
-/// Why a task gave no answer. No message holds any of the agent's own text.
+/// Why a task gave no answer. No message holds text of the agent's that its checks have not judged.
 #[derive(Debug, Clone, thiserror::Error)]
 pub enum TaskError {
     #[error("`{skill}` refused the input: {reasoning}")]
@@ -41,6 +44,10 @@ pub enum TaskError {
     NoAnswer(#[from] NoAnswer),
     #[error("the answer never met its output_schema: {}", headlines(.0))]
     Invalid(Vec<ShapeError>),
+    #[error("it reported an error: {0}")]
+    Reported(String),
+    #[error("it kept writing its call of `{0}` as text, so its server may not parse tool calls")]
+    WrittenCall(String),
     #[error("it kept answering without writing the scope that `planning` requires")]
     NoScope,
     #[error("the task reached its limit of {0} model calls (max_steps_per_agent)")]
@@ -68,6 +75,8 @@ impl TaskError {
             Self::Model(_) => "model_error",
             Self::NoAnswer(_) => "no_answer",
             Self::Invalid(_) => "invalid_output",
+            Self::Reported(_) => "reported_error",
+            Self::WrittenCall(_) => "no_answer",
             Self::NoScope => "no_scope",
             Self::CallLimit(_) => "limit",
             Self::TimedOut(_) => "timeout",
@@ -83,22 +92,34 @@ fn headlines(errors: &[ShapeError]) -> String {
 }
 
 impl TaskResult {
-    pub fn failed(error: TaskError) -> Self {
+    pub fn new(answer: Result<Answer, TaskError>, flags: Vec<RaisedFlag>) -> Self {
         Self {
-            answer: Err(error),
-            flags: Vec::new(),
+            answer,
+            flags,
+            lifted: Vec::new(),
         }
+    }
+
+    pub fn failed(error: TaskError) -> Self {
+        Self::new(Err(error), Vec::new())
+    }
+
+    pub fn plain_flags(&self) -> Vec<Flag> {
+        self.flags
+            .iter()
+            .map(|raised| raised.flag.clone())
+            .collect()
     }
 
     pub fn status(&self) -> Status {
         match &self.answer {
-            Ok(_) => Status::of_answer(&self.flags),
+            Ok(_) => Status::of_answer(&self.plain_flags()),
             Err(error) => error.status(),
         }
     }
 
     pub fn is_clean(&self) -> bool {
-        self.answer.is_ok() && !self.flags.iter().any(Flag::is_annotated)
+        self.answer.is_ok() && !self.flags.iter().any(|raised| raised.flag.is_annotated())
     }
 
     /// The bare answer, or the error as JSON.
@@ -113,15 +134,15 @@ impl TaskResult {
     }
 
     /// The flags that another agent is shown, so that a doubtful answer looks doubtful.
-    pub fn shown_flags(&self) -> &[Flag] {
+    pub fn shown_flags(&self) -> Vec<Flag> {
         if self.answer.is_ok() {
-            &self.flags
+            self.plain_flags()
         } else {
-            &[]
+            Vec::new()
         }
     }
 
     pub fn handed_on(&self) -> String {
-        handed_on(&self.raw(), self.shown_flags())
+        handed_on(&self.raw(), &self.shown_flags())
     }
 }

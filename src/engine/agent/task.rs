@@ -9,6 +9,7 @@ use super::worker::Worker;
 use super::{TaskError, TaskResult};
 use crate::engine::context::{Context, Site};
 use crate::engine::judging::OpenObjections;
+use crate::gate::Schema;
 use crate::run::{EventKind, Given, TaskId, TaskStart};
 use crate::workspace::Agent;
 
@@ -37,6 +38,7 @@ impl<'a> Assignment<'a> {
                 instruction: input.to_owned(),
                 waits_for: Vec::new(),
                 planned_by: None,
+                own_step: false,
             })
         });
         Self {
@@ -50,7 +52,18 @@ impl<'a> Assignment<'a> {
         }
     }
 
+    /// The schema that the task's answer must meet. A coordinator's is for its final answer, and not
+    /// for a step that it sets itself.
+    pub fn schema(&self) -> Option<&'a Schema> {
+        if self.is_own {
+            None
+        } else {
+            self.agent.output_schema.as_deref()
+        }
+    }
+
     pub fn record_start(&self, context: &Context<'_>) {
+        context.ledger.lock().note_task(self.agent);
         context.recorder.emit(EventKind::TaskStarted {
             task: self.task,
             builds_on: self.given.tasks.clone(),

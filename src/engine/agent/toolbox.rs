@@ -104,7 +104,7 @@ pub(super) async fn use_skill(site: Site<'_>, skill: &Skill, asked: AskedCall<'_
     let effects = site.effects();
     let arguments = match accept(site, skill, asked) {
         Ok(arguments) => arguments,
-        Err(error) => return effects.end_tool(asked.start(site, Some(skill)), Err(error)),
+        Err(error) => return effects.refuse_tool(asked.start(site, Some(skill)), error),
     };
     let text = input_text(&arguments);
     let outcome = match skill.implementation {

@@ -1,6 +1,8 @@
 //! The loop of one task: turns with its model, corrections and revisions.
 
-use futures::future::join_all;
+use std::collections::BTreeMap;
+
+use futures::{StreamExt, stream};
 use tokio::sync::SemaphorePermit;
 
 use super::conversation::Conversation;
@@ -11,15 +13,23 @@ use super::{Answer, AskedCall, TaskError, TaskResult};
 use crate::engine::context::Site;
 use crate::engine::delegation::{Coordinator, HandledCalls};
 use crate::engine::effects::{Replied, ToolOutcome};
-use crate::engine::evidence::Evidence;
-use crate::engine::judging::{CheckInput, Retries, RetryRequest, fire};
-use crate::gate::{Flag, Trigger, point_of_note, split_reasoning, wording};
+use crate::engine::evidence::{Evidence, cut_warning};
+use crate::engine::judging::{CheckInput, RaisedFlag, Retries, RetryRequest, fire};
+use crate::gate::{
+    Trigger, Wording, meets_shape, point_of_note, reported_error, split_reasoning, wording,
+    written_call,
+};
 use crate::model::{Finish, ToolSpec};
-use crate::run::{Cause, CheckId, EventKind, Given, ToolRequest};
+use crate::run::{Cause, CheckId, EventKind, Given, TaskId, ToolRequest};
+use crate::text::glimpse;
 use crate::workspace::{Skill, Synthesis};
 
 const CORRECTIONS: u32 = 2;
 const SCOPE_REMINDERS: u32 = 3;
+const WRITTEN_CALL_REMINDERS: u32 = 2;
+/// How many of one turn's skill calls run at a time, each with a connection or a process.
+const SKILLS_AT_ONCE: usize = 16;
+const LONGEST_REPORTED_ERROR: usize = 1000;
 const TASKS_PENDING: &str = "You answered while tasks were pending. \
     They have run now: answer again, from all the results.";
 const SCOPE_MISSING: &str = "There is no scope yet. Call create-scope, and then answer.";
@@ -33,6 +43,7 @@ pub(super) struct Worker<'a> {
     seat: Option<SemaphorePermit<'a>>,
     calls: usize,
     scope_reminders: u32,
+    written_call_reminders: u32,
     skill_tools: Vec<ToolSpec>,
     skill_results: Vec<Evidence>,
 }
@@ -58,6 +69,7 @@ impl<'a> Worker<'a> {
             seat,
             calls: 0,
             scope_reminders: 0,
+            written_call_reminders: 0,
             skill_tools: Vec::new(),
             skill_results: Vec::new(),
         }
@@ -65,13 +77,21 @@ impl<'a> Worker<'a> {
 
     pub async fn work(mut self) -> TaskResult {
         let mut result = self.settle().await.unwrap_or_else(TaskResult::failed);
-        let mut below = self.flags_below();
-        below.retain(|flag| !result.flags.contains(flag));
-        result.flags.append(&mut below);
+        self.add_flags_from_below(&mut result);
+        let assignment = self.site.assignment;
+        if let (Ok(answer), Some(schema)) = (&result.answer, assignment.schema())
+            && assignment.task != TaskId::ROOT
+            && let Some(reason) = reported_error(schema, &answer.text)
+        {
+            result.answer = Err(TaskError::Reported(glimpse(
+                &reason,
+                LONGEST_REPORTED_ERROR,
+            )));
+        }
 
         let agent = self.site.agent();
         if let Ok(answer) = &result.answer
-            && agent.output_schema.is_some()
+            && self.site.assignment.schema().is_some()
             && let Some(note) = point_of_note(&answer.text)
         {
             self.site
@@ -141,13 +161,13 @@ impl<'a> Worker<'a> {
             ..CheckInput::new(site, Some(trigger), &text)
         };
         let objections = self.clock.time(fire(site, trigger, input)).await?;
-        let result = TaskResult {
-            answer: Ok(Answer {
+        let result = TaskResult::new(
+            Ok(Answer {
                 text,
                 attempt: site.attempt(),
             }),
-            flags: [objections.flags(site.agent()), self.flags_below()].concat(),
-        };
+            [objections.flags(site), self.flags_below()].concat(),
+        );
         Ok((result, retries.spend(trigger, &objections)))
     }
 
@@ -193,7 +213,9 @@ impl<'a> Worker<'a> {
             conversation.add_reply(&replied);
             if !replied.reply.tool_calls.is_empty() {
                 self.use_tools(conversation, &replied).await?;
-            } else if !self.send_back(conversation, &replied).await? {
+            } else if !self.send_back_written_call(conversation, &replied)?
+                && !self.send_back(conversation, &replied).await?
+            {
                 return Ok(replied);
             }
         }
@@ -204,6 +226,10 @@ impl<'a> Worker<'a> {
         let Phase::Coordinating(coordinator) = &mut self.phase else {
             return Ok(());
         };
+        // Empty results are judged only if the coordinator answers from them.
+        if coordinator.has_delegated_nothing() {
+            return Ok(());
+        }
         if let Some(retry) = self
             .clock
             .time(coordinator.review_results(self.site))
@@ -266,7 +292,11 @@ impl<'a> Worker<'a> {
             if self.offered_skill(&call.name).is_some() {
                 let outcome = skill_outcomes.next().expect("one outcome for each call");
                 conversation.add_skill_result(call, &outcome);
-                let result = Evidence::of_tool(&call.name, &call.arguments, &outcome.end.as_told());
+                let told = outcome.end.as_told();
+                if let Some(warning) = cut_warning(&call.name, &told) {
+                    self.site.recorder().warn(warning);
+                }
+                let result = Evidence::of_tool(&call.name, &call.arguments, &told);
                 self.keep_skill_result(result.recorded_as(outcome.ids()));
             } else {
                 let (outcome, holds) = other_outcomes.next().expect("one outcome for each call");
@@ -294,19 +324,17 @@ impl<'a> Worker<'a> {
     ) -> Result<Vec<ToolOutcome>, TaskError> {
         let site = self.site;
         let together = if site.agent().requires.is_empty() {
-            calls.len().max(1)
+            SKILLS_AT_ONCE
         } else {
             1
         };
-        let mut outcomes = Vec::new();
-        for batch in calls.chunks(together) {
-            let running: Vec<_> = batch
-                .iter()
-                .map(|(skill, asked)| use_skill(site, skill, *asked))
-                .collect();
-            outcomes.extend(self.clock.time(join_all(running)).await?);
+        let mut waiting = Vec::new();
+        for (index, (skill, asked)) in calls.iter().enumerate() {
+            waiting.push(async move { (index, use_skill(site, skill, *asked).await) });
         }
-        Ok(outcomes)
+        let running = stream::iter(waiting).buffer_unordered(together);
+        let outcomes: BTreeMap<usize, ToolOutcome> = self.clock.time(running.collect()).await?;
+        Ok(outcomes.into_values().collect())
     }
 
     async fn answer_other_calls(&mut self, calls: &[AskedCall<'_>]) -> HandledCalls {
@@ -332,22 +360,63 @@ impl<'a> Worker<'a> {
         self.skill_results.push(result);
     }
 
+    /// Starts another attempt if the reply is only a tool call written as text, and says so.
+    fn send_back_written_call(
+        &mut self,
+        conversation: &mut Conversation,
+        replied: &Replied,
+    ) -> Result<bool, TaskError> {
+        let text = &replied.reply.text;
+        let Some(tool) = written_call(text, conversation.declared_tools()).map(str::to_owned)
+        else {
+            return Ok(false);
+        };
+        if self
+            .site
+            .assignment
+            .schema()
+            .is_some_and(|schema| meets_shape(schema, text))
+        {
+            return Ok(false);
+        }
+        record_answer(self.site, replied.call, None, &self.evidence());
+        if self.written_call_reminders == WRITTEN_CALL_REMINDERS {
+            return Err(TaskError::WrittenCall(tool));
+        }
+        self.written_call_reminders += 1;
+        let feedback = format!(
+            "You wrote a call of `{tool}` as text, so it was not made. \
+             Call the tool itself, or give your answer."
+        );
+        self.begin(conversation, Cause::SentBack, Some(feedback), Vec::new());
+        Ok(true)
+    }
+
     /// Starts another attempt if a coordinator's reply cannot be its answer yet, and says so.
     async fn send_back(
         &mut self,
         conversation: &mut Conversation,
         replied: &Replied,
     ) -> Result<bool, TaskError> {
-        let Phase::Coordinating(coordinator) = &self.phase else {
+        let Phase::Coordinating(coordinator) = &mut self.phase else {
             return Ok(false);
         };
         let (has_pending, lacks_scope) = (coordinator.has_pending(), coordinator.lacks_scope());
         let synthesis = coordinator.synthesis();
-        if !has_pending && !lacks_scope && synthesis.is_none() {
+        let mut retry = None;
+        if coordinator.has_delegated_nothing() && !lacks_scope {
+            retry = self
+                .clock
+                .time(coordinator.review_results(self.site))
+                .await?;
+        }
+        if !has_pending && !lacks_scope && retry.is_none() && synthesis.is_none() {
             return Ok(false);
         }
         record_answer(self.site, replied.call, None, &self.evidence());
-        if has_pending {
+        if let Some(retry) = retry {
+            self.begin_retry(conversation, Cause::SentBack, retry);
+        } else if has_pending {
             self.catch_up(conversation).await;
         } else if lacks_scope {
             if self.scope_reminders == SCOPE_REMINDERS {
@@ -478,7 +547,39 @@ impl<'a> Worker<'a> {
         [self.skill_results.clone(), of_tasks.unwrap_or_default()].concat()
     }
 
-    fn flags_below(&self) -> Vec<Flag> {
+    /// Adds the flags that stand against the task's own tasks, and brings back each lifted one whose
+    /// claim the answer repeats.
+    fn add_flags_from_below(&self, result: &mut TaskResult) {
+        let mut below = self.flags_below();
+        result.lifted = self
+            .coordinator()
+            .map(Coordinator::lifted)
+            .unwrap_or_default();
+        if let Ok(answer) = &result.answer
+            && !result.lifted.is_empty()
+        {
+            let answer = Wording::of(&answer.text);
+            let own: Vec<&str> = self.skill_results.iter().map(Evidence::text).collect();
+            let elsewhere = Wording::of(&format!(
+                "{}\n{}",
+                self.site.assignment.input,
+                own.join("\n")
+            ));
+            let lifted = result.lifted.iter().rev();
+            for repeated in lifted.filter_map(|lifted| lifted.repeated_in(&answer, &elsewhere)) {
+                let is_told = |other: &RaisedFlag| {
+                    other.is_like(&repeated) && other.flag.verdict >= repeated.flag.verdict
+                };
+                if !below.iter().any(is_told) {
+                    below.push(repeated);
+                }
+            }
+        }
+        below.retain(|raised| !result.flags.iter().any(|own| own == raised));
+        result.flags.append(&mut below);
+    }
+
+    fn flags_below(&self) -> Vec<RaisedFlag> {
         self.coordinator()
             .map(Coordinator::flags)
             .unwrap_or_default()

@@ -13,8 +13,8 @@ use crate::engine::agent::{AskedCall, ToolCallError};
 use crate::engine::context::{Context, Site};
 use crate::engine::effects::ToolOutcome;
 use crate::engine::evidence::Evidence;
-use crate::engine::judging::{RetryRequest, bound};
-use crate::gate::{Flag, Trigger};
+use crate::engine::judging::{LiftedFlag, RaisedFlag, RetryRequest, bound};
+use crate::gate::Trigger;
 use crate::model::ToolSpec;
 use crate::run::{CallId, EventKind, Given, TaskId, TaskStart};
 use crate::workspace::{Agent, Synthesis};
@@ -142,12 +142,31 @@ impl<'a> Coordinator<'a> {
     }
 
     /// Whatever stands against its tasks' results.
-    pub fn flags(&self) -> Vec<Flag> {
+    pub fn flags(&self) -> Vec<RaisedFlag> {
         let of_tasks = self
             .plan
             .results()
             .flat_map(|(_, _, reported)| &reported.result.flags);
         self.reviews.flags().chain(of_tasks).cloned().collect()
+    }
+
+    /// The flags that redos have lifted from its tasks' results.
+    pub fn lifted(&self) -> Vec<LiftedFlag> {
+        let of_tasks = self
+            .plan
+            .results()
+            .flat_map(|(_, _, reported)| &reported.result.lifted);
+        self.reviews
+            .lifted
+            .iter()
+            .chain(of_tasks)
+            .cloned()
+            .collect()
+    }
+
+    /// No task has run or is waiting to.
+    pub fn has_delegated_nothing(&self) -> bool {
+        self.plan.revision == 0 && !self.has_pending()
     }
 
     pub fn evidence(&self) -> Vec<Evidence> {
@@ -219,7 +238,10 @@ impl<'a> Coordinator<'a> {
     fn is_done(&self) -> bool {
         self.plan.revision > 0
             && !self.has_pending()
-            && !self.reviews.flags().any(|flag| flag.verdict.is_failure())
+            && !self
+                .reviews
+                .flags()
+                .any(|raised| raised.flag.verdict.is_failure())
             && self
                 .plan
                 .results()
@@ -343,6 +365,7 @@ impl<'a> Coordinator<'a> {
                         instruction: planned.instruction.clone(),
                         waits_for: planned.depends_on.clone(),
                         planned_by: Some(planned_by),
+                        own_step: planned.agent.id == self.agent.id,
                     })
                 });
                 planned.announced = Some(task);

@@ -5,14 +5,18 @@ use std::collections::HashSet;
 use super::plan::Plan;
 use crate::engine::context::Site;
 use crate::engine::evidence::{Evidence, results_json};
-use crate::engine::judging::{CheckInput, Retries, RetryRequest, bound, fire};
-use crate::gate::{Flag, Trigger};
+use crate::engine::judging::{
+    CheckInput, LiftedFlag, RaisedFlag, Retries, RetryRequest, bound, fire,
+};
+use crate::gate::Trigger;
 use crate::run::TaskId;
 
 #[derive(Default)]
 pub(super) struct Reviews {
     /// What the coordinator's own skills gave it.
     pub skill_results: Vec<Evidence>,
+    /// The flags of earlier verdicts, which later ones have taken the place of.
+    pub lifted: Vec<LiftedFlag>,
     retries: Retries,
     checkpoint: Review,
     pre_synthesis: Review,
@@ -24,13 +28,14 @@ pub(super) struct Reviews {
 /// A trigger's latest verdicts, which stand until it fires again.
 #[derive(Default)]
 struct Review {
-    plan_revision: usize,
+    /// There is no revision until the trigger has fired.
+    plan_revision: Option<usize>,
     scope_version: Option<usize>,
-    flags: Vec<Flag>,
+    flags: Vec<RaisedFlag>,
 }
 
 impl Reviews {
-    pub fn flags(&self) -> impl Iterator<Item = &Flag> {
+    pub fn flags(&self) -> impl Iterator<Item = &RaisedFlag> {
         self.checkpoint
             .flags
             .iter()
@@ -46,7 +51,7 @@ impl Reviews {
         // Work that answers an objection is judged even in the last batch. Otherwise a flag could
         // never clear, or could be cleared by a verdict on the other results alone.
         let is_redone = plan.results().any(|(name, _, reported)| {
-            reported.revision > self.checkpoint.plan_revision && self.doubted.contains(name)
+            Some(reported.revision) > self.checkpoint.plan_revision && self.doubted.contains(name)
         });
         let is_amended = self.edited_since_checkpoint && !self.checkpoint.flags.is_empty();
         if !(plan.has_pending() || is_redone || is_amended) {
@@ -68,9 +73,9 @@ impl Reviews {
         plan: &Plan<'_>,
     ) -> Option<RetryRequest> {
         let last = &self.pre_synthesis;
-        let has_changed = last.plan_revision != plan.revision
+        let has_changed = last.plan_revision != Some(plan.revision)
             || last.scope_version != site.context.scope.lock().version();
-        if plan.revision == 0 || plan.has_pending() || !has_changed {
+        if plan.has_pending() || !has_changed {
             return None;
         }
         self.review(site, Trigger::PreSynthesis, plan).await
@@ -94,14 +99,17 @@ impl Reviews {
         };
         let objections = fire(site, trigger, input).await;
         let review = Review {
-            plan_revision: plan.revision,
+            plan_revision: Some(plan.revision),
             scope_version,
-            flags: objections.flags(site.agent()),
+            flags: objections.flags(site),
         };
-        match trigger {
-            Trigger::Checkpoint => self.checkpoint = review,
-            _ => self.pre_synthesis = review,
-        }
+        let latest = match trigger {
+            Trigger::Checkpoint => &mut self.checkpoint,
+            _ => &mut self.pre_synthesis,
+        };
+        let earlier = std::mem::replace(latest, review).flags;
+        self.lifted
+            .extend(earlier.into_iter().map(|raised| raised.lift(&content)));
         self.retries.spend(trigger, &objections)
     }
 }

@@ -8,8 +8,8 @@ use futures::stream::FuturesUnordered;
 use super::plan::Plan;
 use crate::engine::agent::{Assignment, TaskError, TaskResult, run_task};
 use crate::engine::context::Site;
-use crate::engine::evidence::{Evidence, task_input};
-use crate::engine::judging::{Ledger, LedgerMark, OpenObjections};
+use crate::engine::evidence::{Evidence, cut_warning, task_input};
+use crate::engine::judging::{Ledger, LedgerMark, OpenObjections, RaisedFlag};
 use crate::gate::{Flag, Trigger};
 use crate::run::{EventKind, TaskId};
 
@@ -73,7 +73,7 @@ fn assign<'a>(site: Site<'_>, plan: &mut Plan<'a>, name: &str) -> Assignment<'a>
     }
 }
 
-/// Adds a flag for a task that failed, and the flags of its earlier result that still stand.
+/// Adds a flag for a task that failed, and settles each flag of the task's earlier result.
 fn with_all_flags(
     ledger: &mut Ledger,
     plan: &Plan<'_>,
@@ -83,46 +83,58 @@ fn with_all_flags(
     let planned = &plan.tasks[&started.name];
     let agent = &planned.agent.id;
     match &result.answer {
-        Ok(_) => ledger.note_clearance(&started.path, Flag::of_failed_task(agent, "").key()),
+        Ok(_) => {
+            let averted = Flag::of_failed_task(agent, "");
+            ledger.note_clearance(&started.path, averted.key(), Arc::default());
+        }
         Err(error) => {
             // The task's own flag says it all; the verdict that refused its input would repeat it.
             result
                 .flags
-                .retain(|flag| flag.trigger != Some(Trigger::PreInput));
+                .retain(|raised| raised.flag.trigger != Some(Trigger::PreInput));
+            let failure = Flag::of_failed_task(agent, &error.to_string());
             result
                 .flags
-                .insert(0, Flag::of_failed_task(agent, &error.to_string()));
+                .insert(0, RaisedFlag::without_text(failure, &started.path));
         }
     }
     if let Some(earlier) = &planned.latest {
-        // A leader that answers without its flagged worker, or a judge that is down this time,
-        // lifts nothing.
-        let mut standing = earlier.result.flags.clone();
-        standing.retain(|flag| {
-            !ledger.has_cleared(&flag.key(), &started.path, started.since)
-                && !is_replaced(flag, &result.flags)
-        });
+        result.lifted.extend_from_slice(&earlier.result.lifted);
+        let mut standing = Vec::new();
+        for raised in &earlier.result.flags {
+            let replacement = result.flags.iter().find(|newer| replaces(newer, raised));
+            let redo = replacement.map(|newer| &*newer.judged);
+            // A leader that answers without its flagged worker, or a judge that is down this time,
+            // lifts nothing.
+            match redo.or_else(|| ledger.passed_redo(raised, started.since)) {
+                Some(redo) => result.lifted.push(raised.clone().lift(redo)),
+                None => standing.push(raised.clone()),
+            }
+        }
         result.flags.append(&mut standing);
     }
-    for flag in &mut result.flags {
-        flag.task.get_or_insert_with(|| started.name.clone());
+    for raised in &mut result.flags {
+        raised.flag.task.get_or_insert_with(|| started.name.clone());
     }
     result
 }
 
-/// One of the `newer` flags says the same as `flag`, at least as strongly.
-fn is_replaced(flag: &Flag, newer: &[Flag]) -> bool {
-    newer.iter().any(|new| {
-        new.key() == flag.key() && (new.verdict.is_failure() || !flag.verdict.is_failure())
-    })
+/// The `newer` flag says the same as the `older` one, at least as strongly.
+fn replaces(newer: &RaisedFlag, older: &RaisedFlag) -> bool {
+    newer.is_like(older) && (newer.flag.verdict.is_failure() || !older.flag.verdict.is_failure())
 }
 
 fn report(site: Site<'_>, plan: &mut Plan<'_>, name: &str, task: TaskId, result: TaskResult) {
     site.recorder().emit(EventKind::TaskReported {
         task,
         failure: result.answer.is_err().then(|| result.raw()),
-        flags: result.flags.clone(),
+        flags: result.plain_flags(),
     });
+    if let Ok(answer) = &result.answer
+        && let Some(warning) = cut_warning(name, &answer.text)
+    {
+        site.recorder().warn(warning);
+    }
     plan.finish(name, task, result);
 }
 
@@ -135,12 +147,12 @@ fn skip_doomed(site: Site<'_>, plan: &mut Plan<'_>) {
             task,
             reason: error.to_string(),
         });
-        let earlier = plan.tasks[&name].latest.take();
-        let result = TaskResult {
-            answer: Err(error),
-            flags: earlier
-                .map(|earlier| earlier.result.flags)
-                .unwrap_or_default(),
+        let result = match plan.tasks[&name].latest.take() {
+            Some(earlier) => TaskResult {
+                answer: Err(error),
+                ..earlier.result
+            },
+            None => TaskResult::failed(error),
         };
         report(site, plan, &name, task, result);
     }

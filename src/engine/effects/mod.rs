@@ -25,7 +25,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use tokio::sync::SetOnce;
+use tokio::sync::{Semaphore, SetOnce};
 
 pub use self::approval::{ApprovalRequest, Approvals};
 use self::budget::{Budget, OverBudget, Spending};
@@ -40,6 +40,9 @@ use crate::model::{Backend, Request};
 use crate::run::{CheckId, Owner};
 use crate::tools::Servers;
 use crate::workspace::{Agent, Skill, Topology};
+
+/// Each program takes a few file handles, of which a process may have as few as 256.
+const PROGRAMS_AT_ONCE: usize = 32;
 
 /// What lies on the far side of the seam.
 pub(super) struct World<'a> {
@@ -58,6 +61,7 @@ pub(super) struct Effects<'a> {
     budget: Budget<'a>,
     /// Each MCP server's id with each of its tools that it has said only reads.
     hinted_reads: Mutex<HashSet<(String, String)>>,
+    program_slots: Semaphore,
     halt: SetOnce<Halt>,
 }
 
@@ -111,6 +115,7 @@ impl<'a> Effects<'a> {
             replay: Replay::new(cache),
             budget: Budget::new(&topology.limits),
             hinted_reads: Mutex::default(),
+            program_slots: Semaphore::new(PROGRAMS_AT_ONCE),
             halt: SetOnce::new(),
         }
     }
@@ -127,6 +132,11 @@ impl<'a> Effects<'a> {
     /// A reply was typed for a call that the run has not made.
     pub fn has_unused_typed_reply(&self) -> bool {
         self.replay.has_unused_typed_reply()
+    }
+
+    /// A write has been answered from an earlier run, and so was not made in this one.
+    pub fn has_skipped_a_write(&self) -> bool {
+        self.replay.has_skipped_a_write()
     }
 
     /// Returns only if the effect may start. Otherwise it halts the run, and waits to be dropped.

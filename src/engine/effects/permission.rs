@@ -1,6 +1,7 @@
 //! Whether a workspace lets a skill run at all.
 
 use super::{Caller, Effects};
+use crate::run::ApprovalReason;
 use crate::tools::ToolError;
 use crate::workspace::{Access, Agent, Implementation, Skill, Topology};
 
@@ -20,6 +21,14 @@ pub enum Denial {
     },
     #[error("`{skill}` needs approval, and this run is unattended (see --allow {skill})")]
     Unattended { skill: String },
+    #[error(
+        "`{skill}` was not called, because {reason} and this run is unattended \
+         (see --allow {skill}, or --live-tools)"
+    )]
+    UnattendedRerun {
+        skill: String,
+        reason: ApprovalReason,
+    },
     #[error("the user did not approve this call of `{skill}`")]
     NotApproved { skill: String },
 }

@@ -4,14 +4,16 @@ use std::time::Duration;
 
 use serde_json::{Map, Value};
 
-use super::permission::access;
 use super::replay::program_setting;
-use super::{Caller, Denial, Effects, Pending, ToolCallStart, ToolOutcome};
-use crate::run::{SourceKind, ToolEnd, ToolId, ToolRequest};
+use super::tool_call::ReplayRecord;
+use super::{Caller, Effects, Pending, ToolCallStart, ToolOutcome};
+use crate::run::{SourceKind, ToolEnd, ToolRequest};
+use crate::text::fingerprint;
 use crate::tools::{
-    CommandSpec, OutputParse, ServerSpec, SideEffects, ToolError, ToolInfo, ToolOutput,
+    CommandSpec, OutputParse, ServerSpec, SideEffects, ToolError, ToolInfo, ToolOutput, Transport,
+    file_state,
 };
-use crate::workspace::{Access, Implementation, Skill};
+use crate::workspace::{Implementation, Skill};
 
 const MCP_TIMEOUT: Duration = Duration::from_secs(120);
 
@@ -44,55 +46,73 @@ impl Effects<'_> {
             call.arguments.extend(fixed.clone());
         }
         let arguments = Value::from(call.arguments.clone()).to_string();
+        let may_write = self.side_effects(skill).is_some_and(SideEffects::may_write);
 
         // A verdict must be about today's files, so no earlier run can answer for a check.
-        let is_check = caller.owner.for_check.is_some() || skill.is_decision;
-        let key = (!is_check).then(|| self.program_key(caller.path, &call, &arguments));
-        let stored = key.as_ref().and_then(|key| self.replay.result(key));
-        let is_live = stored.is_none();
-        self.admit(if is_check {
-            Pending::CheckProgram
+        let is_check = caller.owner.for_check.is_some() || (skill.is_decision && !may_write);
+        let mut replay = ReplayRecord::default();
+        let mut stored = None;
+        if is_check {
+            self.admit(Pending::CheckProgram).await;
         } else {
-            Pending::ToolCall { skill, is_live }
-        })
-        .await;
+            let key = self.program_key(caller.path, &call, &arguments);
+            if may_write {
+                stored = self.replay.write_result(&key);
+            } else {
+                replay.files = files_state(&call);
+                stored = self.replay.read_result(&key, replay.files.as_deref());
+            }
+            replay.key = Some(key);
+            self.admit(Pending::ToolCall {
+                skill,
+                is_live: stored.is_none(),
+            })
+            .await;
+        }
 
+        let _slot = self.program_slots.acquire().await;
         let start = ToolCallStart {
             name: &skill.id,
             arguments: &arguments,
             skill: Some(skill),
             request: call.request,
         };
-        let tool = self.record_tool_start(caller.owner, start, key);
-        if let Err(denial) = self.clear(&caller, tool, skill, &arguments, is_live).await {
-            return self.end_tool(tool, Err(denial));
+        let tool = self.record_tool_start(caller.owner, start, replay);
+        // A replayed call needs today's permission too, but nobody is asked to approve it.
+        if let Err(denial) = self.permit(&caller, skill).await {
+            return self.refuse_tool(tool, denial);
         }
-
-        let may_write = is_live && self.side_effects(skill).is_some_and(SideEffects::may_write);
-        if may_write {
-            self.recorder.persist().await;
-        }
-        let end = match stored {
-            Some(result) => ToolEnd {
-                result: result.to_owned(),
+        let is_live_write = may_write && stored.is_none();
+        let end = if let Some(end) = stored {
+            if may_write {
+                self.replay.note_skipped_write();
+            }
+            ToolEnd {
                 replayed: true,
+                log: String::new(),
+                ..end
+            }
+        } else {
+            if let Err(denial) = self.obtain_approval(&caller, tool, skill, &arguments).await {
+                return self.refuse_tool(tool, denial);
+            }
+            if is_live_write {
+                self.recorder.persist().await;
+            }
+            let ToolOutput { text, error, log } = self.execute(call).await;
+            ToolEnd {
+                result: text,
+                error,
+                log,
                 ..ToolEnd::default()
-            },
-            None => {
-                let ToolOutput { text, error, log } = self.execute(call).await;
-                ToolEnd {
-                    result: text,
-                    error,
-                    log,
-                    ..ToolEnd::default()
-                }
             }
         };
+
         let mut outcome = self.record_tool_end(tool, end);
-        if !is_check {
+        if caller.owner.for_check.is_none() && !skill.is_decision {
             outcome.source = Some(self.recorder.source(&skill.id, SourceKind::Tool { tool }));
         }
-        if may_write {
+        if is_live_write {
             self.recorder.persist().await;
         }
         outcome
@@ -131,22 +151,6 @@ impl Effects<'_> {
         };
         self.replay
             .key(path, &(setting, remote_tool, arguments, call.stdin))
-    }
-
-    /// A replayed call needs today's permission too, but nobody is asked to approve it.
-    async fn clear(
-        &self,
-        caller: &Caller<'_>,
-        tool: ToolId,
-        skill: &Skill,
-        arguments: &str,
-        is_live: bool,
-    ) -> Result<(), Denial> {
-        self.permit(caller, skill).await?;
-        if is_live && access(skill) == Access::NeedsApproval {
-            self.obtain_approval(caller, tool, skill, arguments).await?;
-        }
-        Ok(())
     }
 
     async fn execute(&self, call: ProgramCall<'_>) -> ToolOutput {
@@ -188,4 +192,20 @@ impl Effects<'_> {
             }
         }
     }
+}
+
+/// A fingerprint of the files that the call's command line names, if it names any.
+fn files_state(call: &ProgramCall<'_>) -> Option<String> {
+    let files = match &call.skill.implementation {
+        Implementation::Command { command, .. } => {
+            command.filled(&call.arguments).ok()?.named_files()
+        }
+        Implementation::Mcp { server, .. } => match &server.transport {
+            Transport::Stdio(program) => program.named_files(),
+            Transport::Http { .. } => return None,
+        },
+        _ => return None,
+    };
+    let states: Vec<String> = files.iter().filter_map(|path| file_state(path)).collect();
+    (!states.is_empty()).then(|| fingerprint(states.join("\n")))
 }

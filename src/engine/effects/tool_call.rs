@@ -15,6 +15,13 @@ pub struct ToolCallStart<'a> {
     pub request: Option<ToolRequest>,
 }
 
+/// What a later run needs to tell whether it makes the same call.
+#[derive(Default)]
+pub(super) struct ReplayRecord {
+    pub key: Option<String>,
+    pub files: Option<String>,
+}
+
 /// A tool call that has ended.
 pub struct ToolOutcome {
     pub tool: ToolId,
@@ -38,7 +45,7 @@ impl ToolOutcome {
 impl Effects<'_> {
     /// Records the start of a tool call that runs no program of its own.
     pub fn start_tool(&self, owner: Owner, start: ToolCallStart<'_>) -> ToolId {
-        self.record_tool_start(owner, start, None)
+        self.record_tool_start(owner, start, ReplayRecord::default())
     }
 
     pub fn end_tool(&self, tool: ToolId, outcome: Result<String, impl Display>) -> ToolOutcome {
@@ -55,11 +62,21 @@ impl Effects<'_> {
         self.record_tool_end(tool, end)
     }
 
+    /// Ends a skill's call that was never carried out.
+    pub fn refuse_tool(&self, tool: ToolId, reason: impl Display) -> ToolOutcome {
+        let end = ToolEnd {
+            error: Some(reason.to_string()),
+            refused: true,
+            ..ToolEnd::default()
+        };
+        self.record_tool_end(tool, end)
+    }
+
     pub(super) fn record_tool_start(
         &self,
         owner: Owner,
         start: ToolCallStart<'_>,
-        key: Option<String>,
+        replay: ReplayRecord,
     ) -> ToolId {
         let effects = start.skill.and_then(|skill| self.side_effects(skill));
         self.recorder.introduce(|tool| {
@@ -68,7 +85,8 @@ impl Effects<'_> {
                 owner,
                 name: start.name.to_owned(),
                 arguments: start.arguments.to_owned(),
-                key,
+                key: replay.key,
+                files: replay.files,
                 is_skill: start.skill.is_some(),
                 request: start.request,
                 effects,

@@ -1,17 +1,32 @@
 //! What has been judged so far, across all the tasks of a run.
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
-use crate::gate::{BindingMode, FlagKey};
-use crate::workspace::Binding;
+use super::RaisedFlag;
+use crate::gate::{BindingMode, Flag, FlagKey};
+use crate::run::SilentCheck;
+use crate::workspace::{Agent, Binding, Topology};
 
 #[derive(Default)]
 pub struct Ledger {
     /// A schema or a required binding has judged something.
     pub checked: bool,
-    fired_bindings: HashSet<usize>,
-    /// Each time that what a flag would have objected to went well, with the path of that task.
-    clearances: Vec<(String, FlagKey)>,
+    /// The ids of the agents that have started a task.
+    agents_at_work: HashSet<String>,
+    /// The index of each binding, with the id of each agent that it has judged.
+    fired: HashSet<(usize, String)>,
+    clearances: Vec<Clearance>,
+    /// Flags against the whole run, which no redo lifts.
+    pub doubts: Vec<Flag>,
+}
+
+/// A time that what a flag would have objected to went well.
+struct Clearance {
+    /// The path of the task for which it went well.
+    path: String,
+    flag: FlagKey,
+    judged: Arc<str>,
 }
 
 /// A moment in the ledger's list of clearances.
@@ -19,40 +34,63 @@ pub struct Ledger {
 pub struct LedgerMark(usize);
 
 impl Ledger {
-    pub fn note_fired(&mut self, binding: usize) {
-        self.fired_bindings.insert(binding);
+    pub fn note_task(&mut self, agent: &Agent) {
+        self.agents_at_work.insert(agent.id.clone());
     }
 
-    /// The skills of the required bindings that had nothing to judge.
-    pub fn never_fired(&self, bindings: &[Binding]) -> Vec<String> {
-        let mut skills = Vec::new();
+    pub fn note_fired(&mut self, binding: usize, agent: &Agent) {
+        self.fired.insert((binding, agent.id.clone()));
+    }
+
+    /// Each required binding with each agent that it should have judged and did not: one that had a
+    /// task, or that the binding's scope names.
+    pub fn silent_checks(&self, bindings: &[Binding], topology: &Topology) -> Vec<SilentCheck> {
+        let agents = topology.root.walk();
+        let mut silent = Vec::new();
         for (index, binding) in bindings.iter().enumerate() {
-            let is_silent =
-                binding.mode == BindingMode::Required && !self.fired_bindings.contains(&index);
-            if is_silent && !skills.contains(&binding.skill.id) {
-                skills.push(binding.skill.id.clone());
+            if binding.mode != BindingMode::Required {
+                continue;
             }
+            let is_expected = |agent: &&&Agent| {
+                binding.covers(&agent.id)
+                    && (binding.scope.is_some() || self.agents_at_work.contains(&agent.id))
+                    && (!binding.trigger.judges_tasks() || !agent.children.is_empty())
+            };
+            let has_judged = |agent: &&&Agent| self.fired.contains(&(index, agent.id.clone()));
+            let unjudged = agents
+                .iter()
+                .filter(is_expected)
+                .filter(|agent| !has_judged(agent));
+            let mut unjudged: Vec<_> = unjudged.map(|agent| Some(agent.id.clone())).collect();
+            if unjudged.is_empty() && !agents.iter().any(|agent| has_judged(&agent)) {
+                unjudged.push(None);
+            }
+            silent.extend(unjudged.into_iter().map(|agent| SilentCheck {
+                skill: binding.skill.id.clone(),
+                trigger: binding.trigger,
+                agent,
+            }));
         }
-        skills
+        silent
     }
 
-    pub fn note_clearance(&mut self, path: &str, flag: FlagKey) {
-        self.clearances.push((path.to_owned(), flag));
+    pub fn note_clearance(&mut self, path: &str, flag: FlagKey, judged: Arc<str>) {
+        self.clearances.push(Clearance {
+            path: path.to_owned(),
+            flag,
+            judged,
+        });
     }
 
     pub fn mark(&self) -> LedgerMark {
         LedgerMark(self.clearances.len())
     }
 
-    /// What `flag` objects to has gone well since `since`, in the task at `path` or in one below it.
-    pub fn has_cleared(&self, flag: &FlagKey, path: &str, since: LedgerMark) -> bool {
-        let is_within = |other: &str| {
-            other
-                .strip_prefix(path)
-                .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
-        };
-        self.clearances[since.0..]
-            .iter()
-            .any(|(at, cleared)| cleared == flag && is_within(at))
+    /// The text on which the check behind `raised` has passed since `since`, in a redo of its task.
+    pub fn passed_redo(&self, raised: &RaisedFlag, since: LedgerMark) -> Option<&str> {
+        let key = raised.flag.key();
+        let mut later = self.clearances[since.0..].iter();
+        let found = later.rfind(|clearance| clearance.path == raised.path && clearance.flag == key);
+        found.map(|clearance| &*clearance.judged)
     }
 }

@@ -3,22 +3,33 @@
 //! [`fire`] hands one `input` to every binding in scope, all at once. `verdicts` gets each one's
 //! verdict, from a model, a program or the parts of a composed skill. The required bindings that did
 //! not pass come back as `objections`, which turn into feedback while a retry is left, and into
-//! flags otherwise. The `ledger` remembers, for the whole run, what has been judged.
+//! `flags` otherwise. The `ledger` remembers, for the whole run, what has been judged.
 
+mod flags;
 mod input;
 mod ledger;
 mod objections;
 mod verdicts;
 
+use std::sync::Arc;
+
 use futures::future::join_all;
 
+pub(super) use self::flags::{LiftedFlag, RaisedFlag};
 pub(super) use self::input::CheckInput;
 pub(super) use self::ledger::{Ledger, LedgerMark};
 use self::objections::Judgement;
 pub(super) use self::objections::{Objections, OpenObjections, Retries, RetryRequest};
 use super::context::{Context, Site};
-use crate::gate::{BindingMode, Flag, Outcome, Trigger};
-use crate::workspace::{Agent, Binding};
+use crate::gate::{BindingMode, Flag, Outcome, Trigger, Verdict};
+use crate::tools::Transport;
+use crate::workspace::{Agent, Binding, Implementation, Skill};
+
+const SKIPPED_WRITE: &str = "a write before it was replayed and not made, so it cannot vouch for \
+    what that write did; rerun with --live-tools, or declare the tool with `effects: read`";
+
+/// The built-in checks whose verdict depends on nothing that a run can write.
+const SELF_CONTAINED_CHECKS: [&str; 3] = ["cited-numbers", "map-verdict", "validate-gate"];
 
 /// The bindings that judge `agent` on `trigger`, each with its index.
 pub(super) fn bound<'a>(
@@ -55,7 +66,19 @@ pub(super) async fn fire<'a>(
             ..input
         };
         running.push(async move {
-            let (check, verdict) = verdicts::judge(site, index, &binding.skill, input).await;
+            let skill = &binding.skill;
+            let is_blind = site.effects().has_skipped_a_write() && looks_at_the_world(skill);
+            // An input with no verdict would stop its task, so that check runs, and vouches for nothing.
+            let (check, verdict) = if is_blind && trigger != Trigger::PreInput {
+                verdicts::forgo(site, index, skill, input, SKIPPED_WRITE)
+            } else {
+                verdicts::judge(site, index, skill, input).await
+            };
+            if is_blind && trigger == Trigger::PreInput && binding.mode == BindingMode::Required {
+                let doubt = Verdict::new(Outcome::Error, SKIPPED_WRITE);
+                let flag = Flag::of_check(&skill.id, &site.agent().id, trigger, &doubt);
+                site.context.ledger.lock().doubts.push(flag);
+            }
             Judgement {
                 check,
                 index,
@@ -66,13 +89,17 @@ pub(super) async fn fire<'a>(
     }
     let judgements = join_all(running).await;
     site.assignment.objections.close(trigger);
-    for judgement in &judgements {
-        take_note(site, judgement);
+    if judgements.is_empty() {
+        return Objections::default();
     }
-    Objections::among(judgements)
+    let judged: Arc<str> = input.content.into();
+    for judgement in &judgements {
+        take_note(site, judgement, &judged);
+    }
+    Objections::among(judgements, judged)
 }
 
-fn take_note(site: Site<'_>, judgement: &Judgement<'_>) {
+fn take_note(site: Site<'_>, judgement: &Judgement<'_>, judged: &Arc<str>) {
     let Judgement {
         index,
         binding,
@@ -81,12 +108,12 @@ fn take_note(site: Site<'_>, judgement: &Judgement<'_>) {
     } = judgement;
     let (skill, agent) = (&binding.skill.id, &site.agent().id);
     let mut ledger = site.context.ledger.lock();
-    ledger.note_fired(*index);
+    ledger.note_fired(*index, site.agent());
     if binding.mode == BindingMode::Required {
         ledger.checked = true;
         if verdict.outcome == Outcome::Pass {
             let averted = Flag::of_check(skill, agent, binding.trigger, verdict);
-            ledger.note_clearance(&site.assignment.path, averted.key());
+            ledger.note_clearance(&site.assignment.path, averted.key(), judged.clone());
         }
     }
     if verdict.outcome == Outcome::Unrecognised {
@@ -95,4 +122,21 @@ fn take_note(site: Site<'_>, judgement: &Judgement<'_>) {
             "`{skill}` on `{agent}`: {reasoning}, so the check is not running"
         ));
     }
+}
+
+/// One of the skill's parts is a program that may read files or other state.
+fn looks_at_the_world(skill: &Skill) -> bool {
+    skill.walk().iter().any(|part| match &part.implementation {
+        Implementation::Command { .. } => true,
+        Implementation::Mcp { server, tool, .. } => {
+            let is_built_in = match &server.transport {
+                Transport::Stdio(program) => program
+                    .argv
+                    .starts_with(&["gatewatch".into(), "checks".into()]),
+                Transport::Http { .. } => false,
+            };
+            !(is_built_in && SELF_CONTAINED_CHECKS.contains(&tool.as_str()))
+        }
+        _ => false,
+    })
 }

@@ -5,9 +5,11 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
+use super::RaisedFlag;
+use crate::engine::context::Site;
 use crate::gate::{BindingMode, Flag, Outcome, Trigger, Verdict, wording};
 use crate::run::CheckId;
-use crate::workspace::{Agent, Binding};
+use crate::workspace::Binding;
 
 /// One binding's verdict.
 pub struct Judgement<'a> {
@@ -19,34 +21,46 @@ pub struct Judgement<'a> {
 }
 
 /// The required bindings of one trigger that did not pass.
-pub struct Objections<'a>(Vec<Judgement<'a>>);
+#[derive(Default)]
+pub struct Objections<'a> {
+    judgements: Vec<Judgement<'a>>,
+    /// The content that they object to.
+    judged: Arc<str>,
+}
 
 impl<'a> Objections<'a> {
-    pub(super) fn among(mut judgements: Vec<Judgement<'a>>) -> Self {
+    pub(super) fn among(mut judgements: Vec<Judgement<'a>>, judged: Arc<str>) -> Self {
         judgements.retain(|judgement| {
             judgement.binding.mode == BindingMode::Required
                 && judgement.verdict.outcome != Outcome::Pass
         });
-        Self(judgements)
+        Self { judgements, judged }
     }
 
-    pub fn flags(&self, agent: &Agent) -> Vec<Flag> {
-        let flag = |Judgement {
-                        binding, verdict, ..
-                    }: &Judgement<'_>| {
-            Flag::of_check(&binding.skill.id, &agent.id, binding.trigger, verdict)
+    pub fn flags(&self, site: Site<'_>) -> Vec<RaisedFlag> {
+        let raise = |Judgement {
+                         binding, verdict, ..
+                     }: &Judgement<'_>| RaisedFlag {
+            flag: Flag::of_check(
+                &binding.skill.id,
+                &site.agent().id,
+                binding.trigger,
+                verdict,
+            ),
+            path: site.assignment.path.clone(),
+            judged: self.judged.clone(),
         };
-        self.0.iter().map(flag).collect()
+        self.judgements.iter().map(raise).collect()
     }
 
     /// All of them, with those that could give no verdict.
     pub fn all(&self) -> &[Judgement<'a>] {
-        &self.0
+        &self.judgements
     }
 
     /// Those that ran and objected.
     pub fn failures(&self) -> impl Iterator<Item = &Judgement<'a>> {
-        self.0
+        self.judgements
             .iter()
             .filter(|judgement| judgement.verdict.outcome.is_failure())
     }

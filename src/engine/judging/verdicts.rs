@@ -57,6 +57,20 @@ pub(super) fn judge<'a>(
     .boxed()
 }
 
+/// Records a check that is not run, since its verdict could not be believed.
+pub(super) fn forgo(
+    site: Site<'_>,
+    binding: usize,
+    skill: &Skill,
+    input: CheckInput<'_>,
+    reason: &str,
+) -> (CheckId, Verdict) {
+    let check = start_check(site, binding, skill, input);
+    let verdict = could_not_run(reason);
+    end_check(site, check, Some(verdict.clone()));
+    (check, verdict)
+}
+
 fn start_check(site: Site<'_>, binding: usize, skill: &Skill, input: CheckInput<'_>) -> CheckId {
     site.recorder().introduce(|check| {
         EventKind::CheckStarted(Box::new(CheckStart {
@@ -96,45 +110,96 @@ async fn judge_together(
     Verdict::combine(verdicts.collect())
 }
 
-/// A part that holds no decision turns the content into data for the next. The first part that
-/// does not pass ends the sequence.
 async fn judge_in_turn(
     site: Site<'_>,
     binding: usize,
     parts: &[Arc<Skill>],
     input: CheckInput<'_>,
 ) -> Verdict {
-    let mut content = input.content.to_owned();
-    let mut verdicts = Vec::new();
-    let parts = flattened(parts);
-    for (index, part) in parts.iter().enumerate() {
-        let input = CheckInput {
-            content: &content,
+    let mut sequence = Sequence {
+        content: input.content.to_owned(),
+        verdicts: Vec::new(),
+        dangling_data: None,
+    };
+    sequence.run(site, binding, parts, input).await;
+    // Data is no verdict even if it reads like one: it may be the agent's own words.
+    if let Some(part) = sequence.dangling_data {
+        let reasoning = format!("`{part}` gave data, and no decision skill follows it");
+        sequence
+            .verdicts
+            .push(Verdict::new(Outcome::Unrecognised, reasoning));
+    }
+    Verdict::combine(sequence.verdicts)
+}
+
+/// A sequential skill under way. A part that holds no decision turns the content into data for the
+/// next, and the first part that does not pass ends it.
+struct Sequence {
+    content: String,
+    verdicts: Vec<Verdict>,
+    /// The id of the latest part, if it gave data that no part has judged yet.
+    dangling_data: Option<String>,
+}
+
+impl Sequence {
+    fn run<'a>(
+        &'a mut self,
+        site: Site<'a>,
+        binding: usize,
+        parts: &'a [Arc<Skill>],
+        input: CheckInput<'a>,
+    ) -> BoxFuture<'a, ()> {
+        async move {
+            for part in parts {
+                if self
+                    .verdicts
+                    .iter()
+                    .any(|verdict| verdict.outcome != Outcome::Pass)
+                {
+                    break;
+                }
+                self.dangling_data = None;
+                self.run_part(site, binding, part, input).await;
+            }
+        }
+        .boxed()
+    }
+
+    async fn run_part(
+        &mut self,
+        site: Site<'_>,
+        binding: usize,
+        part: &Skill,
+        input: CheckInput<'_>,
+    ) {
+        let part_input = CheckInput {
+            content: &self.content,
             ..input
         };
-        let verdict = if holds_decision(part) {
-            judge(site, binding, part, input).await.1
-        } else {
-            match prepare_data(site, binding, part, input).await {
-                Ok(data) if index + 1 < parts.len() => {
-                    content = data;
-                    continue;
+        match &part.implementation {
+            // Such a part would hand its verdicts on as data, so its own parts join this sequence.
+            Implementation::Composed {
+                parts,
+                strategy: Strategy::Sequential,
+            } if !part.is_decision && holds_decision(part) => {
+                if let Err(late) = in_time(part, self.run(site, binding, parts, input)).await {
+                    self.verdicts
+                        .push(could_not_run(format!("`{}`: {late}", part.id)));
                 }
-                // Data is no verdict even if it reads like one: it may be the agent's own words.
-                Ok(_) => Verdict::new(
-                    Outcome::Unrecognised,
-                    format!("`{}` gave data, and no decision skill follows it", part.id),
-                ),
-                Err(verdict) => verdict,
             }
-        };
-        let has_passed = verdict.outcome == Outcome::Pass;
-        verdicts.push(verdict);
-        if !has_passed {
-            break;
+            _ if holds_decision(part) => {
+                let (_, verdict) = judge(site, binding, part, part_input).await;
+                self.verdicts.push(verdict);
+            }
+            _ => match prepare_data(site, binding, part, part_input).await {
+                Ok(data) => {
+                    self.content = data;
+                    self.dangling_data = Some(part.id.clone());
+                }
+                Err(verdict) => self.verdicts.push(verdict),
+            },
         }
     }
-    Verdict::combine(verdicts)
 }
 
 /// Runs a part that gives data. If it fails, that is the sequence's verdict.
@@ -155,23 +220,6 @@ fn holds_decision(skill: &Skill) -> bool {
     skill.walk().iter().any(|part| part.is_decision)
 }
 
-/// A sequence's parts. One that would hand a verdict on as data gives way to its own parts.
-fn flattened(parts: &[Arc<Skill>]) -> Vec<&Skill> {
-    let mut all = Vec::new();
-    for part in parts {
-        match &part.implementation {
-            Implementation::Composed {
-                parts,
-                strategy: Strategy::Sequential,
-            } if !part.is_decision && holds_decision(part) => {
-                all.extend(flattened(parts));
-            }
-            _ => all.push(&**part),
-        }
-    }
-    all
-}
-
 /// A judge whose reply holds no usable verdict is asked once more.
 async fn ask_judge(site: Site<'_>, judge: PromptSkill<'_>, input: CheckInput<'_>) -> Verdict {
     let brief = Arc::new(Message::User(input.brief()));
@@ -182,7 +230,7 @@ async fn ask_judge(site: Site<'_>, judge: PromptSkill<'_>, input: CheckInput<'_>
         Ok(replied) => replied,
         Err(error) => return could_not_run(error),
     };
-    let verdict = verdict_of_reply(judge.skill, &first.reply);
+    let verdict = verdict_of_reply(judge.skill, &first.reply, input);
     if verdict.outcome.is_usable() {
         return verdict;
     }
@@ -197,16 +245,17 @@ async fn ask_judge(site: Site<'_>, judge: PromptSkill<'_>, input: CheckInput<'_>
         .ask(site, messages, Some(first.call), Default::default())
         .await
     {
-        Ok(second) => verdict_of_reply(judge.skill, &second.reply),
+        Ok(second) => verdict_of_reply(judge.skill, &second.reply, input),
         Err(error) => could_not_run(error),
     }
 }
 
 async fn ask_program(site: Site<'_>, skill: &Skill, input: CheckInput<'_>) -> Verdict {
     let end = run_program_on(site, skill, input).await;
-    let verdict = verdict_of_text(skill, &end.result);
-    // A linter exits non-zero when it objects, so what a command prints counts whatever its exit.
-    let stands = verdict.outcome.is_usable()
+    let verdict = verdict_of_text(skill, &end.result, input);
+    // A linter exits non-zero when it objects, so a command's objection counts whatever its exit
+    // code. Its pass does not: it may have crashed afterwards, or only have quoted one.
+    let stands = verdict.outcome.is_failure()
         && matches!(skill.implementation, Implementation::Command { .. });
     match end.error {
         Some(error) if !stands => could_not_run(error),
@@ -215,8 +264,8 @@ async fn ask_program(site: Site<'_>, skill: &Skill, input: CheckInput<'_>) -> Ve
 }
 
 /// An objection counts even in a reply that did not finish. A pass does not.
-fn verdict_of_reply(skill: &Skill, reply: &Reply) -> Verdict {
-    let verdict = verdict_of_text(skill, &reply.text);
+fn verdict_of_reply(skill: &Skill, reply: &Reply, input: CheckInput<'_>) -> Verdict {
+    let verdict = verdict_of_text(skill, &reply.text, input);
     if verdict.outcome.is_failure() {
         return verdict;
     }
@@ -227,8 +276,8 @@ fn verdict_of_reply(skill: &Skill, reply: &Reply) -> Verdict {
     }
 }
 
-fn verdict_of_text(skill: &Skill, text: &str) -> Verdict {
-    let verdict = read_verdict(text);
+fn verdict_of_text(skill: &Skill, text: &str, input: CheckInput<'_>) -> Verdict {
+    let verdict = read_verdict(text, &input.texts());
     if verdict.outcome == Outcome::Error && !skill.is_decision {
         let reasoning = format!("`{}` is not a decision skill and gave no verdict", skill.id);
         return Verdict::new(Outcome::Unrecognised, reasoning);

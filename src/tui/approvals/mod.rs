@@ -32,8 +32,8 @@ pub fn ask_on_screen(background: &Background) -> Approvals {
     let mailer = background.mailer();
     let ask = move |request| mailer.send(BackgroundResult::ApprovalAsked(request));
     Approvals {
-        allowed: Vec::new(),
         ask: Some(Arc::new(ask)),
+        ..Approvals::default()
     }
 }
 

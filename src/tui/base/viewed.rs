@@ -171,7 +171,7 @@ impl ViewedRun {
         let mut earlier = std::mem::take(&mut self.today);
         let Some(topology) = topology else { return };
         let agents = topology.root.walk();
-        for task in &self.run.tasks {
+        for task in self.run.tasks.iter().filter(|task| !task.start.own_step) {
             let agent = agents.iter().find(|agent| agent.id == task.start.agent);
             let Some(schema) = agent.and_then(|agent| agent.output_schema.as_ref()) else {
                 continue;

@@ -370,7 +370,7 @@ impl ToolReader<'_> {
             spec,
             // A command gives no hint of its own, so one that declares nothing may write.
             access: self.access(pack, Some(id), effect.or(Some("write"))),
-            effects: side_effects(effect),
+            effects: side_effects(effect.or(Some("write"))),
             description: node.string(key!(COMMAND.description)),
             location: node.location(),
             blockers: std::mem::take(&mut self.blockers),

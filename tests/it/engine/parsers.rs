@@ -1,6 +1,6 @@
 //! Whatever text the readers are given, they return, and only a real pass reads as one.
 
-use gatewatch::gate::{Outcome, Schema, check_input, judge_shape, meets_shape, read_verdict};
+use gatewatch::gate::{Outcome, Schema, check_input, judge_shape, meets_shape};
 use proptest::prelude::*;
 use serde_json::Value;
 
@@ -210,4 +210,8 @@ fn a_pass_that_is_only_quoted_or_drafted_is_none() {
         read_verdict(&format!("No step failed. Verdict: pass.\n{PASS}")).outcome,
         Outcome::Pass
     );
+}
+
+fn read_verdict(reply: &str) -> gatewatch::gate::Verdict {
+    gatewatch::gate::read_verdict(reply, &[])
 }

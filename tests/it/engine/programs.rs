@@ -15,12 +15,12 @@ fn use_tool(name: &str) -> Reply {
 }
 
 #[test]
-fn a_commands_verdict_counts_whatever_its_exit_code() {
+fn a_commands_objection_counts_with_any_exit_code_and_its_pass_only_with_0() {
     let rig = Rig::judged(0);
     rig.says("root", ["Twelve."]);
     let cases = [
         (format!("grep -qx Twelve. && echo '{PASS}'"), 0),
-        (format!("echo '{PASS}'; exit 1"), 0),
+        (format!("echo '{PASS}'; exit 1"), 5),
         (format!("echo '{FAIL}'; exit 1"), 4),
         (format!("echo '{FAIL}'"), 4),
         (format!("echo '{PASS}'; kill -9 $$"), 5),
@@ -115,7 +115,7 @@ fn a_tools_result_is_data_and_a_long_one_is_cut_for_the_model_alone() {
     rig.says("root", script.clone()).run(0);
     assert_has(
         &rig.heard("root"),
-        &["No chart says so.", "[cut here: 50000 more bytes"],
+        &["No chart says so.", "[cut here: 50000 bytes"],
     );
     assert_eq!(
         rig.says("root", script).events("tool.ended")[1]["end"]["result"]

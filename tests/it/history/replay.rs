@@ -160,6 +160,7 @@ fn a_tool_runs_again_once_its_environment_has_changed() {
     let stage = |name: &str| {
         let mut settings: serde_json::Value =
             serde_json::from_str(&rig.read("workspace.yaml")).unwrap();
+        settings["command_packs"][0]["commands"][0]["effects"] = json!("read");
         settings["command_packs"][0]["env"] = json!({"STAGE": name});
         rig.workspace(settings);
     };

@@ -106,8 +106,12 @@ impl<'a> Plan<'a> {
         for (name, planned, reported) in self.results() {
             if wanted(name, reported) {
                 let result = &reported.result;
-                let evidence =
-                    Evidence::of_task(name, &planned.agent.id, &result.raw(), result.shown_flags());
+                let evidence = Evidence::of_task(
+                    name,
+                    &planned.agent.id,
+                    &result.raw(),
+                    &result.shown_flags(),
+                );
                 all.push(evidence.recorded_as(reported.ids()));
             }
         }

@@ -80,14 +80,7 @@ fn waves(plan: &mut Plan<'_>) -> Vec<String> {
                 text: name.clone(),
                 attempt: 0,
             });
-            plan.finish(
-                name,
-                task,
-                TaskResult {
-                    answer,
-                    flags: Vec::new(),
-                },
-            );
+            plan.finish(name, task, TaskResult::new(answer, Vec::new()));
         }
         waves.push(ready.join(" "));
     }
