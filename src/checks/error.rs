@@ -20,6 +20,9 @@ pub(super) enum CheckError {
     #[error(transparent)]
     Panicked(#[from] JoinError),
 
+    #[error("`claim_key` and `evidence_key` are the same, so every claim would support itself")]
+    ClaimIsItsEvidence,
+
     #[error("`{field}` cannot be read from the result: {cause}")]
     ResultIsNotJson {
         field: String,

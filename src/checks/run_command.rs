@@ -9,7 +9,7 @@ use serde::Deserialize;
 use super::arguments::Arguments;
 use super::error::CheckError;
 use super::verdict::{Decision, ToolVerdict};
-use crate::tools::{MAX_MESSAGE_BYTES, Program};
+use crate::tools::{MAX_MESSAGE_BYTES, Program, needs_shell};
 
 /// The client's own limit, such as a skill's `timeout_seconds`, normally ends a call before this.
 const TIMEOUT: Duration = Duration::from_secs(3600);
@@ -45,9 +45,7 @@ impl Programs {
                 "--program `{entry}` is not NAME=COMMAND, as in 'tests=cargo test'"
             );
             ensure!(
-                !argv
-                    .iter()
-                    .any(|word| matches!(word.as_str(), "&&" | "||" | "|" | ">")),
+                !needs_shell(command),
                 "--program `{entry}` is run without a shell: write it as {name}=sh -c \"…\""
             );
             let program = Program {

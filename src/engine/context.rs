@@ -11,12 +11,13 @@ use super::effects::{Caller, Effects};
 use super::judging::Ledger;
 use super::recorder::Recorder;
 use crate::run::{CheckId, Overrides, Owner, ToolId};
-use crate::workspace::{Agent, Binding, Topology};
+use crate::workspace::{Agent, Binding, CheckFiles, Topology};
 
 pub(super) struct Context<'a> {
     pub topology: &'a Topology,
     /// The topology's bindings, or those of a direct check. Events refer to them by index.
     pub bindings: &'a [Binding],
+    pub check_files: CheckFiles,
     pub overrides: Overrides,
     pub recorder: &'a Recorder<'a>,
     pub effects: Effects<'a>,

@@ -20,7 +20,7 @@ use crate::model::Backend;
 use crate::redact::Redactor;
 use crate::run::{EventKind, Given, Header, Origin, Overrides, SourceKind, Status, Summary, Work};
 use crate::tools::Servers;
-use crate::workspace::{Topology, Workspace};
+use crate::workspace::{CheckFiles, Topology, Workspace};
 
 const NOTHING_CHECKED: &str =
     "nothing was checked: no output_schema and no required check applied to this run";
@@ -36,6 +36,7 @@ pub struct RunSpec {
     pub input: RunInput,
     pub backend: Arc<dyn Backend>,
     pub servers: Arc<Servers>,
+    pub check_files: CheckFiles,
     pub redactor: Arc<Redactor>,
     pub overrides: Overrides,
     pub approvals: Approvals,
@@ -115,6 +116,7 @@ pub async fn run(spec: RunSpec, journal: &dyn Journal) -> Summary {
     let context = Context {
         topology,
         bindings,
+        check_files: spec.check_files,
         overrides: spec.overrides,
         recorder: &recorder,
         effects: Effects::new(world, spec.replay, topology, &recorder),

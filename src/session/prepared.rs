@@ -9,6 +9,7 @@ use crate::engine::{self, Journal, JournalError, RunInput, RunSpec};
 use crate::run::{Event, EventKind, Origin, Run, Summary};
 use crate::store::{RunExtras, RunWriter, Writer};
 use crate::workspace::Topology;
+use crate::workspace::watch::RunWrites;
 
 /// Shows each event of a run as it happens. It must not block.
 pub type Sink = Box<dyn Fn(Event) + Send + Sync>;
@@ -16,6 +17,7 @@ pub type Sink = Box<dyn Fn(Event) + Send + Sync>;
 pub struct PreparedRun {
     pub(super) spec: RunSpec,
     pub(super) writer: Arc<Writer>,
+    pub(super) run_writes: Arc<RunWrites>,
 }
 
 /// Sends each event to the history and to whoever watches the run.
@@ -59,7 +61,11 @@ impl PreparedRun {
     /// Runs it into `sink` and into the history. `run.ended` comes once the run has been written,
     /// or after a warning that it could not be.
     pub async fn run(self, sink: Sink) -> Summary {
-        let Self { spec, writer } = self;
+        let Self {
+            spec,
+            writer,
+            run_writes,
+        } = self;
         let redactor = spec.redactor.clone();
         let runs_agents = matches!(spec.input, RunInput::Topology(_));
         let history = writer.open(RunExtras {
@@ -73,7 +79,9 @@ impl PreparedRun {
             sink,
             ended_us: OnceLock::new(),
         };
+        let under_way = run_writes.begin_run();
         let mut summary = engine::run(spec, &journal).await;
+        drop(under_way);
 
         let at_us = journal.ended_us.get().copied().unwrap_or_default();
         let show = |kind| (journal.sink)(Event { kind, at_us });

@@ -6,6 +6,8 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
+use super::disk::Disk;
+use super::server_files::ServerFiles;
 use super::{EarlierRun, PreparedRun};
 use crate::engine::{self, Approvals, DirectCheck, ReplayCache, RunInput, RunSpec};
 use crate::gate::ShapeError;
@@ -14,10 +16,18 @@ use crate::redact::Redactor;
 use crate::run::{Event, EventKind, Origin, Overrides};
 use crate::store::{History, Writer};
 use crate::tools::Servers;
-use crate::workspace::{Change, Diagnostic, Loader, Topology, UnknownTopology, Workspace};
+use crate::workspace::watch::RunWrites;
+use crate::workspace::{
+    Change, CheckFiles, Diagnostic, Loader, Topology, UnknownTopology, Workspace,
+};
+
+/// How often a run is set up anew because git changed files meanwhile.
+const MOST_FRESH_STARTS: usize = 8;
 
 pub struct Session {
     current: Mutex<Current>,
+    disk: Mutex<Disk>,
+    run_writes: Arc<RunWrites>,
     connections: Connections,
     pace: Pace,
     writer: Arc<Writer>,
@@ -29,6 +39,7 @@ struct Current {
     workspace: Arc<Workspace>,
     redactor: Arc<Redactor>,
     servers: Arc<Servers>,
+    server_files: Arc<Mutex<ServerFiles>>,
 }
 
 impl Current {
@@ -37,6 +48,7 @@ impl Current {
         Self {
             redactor: Arc::new(earlier.and(&workspace.secrets)),
             servers: Arc::default(),
+            server_files: Arc::default(),
             workspace,
         }
     }
@@ -105,6 +117,8 @@ impl Session {
         let session = Self {
             writer: Arc::new(Writer::new(History::of(&workspace.root))),
             current: Mutex::new(Current::new(workspace, &Redactor::default())),
+            disk: Mutex::new(Disk::loaded_by(&loader)),
+            run_writes: loader.run_writes.clone(),
             connections: Connections::default(),
             pace,
         };
@@ -137,25 +151,20 @@ impl Session {
     }
 
     /// Checks a request against today's workspace and its `input_schema`. Nothing runs yet, but a
-    /// refused input is stored.
+    /// refused input is stored. It blocks briefly while git is changing the files.
     pub fn prepare(&self, request: RunRequest) -> Result<PreparedRun, Refusal> {
+        let (current, topology, check_files) = self.files_for(&request)?;
         let Current {
             workspace,
             redactor,
             servers,
-        } = self.current.lock().clone();
+            ..
+        } = current;
         let mut warnings = Vec::new();
-        let topology = match &request.earlier {
-            Some(earlier) => {
-                let topology = earlier.topology(&workspace, &request.topology)?;
-                earlier.keep_providers(&topology, &request.overrides)?;
-                if let Some(warning) = earlier.version_warning(&topology) {
-                    warnings.push(warning);
-                }
-                topology
-            }
-            None => runnable(&workspace, &request.topology)?,
-        };
+        if let Some(earlier) = &request.earlier {
+            earlier.keep_providers(&topology, &request.overrides)?;
+            warnings.extend(earlier.version_warning(&topology));
+        }
         let input = match request.direct_check {
             Some(check) => RunInput::DirectCheck {
                 request: request.input,
@@ -179,6 +188,7 @@ impl Session {
             topology,
             input,
             servers,
+            check_files,
             redactor,
             overrides: request.overrides,
             approvals: request.approvals,
@@ -189,7 +199,49 @@ impl Session {
         Ok(PreparedRun {
             spec,
             writer: self.writer.clone(),
+            run_writes: self.run_writes.clone(),
         })
+    }
+
+    /// The workspace, the topology and the checks' own files, all as of one moment.
+    fn files_for(
+        &self,
+        request: &RunRequest,
+    ) -> Result<(Current, Arc<Topology>, CheckFiles), Refusal> {
+        // The runs of one eval or proof must all be of the workspace that it began with.
+        let follows_disk = !matches!(request.origin, Origin::Eval { .. } | Origin::Canary { .. });
+        let mut disk = self.disk.lock();
+        let mut starts = 0;
+        loop {
+            starts += 1;
+            if follows_disk && let Some(newer) = disk.newer_than(&self.workspace()) {
+                self.apply(&Change::Reloaded(Arc::new(newer)));
+            }
+            let current = self.with_fresh_servers();
+            let topology = match &request.earlier {
+                Some(earlier) => earlier.topology(&current.workspace, &request.topology)?,
+                None => runnable(&current.workspace, &request.topology)?,
+            };
+            let bindings = match &request.direct_check {
+                Some(check) => &check.bindings,
+                None => &topology.bindings,
+            };
+            current.server_files.lock().note(&topology, bindings);
+            let check_files = CheckFiles::of(bindings);
+            if !follows_disk || starts == MOST_FRESH_STARTS || !disk.has_git_moved() {
+                return Ok((current, topology, check_files));
+            }
+        }
+    }
+
+    /// What is current, with new servers if the files of one were edited.
+    fn with_fresh_servers(&self) -> Current {
+        let mut current = self.current.lock();
+        if current.server_files.lock().is_edited(&self.run_writes) {
+            current.servers = Arc::default();
+            current.server_files = Arc::default();
+        }
+        current.clone()
     }
 
     /// Ends the MCP servers and finishes writing history. Await it before the process exits.

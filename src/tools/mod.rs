@@ -5,17 +5,19 @@
 //! a program once, to its end. Every child is a `process` that cannot outlive gatewatch, and what
 //! it writes beside its result goes to a bounded `log`. Either kind of call ends in a
 //! [`ToolOutput`], so that a failure is recorded as a result is. `named_files` finds the files that
-//! a command line names.
+//! a command line names, with the help of `shell`, and `footprint` those that they lead to.
 
 mod command;
 mod connection;
 mod error;
+mod footprint;
 mod http;
 mod log;
 mod named_files;
 mod process;
 mod result;
 mod servers;
+mod shell;
 mod spec;
 mod stdio;
 
@@ -23,8 +25,10 @@ use serde_json::Value;
 
 pub use self::command::Exited;
 pub use self::error::{CommandError, ServerError, SpawnError, StartError, ToolError};
-pub use self::named_files::file_state;
+pub use self::footprint::{Footprint, is_source, real_folder};
+pub use self::named_files::{FileRole, NamedFile, file_state, has_ending};
 pub use self::servers::Servers;
+pub use self::shell::needs_shell;
 pub use self::spec::{CommandSpec, OutputParse, Program, ServerSpec, SideEffects, Transport};
 
 /// The largest message that an MCP server may send.

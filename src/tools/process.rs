@@ -65,7 +65,9 @@ impl Process {
         } else {
             &[]
         };
-        let inherited = INHERITED.iter().chain(for_system);
+        // The built-in checks must read a schema with the same properties as the workspace.
+        let for_checks = (program.name() == "gatewatch").then_some(&"SWARMKIT_ENV");
+        let inherited = INHERITED.iter().chain(for_system).chain(for_checks);
         let mut command = Command::new(executable(program)?);
         command
             .args(program.argv.iter().skip(1))

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::SystemTime;
+use std::time::{Instant, SystemTime};
 
 use rayon::prelude::*;
 
@@ -13,9 +13,11 @@ use super::catalog::Catalog;
 use super::discover::artifact_paths;
 use super::findings::{ResultsByFile, WithFindings};
 use super::format::ArtifactKind;
+use super::git::{Checkouts, IndexStamps, LONGEST_CHECKOUT};
 use super::link::{LinkCache, Linker, SharedDeclarations};
 use super::schemas::{SchemaCache, SchemaLoader};
 use super::source::{FileCache, FileSnapshot, Properties};
+use super::watch::RunWrites;
 use super::{Diagnostic, Workspace};
 
 pub const WORKSPACE_FILE: &str = "workspace.yaml";
@@ -23,7 +25,14 @@ pub const WORKSPACE_FILE: &str = "workspace.yaml";
 const WORTH_THREADS: usize = 32;
 
 pub struct Loader {
+    /// The path as it was given. A link in it may lead elsewhere at the next load.
+    given_root: PathBuf,
     root: PathBuf,
+    checkouts: Checkouts,
+    /// Git's index as it was when the last load began.
+    index: IndexStamps,
+    /// For the watcher, what the runs of this workspace write.
+    pub run_writes: Arc<RunWrites>,
     pub(super) files: FileCache,
     /// When the last load began.
     pub(super) loaded_at: SystemTime,
@@ -58,7 +67,11 @@ impl Loader {
             root.pop();
         }
         Self {
+            given_root: root.clone(),
             root,
+            checkouts: Checkouts::default(),
+            index: IndexStamps::default(),
+            run_writes: Arc::default(),
             files: FileCache::default(),
             loaded_at: SystemTime::now(),
             properties: None,
@@ -70,17 +83,43 @@ impl Loader {
         }
     }
 
-    /// Never fails: whatever is wrong is among the diagnostics.
+    pub fn given_root(&self) -> &Path {
+        &self.given_root
+    }
+
+    /// The checkouts that the workspace lies in, and their state when it was last loaded.
+    pub fn checkouts(&self) -> (Checkouts, IndexStamps) {
+        (self.checkouts.clone(), self.index.clone())
+    }
+
+    /// Never fails: whatever is wrong is among the diagnostics. It starts again if the files change
+    /// meanwhile, so that it never gives half of one version and half of another.
     pub fn load(&mut self) -> Workspace {
-        self.load_and_compare().0
+        let began = Instant::now();
+        loop {
+            let (workspace, _) = self.load_and_compare();
+            let is_mixed = self.has_git_moved() || self.files.has_changed_since(self.loaded_at);
+            if !is_mixed || began.elapsed() > 2 * LONGEST_CHECKOUT {
+                return workspace;
+            }
+        }
+    }
+
+    /// Whether git has been at work since the last load began.
+    pub(super) fn has_git_moved(&self) -> bool {
+        self.checkouts.has_moved_since(&self.index)
     }
 
     /// Loads the workspace, and says whether it may differ from that of the last load.
     pub(super) fn load_and_compare(&mut self) -> (Workspace, bool) {
-        self.loaded_at = SystemTime::now();
-        if let Ok(real) = self.root.canonicalize() {
+        if let Ok(real) = self.given_root.canonicalize() {
             self.root = real;
         }
+        if self.files.root() != self.root {
+            self.checkouts = Checkouts::around(&self.root);
+        }
+        self.index = self.checkouts.wait_until_idle();
+        self.loaded_at = SystemTime::now();
         self.files.refresh(self.root.clone());
         let properties = self.read_properties();
         let mut artifacts = self.read_artifacts(&properties.value);

@@ -6,14 +6,17 @@
 //! `catalog`, and builds the types in `resolved` and `samples`. Each step keeps its `findings`
 //! with the files that it read, so the next load redoes only what those files changed. `watch`
 //! starts that load when a save has settled. `validation` and `tree` print the result.
+//! `git` says when a checkout is under way, and `check_files` finds the scripts behind a check.
 
 mod arrange;
 mod artifact;
 mod catalog;
+mod check_files;
 mod diagnostic;
 mod discover;
 mod findings;
 mod format;
+mod git;
 mod idle;
 mod link;
 mod loader;
@@ -31,8 +34,10 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 
+pub use check_files::{CheckEdited, CheckFiles};
 pub use diagnostic::{Diagnostic, Severity};
 pub use discover::moved_state_folder;
+pub use git::{Checkouts, IndexStamps};
 pub use loader::Loader;
 pub use resolved::{
     Access, Agent, Binding, Implementation, Limits, ModelSettings, Skill, Strategy, Synthesis,
@@ -41,7 +46,7 @@ pub use resolved::{
 pub use samples::{Canary, EvalCase, EvalSet, Expectation};
 pub use schemas::load_schema;
 pub use selection::UnknownTopology;
-pub use source::{SourceFile, parse_yaml};
+pub use source::{FileStamp, SourceFile, parse_yaml};
 pub use validation::Validation;
 pub use watch::{Change, Watcher};
 

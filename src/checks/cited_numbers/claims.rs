@@ -8,6 +8,9 @@ use crate::gate::{json, scan};
 /// Keys that describe the answer, not its subject.
 const BOOKKEEPING: [&str; 2] = ["confidence", "schema_version"];
 
+/// Keys under which an answer states its result, in any case.
+const SUMMARIES: [&str; 5] = ["summary", "answer", "final_answer", "conclusion", "claims"];
+
 pub(super) struct Claim {
     pub text: String,
     pub evidence: String,
@@ -24,21 +27,44 @@ pub(super) struct Statements {
 impl Statements {
     pub fn read(content: &str, keys: &ClaimKeys) -> Self {
         let mut found = Self::default();
-        match json::parse(content) {
-            Ok(value) => found.walk(&value, keys),
-            Err(_) => found.read_answer(content, keys),
-        }
-        // With no claim to go by, any value might be one.
-        if found.claims.is_empty() {
-            found.summaries.append(&mut found.other_values);
-        }
+        let answer = json::parse(content).unwrap_or_else(|_| content.into());
+        found.read_answer(&answer, keys);
         found
     }
 
-    /// What lies around the JSON in an agent's answer counts as summary.
-    fn read_answer(&mut self, text: &str, keys: &ClaimKeys) {
-        let prose = self.walk_objects_in(text, keys);
-        self.summaries.extend(prose);
+    /// Reads one agent's answer. What lies around the JSON in it counts as summary.
+    fn read_answer(&mut self, answer: &Value, keys: &ClaimKeys) {
+        let (claims, values) = (self.claims.len(), self.other_values.len());
+        match answer {
+            Value::String(text) => {
+                let prose = self.walk_objects_in(text, keys);
+                self.summaries.extend(prose);
+            }
+            _ => self.walk(answer, keys),
+        }
+        // With no claim of its own to go by, any value of the answer might be one.
+        if self.claims.len() == claims {
+            self.summaries.extend(self.other_values.drain(values..));
+        }
+    }
+
+    /// All that is in a summary needs evidence, but for the other fields of the claims in it.
+    fn read_summary(&mut self, summary: &Value, keys: &ClaimKeys) {
+        match summary {
+            Value::Array(items) => {
+                for item in items {
+                    self.read_summary(item, keys);
+                }
+            }
+            Value::Object(fields) if fields.contains_key(&keys.claim_key) => {
+                self.walk(summary, keys);
+            }
+            _ => {
+                let before = self.other_values.len();
+                self.walk(summary, keys);
+                self.summaries.extend(self.other_values.drain(before..));
+            }
+        }
     }
 
     /// Reads the JSON objects in `text`, and returns the prose around them.
@@ -63,10 +89,7 @@ impl Statements {
             // This is one of the task results that `checkpoint` and `pre_synthesis` judge. The
             // names of its task and agent claim nothing.
             Value::Object(fields) if fields.keys().eq(["task", "agent", "result"]) => {
-                match &fields["result"] {
-                    Value::String(answer) => self.read_answer(answer, keys),
-                    answer => self.walk(answer, keys),
-                }
+                self.read_answer(&fields["result"], keys);
             }
             Value::Object(fields) => {
                 for (key, field) in fields {
@@ -79,10 +102,8 @@ impl Statements {
                             text: words(field),
                             evidence,
                         });
-                    } else if key == "summary" {
-                        let before = self.other_values.len();
-                        self.walk(field, keys);
-                        self.summaries.extend(self.other_values.drain(before..));
+                    } else if SUMMARIES.iter().any(|name| key.eq_ignore_ascii_case(name)) {
+                        self.read_summary(field, keys);
                     } else if !BOOKKEEPING.contains(&key.as_str()) {
                         self.walk(field, keys);
                     }

@@ -16,6 +16,7 @@ use unicode_segmentation::UnicodeSegmentation;
 use self::claims::Statements;
 use self::figures::{Figure, Magnitude, Reading, figures_in};
 use super::arguments::Arguments;
+use super::error::CheckError;
 use super::verdict::{Decision, ToolVerdict, listed};
 use crate::text::{counted, shorten};
 
@@ -41,6 +42,9 @@ impl Default for ClaimKeys {
 
 pub(super) fn check(arguments: Arguments) -> Decision {
     let keys: ClaimKeys = arguments.settings()?;
+    if keys.claim_key == keys.evidence_key {
+        return Err(CheckError::ClaimIsItsEvidence);
+    }
     let statements = Statements::read(arguments.content()?, &keys);
     let mut audit = Audit::default();
     let mut all_evidence = Cited::default();

@@ -10,7 +10,7 @@ use crate::engine::skill::{PromptSkill, data_from, in_time, run_program_on};
 use crate::gate::{Outcome, Verdict, read_verdict, split_reasoning, wording};
 use crate::model::{Finish, Message, Reply};
 use crate::run::{CheckId, CheckStart, EventKind};
-use crate::workspace::{Implementation, Skill, Strategy};
+use crate::workspace::{CheckEdited, Implementation, Skill, Strategy};
 
 /// Records a check of `skill`, which is the skill of the binding at `binding` or one of its parts.
 pub(super) fn judge<'a>(
@@ -49,7 +49,12 @@ pub(super) fn judge<'a>(
                 let judging = judge_in_turn(site, binding, parts, input);
                 in_time(skill, judging).await.unwrap_or_else(could_not_run)
             }
-            _ => ask_program(site, skill, input).await,
+            _ => {
+                let asking = ask_program(site, skill, input);
+                unless_edited(site, binding, skill, asking)
+                    .await
+                    .unwrap_or_else(could_not_run)
+            }
         };
         end_check(site, check, Some(verdict.clone()));
         (check, verdict)
@@ -91,6 +96,21 @@ fn end_check(site: Site<'_>, check: CheckId, verdict: Option<Verdict>) {
 
 fn could_not_run(reason: impl ToString) -> Verdict {
     Verdict::new(Outcome::Error, reason.to_string())
+}
+
+/// Does the work of `skill`, which counts only if its own files are those that the run began with.
+async fn unless_edited<T>(
+    site: Site<'_>,
+    binding: usize,
+    skill: &Skill,
+    work: impl Future<Output = T>,
+) -> Result<T, CheckEdited> {
+    let context = site.context;
+    let verify = || context.check_files.verify(context.bindings, binding, skill);
+    verify()?;
+    let result = work.await;
+    verify()?;
+    Ok(result)
 }
 
 async fn judge_together(
@@ -210,8 +230,11 @@ async fn prepare_data(
     input: CheckInput<'_>,
 ) -> Result<String, Verdict> {
     let check = start_check(site, binding, part, input);
-    let data = data_from(site.within_check(check), part, input).await;
-    let data = data.map_err(|error| could_not_run(format!("`{}`: {error}", part.id)));
+    let preparing = data_from(site.within_check(check), part, input);
+    let data = match unless_edited(site, binding, part, preparing).await {
+        Ok(data) => data.map_err(|error| could_not_run(format!("`{}`: {error}", part.id))),
+        Err(edited) => Err(could_not_run(edited)),
+    };
     end_check(site, check, data.as_ref().err().cloned());
     data
 }

@@ -3,17 +3,16 @@
 //! Fingerprints are stored, so what goes into them is spelled out here as JSON. Each struct is taken
 //! apart in full, so that a new field cannot be forgotten.
 
-use std::path::PathBuf;
-
 use serde_json::{Value, json};
 
 use super::pairing::Pairing;
 use crate::run::Overrides;
 use crate::text::fingerprint;
-use crate::tools::{CommandSpec, OutputParse, Program, Transport, file_state};
-use crate::workspace::{Access, Agent, Binding, Implementation, ModelSettings, Skill, Strategy};
+use crate::tools::{CommandSpec, OutputParse, Program, Transport};
+use crate::workspace::{Access, Agent, Implementation, ModelSettings, Skill, Strategy};
 
 impl Pairing<'_> {
+    /// Covers all but the files of the check's programs, which `files` adds.
     pub fn fingerprint(&self) -> String {
         let Self {
             canary,
@@ -27,16 +26,11 @@ impl Pairing<'_> {
             .into_iter()
             .map(|part| skill(part, agent))
             .collect();
-        let files: Vec<String> = named_files(binding)
-            .iter()
-            .filter_map(|path| file_state(path))
-            .collect();
         let all = json!({
             "binding": [topology.name, binding.trigger, binding.scope, binding.mode, binding.config],
             "sample": [agent.id, canary.content, canary.request],
             "skills": skills,
             "environment": Overrides::new(None, None),
-            "files": files,
         });
         fingerprint(all.to_string())
     }
@@ -138,26 +132,4 @@ fn access_name(access: Access) -> &'static str {
         Access::IfHintedRead => "if hinted read",
         Access::Denied => "denied",
     }
-}
-
-/// Each word that a binding's programs are given, as the path of a script or a schema that it may be.
-fn named_files(binding: &Binding) -> Vec<PathBuf> {
-    let mut paths = Vec::new();
-    for skill in binding.skill.walk() {
-        let (program, arguments) = match &skill.implementation {
-            Implementation::Command { command, .. } => (&command.program, None),
-            Implementation::Mcp {
-                server, arguments, ..
-            } => match &server.transport {
-                Transport::Stdio(program) => (program, Some(arguments)),
-                Transport::Http { .. } => continue,
-            },
-            _ => continue,
-        };
-        let settings = arguments.into_iter().flatten().chain(&binding.config);
-        let settings = settings.filter_map(|(_, value)| value.as_str());
-        let words = program.argv.iter().map(String::as_str).chain(settings);
-        paths.extend(words.map(|word| program.cwd.join(word)));
-    }
-    paths
 }

@@ -2,8 +2,9 @@
 //!
 //! `pairing` matches each canary with the bindings that it names. [`prove`] tries every pair, and
 //! stores the `fingerprint` of each that was caught. A binding counts as proven only while those
-//! fingerprints still describe its files.
+//! fingerprints still describe it, and the `files` of its programs.
 
+mod files;
 mod fingerprint;
 mod pairing;
 mod report;
@@ -12,6 +13,7 @@ use futures::StreamExt;
 use serde::Serialize;
 use tokio_util::sync::CancellationToken;
 
+use self::files::ProofFiles;
 use self::pairing::{Pairing, pairings_of};
 use crate::engine::Approvals;
 use crate::gate::{BindingMode, Outcome, Trigger};
@@ -82,8 +84,8 @@ pub async fn prove(
         }
     }
 
-    // The fingerprints are taken first, so that an edit made meanwhile is not vouched for.
-    let fingerprints: Vec<String> = pairings.iter().map(Pairing::fingerprint).collect();
+    // The files are read first, so that an edit made meanwhile is not vouched for.
+    let before: Vec<ProofFiles> = pairings.iter().map(ProofFiles::of).collect();
     let tries: Vec<_> = pairings
         .iter()
         .map(|pairing| pairing.try_out(session, &overrides, &approvals, cancel))
@@ -99,7 +101,17 @@ pub async fn prove(
     // Another model's verdict says nothing about the one that the files name.
     let is_as_declared = overrides == Overrides::new(None, None);
     if is_as_declared && !cancel.is_cancelled() {
-        remember(session.history(), fingerprints, &mut proof).await;
+        let samples: Vec<&str> = pairings
+            .iter()
+            .map(|pairing| &*pairing.canary.content)
+            .collect();
+        let mut outcomes = Vec::new();
+        for ((pairing, before), result) in pairings.iter().zip(before).zip(&proof.canaries) {
+            if result.expect == Outcome::Fail {
+                outcomes.extend(before.outcomes(&ProofFiles::of(pairing), &samples, result.met));
+            }
+        }
+        remember(session.history(), outcomes, &mut proof).await;
     }
     proof
 }
@@ -119,7 +131,7 @@ pub fn proven_bindings(
             .iter()
             .filter(|pairing| pairing.tests(binding))
             .peekable();
-        tests.peek().is_some() && tests.all(|pairing| caught.contains(&pairing.fingerprint()))
+        tests.peek().is_some() && tests.all(|pairing| ProofFiles::of(pairing).is_among(&caught))
     };
     Ok(topology.bindings.iter().map(is_proven).collect())
 }
@@ -141,13 +153,7 @@ fn unproven(topology: &Topology, pairings: &[Pairing<'_>]) -> Vec<Unproven> {
 }
 
 /// Stores whether each `expect: fail` canary was caught, under its fingerprint.
-async fn remember(history: History, fingerprints: Vec<String>, proof: &mut Proof) {
-    let mut outcomes = Vec::new();
-    for (fingerprint, result) in fingerprints.into_iter().zip(&proof.canaries) {
-        if result.expect == Outcome::Fail {
-            outcomes.push((fingerprint, result.met));
-        }
-    }
+async fn remember(history: History, outcomes: Vec<(String, bool)>, proof: &mut Proof) {
     if outcomes.is_empty() {
         return;
     }

@@ -6,6 +6,7 @@ use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::SystemTime;
 
 use super::FileStamp;
 use crate::text::line_and_column;
@@ -107,9 +108,7 @@ impl FileCache {
         self.root = root;
         for (path, entry) in &mut self.entries {
             let full = self.root.join(&**path);
-            let stamp = fs::metadata(&full)
-                .ok()
-                .map(|metadata| FileStamp::of(&metadata));
+            let stamp = FileStamp::at(&full);
             if !moved && stamp.is_some() && stamp == entry.stamp {
                 continue;
             }
@@ -125,6 +124,20 @@ impl FileCache {
                 self.changed = true;
             }
         }
+    }
+
+    /// Whether a file says something else than it did to the load that began at `time`. If all that
+    /// it read was older than that, it saw one moment's files, and none is looked at again.
+    pub fn has_changed_since(&mut self, time: SystemTime) -> bool {
+        let is_recent = |entry: &CachedFile| match entry.stamp {
+            Some(stamp) => stamp.is_as_new_as(time),
+            None => !entry.file.is_missing() || self.root.join(&*entry.file.path).exists(),
+        };
+        if !self.entries.values().any(is_recent) {
+            return false;
+        }
+        self.refresh(self.root.clone());
+        self.changed
     }
 
     /// `path` is relative to the root, or absolute.

@@ -8,9 +8,9 @@ use std::path::{Path, PathBuf};
 
 use notify::{ErrorKind, RecursiveMode, Watcher};
 
+use crate::workspace::Loader;
 use crate::workspace::discover::{is_ignored, is_yaml, moved_state_folder};
 use crate::workspace::format::ArtifactKind;
-use crate::workspace::source::FileCache;
 
 #[derive(PartialEq)]
 pub enum Relevance {
@@ -176,9 +176,12 @@ impl WatchedFolders {
     }
 
     /// Watches wherever the loader's files are or would be. Says whether that took a new folder.
-    pub fn aim_at(&mut self, files: &FileCache) -> bool {
-        self.root = files.root().to_owned();
-        let needed = self.record_loaded(files);
+    pub fn aim_at(&mut self, loader: &Loader) -> bool {
+        let left = std::mem::replace(&mut self.root, loader.files.root().to_owned());
+        if left != self.root {
+            self.forget(&left);
+        }
+        let needed = self.record_loaded(loader);
         for folder in Vec::from_iter(self.outside.difference(&needed).cloned()) {
             self.unwatch(&folder);
         }
@@ -196,15 +199,21 @@ impl WatchedFolders {
 
     /// Fills `loaded`, and returns the real folders in which those paths lie. Each path is entered
     /// as events will name it, which is in the real place of its folder.
-    fn record_loaded(&mut self, files: &FileCache) -> HashSet<PathBuf> {
+    fn record_loaded(&mut self, loader: &Loader) -> HashSet<PathBuf> {
         let artifact_folders = ArtifactKind::FOLDERS.map(|(name, _)| self.root.join(name));
         let mut pending = Vec::new();
-        for file in files.known() {
+        for file in loader.files.known() {
             pending.push((self.root.join(&*file.path), !file.is_missing()));
         }
         for folder in &artifact_folders {
             pending.push((folder.clone(), folder.exists()));
         }
+        // A link such as `current` may be pointed at another workspace.
+        let links = loader
+            .given_root()
+            .ancestors()
+            .filter(|path| path.is_symlink());
+        pending.extend(links.map(|link| (link.to_owned(), true)));
         self.loaded.clear();
         let mut real_folders = HashMap::new();
         while let Some((path, exists)) = pending.pop() {

@@ -22,7 +22,7 @@ pub fn follow(
 ) {
     let watch_loop = WatchLoop {
         folders: WatchedFolders::new(source),
-        other_files: OtherFiles::since(loader.loaded_at),
+        other_files: OtherFiles::after(&loader),
         loader,
         inbox: &mut inbox,
         on_change: &mut on_change,
@@ -43,7 +43,7 @@ struct WatchLoop<'a> {
 
 impl WatchLoop<'_> {
     fn run(mut self) -> Result<Infallible, Stopped> {
-        self.folders.aim_at(&self.loader.files);
+        self.folders.aim_at(&self.loader);
         let mut batch = self.everything();
         loop {
             batch = self.absorb(batch)?;
@@ -116,6 +116,7 @@ impl WatchLoop<'_> {
                     // Without events, only a load that finds nothing new shows that a save is over.
                     is_in_flux = self.folders.is_polling();
                 }
+                is_in_flux |= self.loader.has_git_moved();
             }
             // What was loaded while files were still being written is not their final state.
             batch = if is_in_flux {
@@ -134,9 +135,14 @@ impl WatchLoop<'_> {
             None if has_other_changed => (self.on_change)(Change::OtherFile),
             None => {}
         }
+        let has_moved = self.folders.root() != self.loader.files.root();
         // A folder that has only just come to be watched may have changed since it was read.
-        if has_loaded && self.folders.aim_at(&self.loader.files) {
+        if has_loaded && self.folders.aim_at(&self.loader) {
             batch.ask_for_load(self.inbox.now());
+        }
+        if has_moved {
+            self.other_files = OtherFiles::after(&self.loader);
+            batch = self.everything();
         }
         Ok(batch)
     }

@@ -4,13 +4,14 @@
 //! `EventInbox`, which is also the only clock here, so that a test can stage the passing of time.
 //! `batch` gathers the events of one save and says how long to wait for more. `follow` then loads
 //! the workspace, asks `other_files` about the files that are not loaded, and reports at most one
-//! `Change`.
+//! `Change`. What `run_writes` takes for the work of a run is no change.
 
 mod batch;
 mod folders;
 mod follow;
 mod inbox;
 mod other_files;
+mod run_writes;
 
 use std::sync::Arc;
 use std::sync::mpsc::{self, Sender};
@@ -19,6 +20,7 @@ use notify::{Config, EventHandler, EventKindMask, RecommendedWatcher};
 
 pub use self::follow::follow;
 pub use self::inbox::{Arrival, EventInbox};
+pub use self::run_writes::{RunWrites, is_log};
 use super::{Loader, Workspace};
 
 /// What the watcher saw after a save had settled.

@@ -3,11 +3,14 @@
 use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::SystemTime;
 
 use walkdir::WalkDir;
 
+use super::RunWrites;
 use super::folders::WatchedFolders;
+use crate::workspace::Loader;
 use crate::workspace::source::FileStamp;
 
 /// A file past these limits is not read, and counts as changed whenever its stamp is.
@@ -33,18 +36,20 @@ pub struct OtherFiles {
     files: BTreeMap<PathBuf, SeenFile>,
     /// The first look has nothing to compare with, so it takes files older than this as unchanged.
     unchanged_before: Option<SystemTime>,
+    run_writes: Arc<RunWrites>,
 }
 
 impl OtherFiles {
-    pub fn since(time: SystemTime) -> Self {
+    pub fn after(loader: &Loader) -> Self {
         Self {
             files: BTreeMap::new(),
-            unchanged_before: Some(time),
+            unchanged_before: Some(loader.loaded_at),
+            run_writes: loader.run_writes.clone(),
         }
     }
 
     /// Looks again at `path` and all below it, and watches the folders there. Says whether a file
-    /// changed.
+    /// was edited.
     pub fn update(&mut self, path: &Path, folders: &mut WatchedFolders) -> bool {
         let root = folders.root().to_owned();
         let path = if root.starts_with(path) { &root } else { path };
@@ -82,10 +87,15 @@ impl OtherFiles {
                 Some(known) => seen.differs_from(known),
                 None => unchanged_before.is_none_or(|time| stamp.modified >= time),
             };
-            changed |= differs && !is_loaded;
+            let is_new = known.is_none() && unchanged_before.is_none();
+            changed |=
+                differs && !is_loaded && !self.run_writes.wrote(&path, stamp.modified, is_new);
             self.files.insert(path, seen);
         }
-        changed || before.keys().any(|gone| !folders.is_loaded(gone))
+        for gone in before.keys() {
+            changed |= !folders.is_loaded(gone) && !self.run_writes.owned(gone);
+        }
+        changed
     }
 
     fn take_below(&mut self, path: &Path) -> BTreeMap<PathBuf, SeenFile> {

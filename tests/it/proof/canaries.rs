@@ -188,3 +188,55 @@ async fn saved_samples_read_back_exactly_and_overwrite_nothing() {
     };
     assert!(tokio::spawn(proving).await.unwrap().passed);
 }
+
+#[cfg(unix)]
+#[test]
+fn a_proof_covers_programs_modules_and_refs_but_not_what_the_check_writes() {
+    let rig = Rig::judged(0);
+    let program = "t=sh checks/run.sh calls.txt";
+    let command = ["gatewatch", "checks", "--program", program];
+    let server = json!({"id": "checks", "transport": "stdio", "command": command});
+    rig.workspace(json!({"mcp_servers": [server]}));
+    let script = "cat > checks/sample.sh; date >> $1; date >> run.log; mkdir -p checks/__pycache__
+        date >> checks/__pycache__/a.pyc; grep -f words.txt checks/sample.sh; . checks/lib/end.sh";
+    rig.write("checks/run.sh", script);
+    rig.write("checks/lib/end.sh", "exit 1");
+    rig.write("checks/plugin.py", "");
+    rig.write("words.txt", "deep");
+    rig.write("shape.json", r#"{"$ref": "parts/one.yaml"}"#);
+    rig.write("parts/one.yaml", "$ref: two.json");
+    rig.write("parts/two.json", r#"{"required": ["depth"]}"#);
+    let sample = "{topology: main, skill: judge, content: '{}', expect: fail}";
+    rig.write("canaries/bad.yaml", sample);
+    rig.says("root", ["Shallow."]);
+    let programs = [
+        "checks/run.sh",
+        "checks/lib/end.sh",
+        "checks/plugin.py",
+        "words.txt",
+    ];
+    let cases: [(_, _, &[&str]); 2] = [
+        ("run-command", json!({}), &programs),
+        (
+            "validate-gate",
+            json!({"schema": "shape.json"}),
+            &["parts/two.json"],
+        ),
+    ];
+    for (tool, arguments, files) in cases {
+        let check =
+            json!({"type": "mcp_tool", "server": "checks", "tool": tool, "arguments": arguments});
+        rig.skill("judge", "decision", check);
+        for _ in 0..2 {
+            assert!(rig.gatewatch(&["prove"]).code == 0 && is_proven(&rig));
+            assert!(rig.result()["status"] == "flagged" && is_proven(&rig));
+        }
+        for file in files {
+            let text = rig.read(file);
+            rig.write(file, "{}");
+            assert!(!is_proven(&rig), "{file}");
+            rig.write(file, text);
+            assert!(is_proven(&rig), "{file}");
+        }
+    }
+}

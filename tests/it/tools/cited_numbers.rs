@@ -250,3 +250,28 @@ async fn each_tasks_result_is_read_as_an_answer_of_its_own() {
         );
     }
 }
+
+#[tokio::test]
+async fn one_sound_claim_does_not_cover_a_figure_elsewhere() {
+    let checks = Checks::new(&[]);
+    let claim = json!({"id": 7, "claim": "Up 5%.", "evidence": "5% more"});
+    let task = |result: Value| json!({"task": "t", "agent": "a", "result": result});
+    for (figure, expected) in [("Up 5%.", "pass"), ("Up 90%.", "fail")] {
+        let contents = [
+            json!({"answer": figure, "findings": [claim]}),
+            json!({"Summary": figure, "findings": [claim]}),
+            json!({"claims": [claim, figure]}),
+            json!([task(claim.clone()), task(json!({"growth": figure}))]),
+            json!(format!("{figure} {claim}")),
+        ];
+        for content in contents {
+            assert_eq!(
+                judge(&checks, &content).await["verdict"],
+                expected,
+                "{content}"
+            );
+        }
+    }
+    let same = json!({"content": "{}", "evidence_key": "claim"});
+    assert!(checks.ask("cited-numbers", same).await.is_err());
+}

@@ -5,6 +5,8 @@ mod cited_numbers;
 #[cfg(unix)]
 mod commands;
 #[cfg(unix)]
+mod edits;
+#[cfg(unix)]
 mod exits;
 mod http;
 #[cfg(unix)]

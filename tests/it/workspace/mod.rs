@@ -4,6 +4,7 @@
 //! artifacts and assertions that they share, and `staged` the clock for the tests of the watcher.
 
 mod bindings;
+mod checkouts;
 mod diagnostics;
 mod environment;
 mod files;

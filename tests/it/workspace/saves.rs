@@ -267,3 +267,31 @@ fn on_the_real_clock_a_save_is_reported() {
     fs::rename(saved, lab.root.join(MAIN)).unwrap();
     assert_eq!(topology(&next_reload(), "main").root.prompt, "renamed");
 }
+
+#[test]
+fn what_a_run_writes_is_no_change_but_an_edit_during_it_is() {
+    let lab = lab_with(&[("check.py", "pass"), ("rules.json", "{}")]);
+    let loader = loaded_before_a_save(&lab);
+    let under_way = loader.run_writes.begin_run();
+    let watcher = StagedWatcher::start(loader);
+    let watched = Watched { lab, watcher };
+    assert_has_the_save(&watched.reloaded());
+    // File times lag behind the clock.
+    std::thread::sleep(Duration::from_millis(30));
+    for text in ["one", "two"] {
+        for file in ["server.log", "calls.jsonl", "notes/state.json"] {
+            watched.lab.write(file, text);
+        }
+        assert!(watched.watcher.changes().is_empty());
+    }
+    for file in ["check.py", "rules.json"] {
+        watched.lab.write(file, "edited");
+        assert!(matches!(watched.only_change(), Change::OtherFile));
+    }
+    drop(under_way);
+    std::thread::sleep(Duration::from_millis(30));
+    watched.lab.write("notes/state.json", "edited");
+    assert!(matches!(watched.only_change(), Change::OtherFile));
+    watched.lab.write("server.log", "still up");
+    watched.assert_nothing_more();
+}
