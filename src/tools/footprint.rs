@@ -153,7 +153,7 @@ fn is_module(path: &Path, names: &HashSet<&str>) -> bool {
         && stem.is_some_and(|stem| names.contains(stem) || matches!(stem, "__init__" | "index"))
 }
 
-/// The files that the `$ref`s in `documents` lead to at any depth, and the properties that they use.
+/// The files that the `$ref`s in `documents` lead to at any depth, with their properties.
 fn referred_from(documents: &BTreeSet<PathBuf>, folder: &Path) -> BTreeSet<PathBuf> {
     let mut found = BTreeSet::new();
     let mut pending = Vec::from_iter(documents.iter().cloned());

@@ -13,7 +13,8 @@ use crate::support::rig::*;
 fn validator(code: u8) -> String {
     let binary = crate::support::lab::BINARY;
     format!(
-        "echo >> ../starts; exec '{binary}' checks --program 't=sh -c \"date >> $0; exit {code}\" '\"$1\""
+        "echo >> ../starts; exec '{binary}' checks \
+         --program 't=sh -c \"date >> $0; exit {code}\" '\"$1\""
     )
 }
 
