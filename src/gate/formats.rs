@@ -1,8 +1,9 @@
 //! The values of `format` that are asserted.
 
-use std::sync::OnceLock;
+use std::sync::{LazyLock, OnceLock};
 
-use jsonschema::{ValidationOptions, Validator};
+use jsonschema::error::ValidationErrorKind;
+use jsonschema::{Draft, ValidationError, ValidationOptions, Validator};
 use serde_json::json;
 
 /// The validator knows these only from the draft that brought them in, but generators write them
@@ -32,6 +33,17 @@ pub(super) fn asserting_formats() -> ValidationOptions<'static> {
         });
     }
     options
+}
+
+pub fn known_formats() -> &'static [&'static str] {
+    static OPTIONS: LazyLock<ValidationOptions<'static>> = LazyLock::new(jsonschema::options);
+    static NAMES: LazyLock<Vec<&str>> = LazyLock::new(|| OPTIONS.known_formats(Draft::Draft202012));
+    &NAMES
+}
+
+/// Whether the error is that some text is no regular expression.
+pub fn is_about_pattern(error: &ValidationError<'_>) -> bool {
+    matches!(error.kind(), ValidationErrorKind::Format { format } if format == "regex")
 }
 
 /// A value for the formats whose name does not say how strict they are.

@@ -27,6 +27,7 @@ pub mod wording;
 mod written_call;
 
 pub use flag::{Flag, FlagKey, annotate, annotation};
+pub use formats::{is_about_pattern, known_formats};
 pub use input::check_input;
 pub use packaging::{Packaging, split_reasoning};
 pub use precision::is_rounded;

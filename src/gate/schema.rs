@@ -6,7 +6,7 @@ use std::sync::Arc;
 use jsonschema::{PatternOptions, ValidationError, Validator};
 use serde_json::Value;
 
-use super::formats::asserting_formats;
+use super::formats::{asserting_formats, is_about_pattern};
 use crate::location::{Excerpt, Location};
 use crate::text::fingerprint;
 
@@ -23,6 +23,7 @@ pub trait SchemaSource: Send + Sync {
 pub struct SchemaFault {
     pub pointer: String,
     pub message: String,
+    pub is_in_pattern: bool,
 }
 
 pub struct Schema {
@@ -46,6 +47,7 @@ impl Schema {
             .map_err(|error| SchemaFault {
                 pointer: error.instance_path().to_string(),
                 message: error.to_string(),
+                is_in_pattern: is_about_pattern(&error),
             })?;
         Ok(Self {
             validator,

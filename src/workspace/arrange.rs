@@ -3,11 +3,17 @@
 use indexmap::IndexSet;
 
 use super::Diagnostic;
+use super::source::Node;
 use crate::redact::Redactor;
 use crate::suggest::joined;
 
 /// The code of a note whose message is the name of a feature that runs go ahead without.
-pub const LEFT_OUT: &str = "workspace.left-out";
+const LEFT_OUT: &str = "workspace.left-out";
+
+/// Notes one use of such a feature. `arranged` joins all these notes into one.
+pub fn left_out(feature: &str, at: Node<'_>) -> Diagnostic {
+    at.note(LEFT_OUT, feature)
+}
 
 /// Sorts, merges and redacts the diagnostics.
 pub fn arranged(mut all: Vec<Diagnostic>, redactor: &Redactor) -> Vec<Diagnostic> {
@@ -45,10 +51,14 @@ fn join_left_out_notes(all: &mut Vec<Diagnostic>) {
         return;
     };
     let features: IndexSet<_> = notes.iter().map(|note| note.message.clone()).collect();
+    let mut help = "gatewatch does not run these, and no check depends on them".to_owned();
+    if features.contains("memory") {
+        help += "; SwarmKit has memory unless workspace.yaml says `memory: {enabled: false}`";
+    }
     let features = joined(Vec::from_iter(features), "and");
     let note = Diagnostic {
         message: format!("runs go ahead without {features}"),
         ..first.clone()
     };
-    all.push(note.help("gatewatch does not run these, and no check depends on them"));
+    all.push(note.help(help));
 }

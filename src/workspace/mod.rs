@@ -2,7 +2,7 @@
 //!
 //! The `Loader` drives the steps. `discover` lists the files, `source` reads and parses each one,
 //! and `artifact` checks it on its own against the tables in `format`. `schemas` compiles the JSON
-//! Schemas that the artifacts name. `link` then follows the references between files through the
+//! Schemas that `paths` lead to. `link` then follows the references between files through the
 //! `catalog`, and builds the types in `resolved` and `samples`. Each step keeps its `findings`
 //! with the files that it read, so the next load redoes only what those files changed. `watch`
 //! starts that load when a save has settled. `validation` and `tree` print the result.
@@ -20,6 +20,7 @@ mod git;
 mod idle;
 mod link;
 mod loader;
+mod paths;
 mod resolved;
 mod samples;
 mod schemas;

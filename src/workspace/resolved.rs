@@ -9,7 +9,7 @@ use serde_json::{Map, Value};
 use super::{Diagnostic, SourceFile};
 use crate::gate::{BindingMode, Schema, Trigger};
 use crate::location::Location;
-use crate::model::Script;
+use crate::model::{SCRIPTED, Script};
 use crate::tools::{CommandSpec, ServerSpec, SideEffects};
 
 #[derive(Debug)]
@@ -70,6 +70,15 @@ pub struct Agent {
 }
 
 impl Agent {
+    /// Whether the agent can run only if the run chooses its provider or model.
+    pub fn lacks_model(&self) -> bool {
+        match self.model.provider.as_deref() {
+            None => true,
+            Some(SCRIPTED | "mock") => false,
+            Some(_) => self.model.name.is_none(),
+        }
+    }
+
     /// This agent and all below it, parents first.
     pub fn walk(&self) -> Vec<&Self> {
         let below = self.children.iter().flat_map(Self::walk);

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Diagnostic, Severity, Topology, Workspace};
+use super::{Agent, Diagnostic, Severity, Topology, Workspace};
 use crate::gate::{BindingMode, Trigger};
 use crate::redact::Redactor;
 use crate::text::{counted, visible};
@@ -89,7 +89,10 @@ impl<'a> Validation<'a> {
         let not_runnable = self
             .workspace
             .resolved_topologies()
-            .filter(|topology| !topology.blockers.is_empty())
+            .filter(|topology| {
+                !topology.blockers.is_empty()
+                    || topology.root.walk().into_iter().any(Agent::lacks_model)
+            })
             .count();
         let name = Redactor::new(&self.workspace.secrets)
             .text(name)

@@ -3,6 +3,7 @@ kind: Workspace
 metadata:
   id: starter
   name: Starter workspace
+memory: { enabled: false }
 mcp_servers:
   # The built-in checks. `gatewatch checks --help` lists them.
   - id: checks

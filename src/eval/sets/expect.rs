@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use unicode_normalization::UnicodeNormalization;
+
 use super::CaseRunner;
 use crate::eval::direct::{direct_check, verdict_of};
 use crate::gate::{BindingMode, Outcome, Trigger};
@@ -125,15 +127,15 @@ fn wrong_status(expect: &Expectation, run: &Run) -> Option<String> {
 }
 
 fn wrong_text(expect: &Expectation, output: &str) -> Vec<String> {
-    let lower = output.to_lowercase();
+    let plain = without_typography(output);
     let mut reasons = Vec::new();
     for text in &expect.contains {
-        if !lower.contains(&text.to_lowercase()) {
+        if !plain.contains(&without_typography(text)) {
             reasons.push(format!("the answer lacks {text:?}"));
         }
     }
     for text in &expect.not_contains {
-        if lower.contains(&text.to_lowercase()) {
+        if plain.contains(&without_typography(text)) {
             reasons.push(format!("the answer contains {text:?}"));
         }
     }
@@ -155,6 +157,25 @@ fn wrong_text(expect: &Expectation, output: &str) -> Vec<String> {
         reasons.push("the answer is empty".to_owned());
     }
     reasons
+}
+
+/// The text in small letters, with each quote, dash, space and accent in its plainest form.
+fn without_typography(text: &str) -> String {
+    let mut plain = String::with_capacity(text.len());
+    for character in text.replace("\r\n", "\n").to_lowercase().nfc() {
+        match character {
+            '‘' | '’' | '‚' | '‛' | 'ʼ' | '′' | '‹' | '›' => plain.push('\''),
+            '“' | '”' | '„' | '‟' | '″' | '«' | '»' => plain.push('"'),
+            '\u{2010}'..='\u{2015}' | '\u{2212}' => plain.push('-'),
+            '…' => plain.push_str("..."),
+            // These are the ligatures, and the full-width forms of ASCII.
+            '\u{fb00}'..='\u{fb06}' | '\u{ff01}'..='\u{ff5e}' => plain.extend(character.nfkc()),
+            '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{feff}' => {}
+            space if space.is_whitespace() && !space.is_ascii() => plain.push(' '),
+            other => plain.push(other),
+        }
+    }
+    plain
 }
 
 /// In Python, `$` also matches before a final line break.

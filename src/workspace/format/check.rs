@@ -3,37 +3,32 @@
 use indexmap::IndexSet;
 use serde_json::Value;
 
+use super::swarmkit::refused_text;
 use super::types::{Field, Presence, ValueType};
-use super::wording::{mismatch, subject, wanted, where_it_belongs};
+use super::unrun::is_switched_off;
+use super::wording::{WHOLE_FILE, mismatch, subject, wanted, where_it_belongs};
 use super::{ArtifactKind, key, tables};
 use crate::suggest::{did_you_mean, is_near_miss, joined, listed, nearest};
+use crate::workspace::arrange::left_out;
 use crate::workspace::findings::Findings;
 use crate::workspace::source::{Document, Node};
 
 pub const UNKNOWN_KEY: &str = "schema.unknown-field";
+pub const NO_EFFECT: &str = "schema.idle-field";
 pub const MISSING_KEY: &str = "schema.required-field";
-
-/// The blocks of an agent that accept any key.
-const OPEN_AGENT_BLOCKS: [&str; 2] = [key!(AGENT.model).name(), key!(AGENT.prompt).name()];
-/// Keys that guard an agent. Indented one step too far, they land in an open block and do nothing.
-const AGENT_GUARDS: [&str; 4] = [
-    key!(AGENT.output_schema).name(),
-    key!(AGENT.children).name(),
-    key!(AGENT.requires).name(),
-    key!(AGENT.funnel).name(),
-];
 
 /// A file with more errors than this is some other kind of file.
 const MOST_ERRORS: usize = 200;
 
 pub fn check(kind: ArtifactKind, document: &mut Document, findings: &mut Findings) {
     let mut checker = FormatChecker {
+        kind,
         findings,
         retyped: Vec::new(),
         refused: IndexSet::new(),
     };
     let root = document.root();
-    checker.value(root, tables::of(kind), "the file");
+    checker.value(root, tables::of(kind), WHOLE_FILE);
     let FormatChecker {
         retyped,
         mut refused,
@@ -64,6 +59,7 @@ fn declares_reasoning(skill: Node<'_>) -> bool {
 }
 
 struct FormatChecker<'a> {
+    kind: ArtifactKind,
     findings: &'a mut Findings,
     /// The scalars to replace once the check is over, by pointer.
     retyped: Vec<(String, Value)>,
@@ -82,7 +78,21 @@ impl FormatChecker<'_> {
         if self.is_exhausted() {
             return;
         }
-        let expected = expected.enforced();
+        let expected = match expected {
+            ValueType::Ruled(inner, breach) => {
+                if let Some(breach) = breach(node.value) {
+                    self.refused.insert(format!("{breach} in `{name}`"));
+                }
+                return self.value(node, *inner, name);
+            }
+            ValueType::Unrun(inner, feature) => {
+                if !is_switched_off(node.value) {
+                    self.findings.push(left_out(feature, node.key()));
+                }
+                return self.value(node, *inner, name);
+            }
+            other => other.enforced(),
+        };
         let retyped = retyped(node, expected);
         let value = retyped.as_ref().unwrap_or(node.value);
         if !fits(value, expected) {
@@ -119,6 +129,10 @@ impl FormatChecker<'_> {
             }
         }
         if let Some(typed) = retyped {
+            if typed.is_string() && node.marks.filled.is_none() {
+                self.refused
+                    .insert(format!("a number or flag without quotes in `{name}`"));
+            }
             self.retyped.push((node.pointer(), typed));
         }
     }
@@ -153,9 +167,16 @@ impl FormatChecker<'_> {
         let mut misspelt = Vec::new();
         for (key, member) in node.members() {
             match fields.iter().find(|field| field.name == key) {
-                Some(field) if member.value.is_null() && may_be_blank(field, name) => {}
+                Some(field) if member.value.is_null() && may_be_blank(field, name) => {
+                    if field.presence == Presence::Optional
+                        && key != key!(AGENT.output_schema).name()
+                    {
+                        self.refused.insert(format!("nothing in `{key}`"));
+                    }
+                }
                 Some(field) => self.value(member, field.value_type, key),
                 None if self.is_exhausted() => return,
+                None if self.kind == ArtifactKind::EvalSet && member.is_aliased() => {}
                 None if is_closed => {
                     if let Some(meant) = nearest(key, fields.iter().map(|field| field.name)) {
                         misspelt.push(meant);
@@ -164,9 +185,9 @@ impl FormatChecker<'_> {
                         .key()
                         .error(UNKNOWN_KEY, format!("unknown key `{key}`"));
                     self.findings
-                        .push(error.help(where_it_belongs(key, fields)));
+                        .push(error.help(where_it_belongs(key, fields, name)));
                 }
-                None => self.extra_key(key, member.key(), fields, name),
+                None => self.extra_key(key, member.key(), fields),
             }
         }
         for field in fields {
@@ -187,12 +208,8 @@ impl FormatChecker<'_> {
     }
 
     /// Warns of an undeclared key in an open block if it looks like a slip.
-    fn extra_key(&mut self, key: &str, at: Node<'_>, fields: &[Field], block: &str) {
-        if OPEN_AGENT_BLOCKS.contains(&block) && AGENT_GUARDS.contains(&key) {
-            let warning = at.warning(UNKNOWN_KEY, format!("`{key}` has no effect here"));
-            self.findings
-                .push(warning.help(format!("indent it as far as `{block}`")));
-        } else if key.len() > 4
+    fn extra_key(&mut self, key: &str, at: Node<'_>, fields: &[Field]) {
+        if key.len() > 4
             && let Some(meant) = fields.iter().find(|field| is_near_miss(key, field.name))
         {
             let warning = at.warning(UNKNOWN_KEY, format!("`{key}` has no effect"));
@@ -259,27 +276,9 @@ fn fits(value: &Value, expected: ValueType) -> bool {
         ValueType::Map(_) | ValueType::Closed(_) | ValueType::Open(_) | ValueType::Tagged(..) => {
             value.is_object()
         }
-        ValueType::NotSwarmKit(inner, _) | ValueType::Lenient(inner, _) => fits(value, *inner),
-    }
-}
-
-/// Why SwarmKit would refuse this text, if it would.
-fn refused_text(text: &str, expected: ValueType) -> Option<String> {
-    let is_digits = |part: &str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_digit());
-    let is_kebab = || {
-        text.starts_with(|c: char| c.is_ascii_lowercase())
-            && text
-                .bytes()
-                .all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'))
-    };
-    match expected {
-        ValueType::Id if !is_kebab() => Some(format!("an id that is not kebab-case (`{text}`)")),
-        ValueType::Version if text.split('.').count() != 3 || !text.split('.').all(is_digits) => {
-            Some("a `version` that is not like 1.2.3".into())
-        }
-        ValueType::Description if text.chars().count() < 10 => {
-            Some("a `description` under ten characters".into())
-        }
-        _ => None,
+        ValueType::NotSwarmKit(inner, _)
+        | ValueType::Lenient(inner, _)
+        | ValueType::Ruled(inner, _)
+        | ValueType::Unrun(inner, _) => fits(value, *inner),
     }
 }

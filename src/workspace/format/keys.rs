@@ -4,7 +4,9 @@ use std::fmt;
 
 use serde_json::{Map, Value};
 
+use super::NO_EFFECT;
 use super::types::ValueType;
+use crate::workspace::Diagnostic;
 use crate::workspace::source::Node;
 
 /// The path of a key in a table: `key!(AGENT.model.name)` is `name` under `model` in
@@ -120,6 +122,20 @@ impl<'a> Node<'a> {
     /// The texts in the list at `key`, each with its node.
     pub fn names(self, key: KeyPath) -> impl Iterator<Item = (&'a str, Self)> + use<'a> {
         self.get(key).into_iter().flat_map(Self::texts)
+    }
+
+    /// A warning for each of `keys` that is written, though it does nothing in `place`.
+    pub fn idle_keys(self, keys: &[KeyPath], place: &str) -> Vec<Diagnostic> {
+        let warning = |key: &KeyPath| {
+            let message = format!("`{key}` has no effect in {place}");
+            Some(
+                self.get(*key)?
+                    .key()
+                    .warning(NO_EFFECT, message)
+                    .help("remove it"),
+            )
+        };
+        keys.iter().filter_map(warning).collect()
     }
 
     pub fn strings(self, key: KeyPath) -> Vec<String> {

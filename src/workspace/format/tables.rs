@@ -1,11 +1,11 @@
 //! The keys of every artifact and their types. The public tables are those that `key!` starts from.
 
-use super::ArtifactKind;
 use super::types::ValueType::{
     Any, Closed, Description, Either, Flag, Id, Lenient, List, Map, NotSwarmKit, Number, OneOf,
-    Open, Tagged, Text, Version, Whole,
+    Open, Ruled, Tagged, Text, Unrun, Version, Whole,
 };
 use super::types::{Field, ValueType, may, must, should};
+use super::{ArtifactKind, swarmkit, unrun};
 
 /// The table for a whole file of this kind.
 pub fn of(kind: ArtifactKind) -> ValueType {
@@ -26,19 +26,39 @@ pub fn of(kind: ArtifactKind) -> ValueType {
     }
 }
 
-const BLOCK: ValueType = Map(&Any);
-const TEXTS: ValueType = List(&Text);
+pub(super) const BLOCK: ValueType = Map(&Any);
+pub(super) const TEXTS: ValueType = List(&Text);
+pub(super) const FILLED: ValueType = Ruled(&Text, swarmkit::filled);
+const IDS: ValueType = List(&Id);
+const GRANT: ValueType = Ruled(&Text, swarmkit::grant);
 const API_VERSION: Field = should("apiVersion", OneOf(&["swarmkit/v1"]));
-const KIND: Field = should("kind", Any);
+const KIND: Field = should("kind", Text);
+const AUTHOR: ValueType = Either(&[
+    OneOf(&[
+        "human",
+        "authored_by_swarm",
+        "derived_from_template",
+        "imported_from_registry",
+        "vendor_published",
+    ]),
+    NotSwarmKit(&Any, "an `authored_by` that it does not know"),
+]);
 const PROVENANCE: Field = should(
     "provenance",
-    Open(&[should("authored_by", Any), should("version", Version)]),
+    Closed(&[
+        should("authored_by", AUTHOR),
+        should("version", Version),
+        may("authored_date", Ruled(&Text, swarmkit::date)),
+        may("requires_runtime", Ruled(&Text, swarmkit::least_version)),
+        may("registry", Text),
+        may("vendor", Text),
+    ]),
 );
 const METADATA: Field = should(
     "metadata",
     Closed(&[
         should("id", Id),
-        should("name", Text),
+        should("name", FILLED),
         should("description", Description),
     ]),
 );
@@ -48,34 +68,41 @@ const CATEGORY: Field = must(
     OneOf(&["capability", "decision", "coordination", "persistence"]),
 );
 const TRIGGER: ValueType = OneOf(&["pre_input", "post_output", "checkpoint", "pre_synthesis"]);
-const PERMISSION: ValueType = OneOf(&["open", "cautious", "strict", "readonly"]);
+pub(super) const PERMISSION: ValueType = OneOf(&["open", "cautious", "strict", "readonly"]);
 const EFFECT: ValueType = OneOf(&["read", "write"]);
 const OUTPUT_SCHEMA: Field = may("output_schema", Any);
-const PROMPT: Field = may("prompt", Open(&[may("system", Text), may("persona", Text)]));
+const PROMPT: Field = may(
+    "prompt",
+    Closed(&[may("system", Text), may("file", Text), may("persona", Text)]),
+);
+/// The prompt of a skill or of `synthesis`.
+const TEXT_OR_FILE: ValueType =
+    Either(&[FILLED, NotSwarmKit(&PROMPT_FILE, "a `file` as `prompt`")]);
+pub const PROMPT_FILE: ValueType = Closed(&[must("file", Text)]);
 const IAM: Field = may(
     "iam",
-    Closed(&[may("base_scope", TEXTS), may("elevated_scopes", TEXTS)]),
-);
-const SYNTHESIS: Field = may(
-    "synthesis",
     Closed(&[
-        may("provider", Text),
-        may("model", Text),
-        may("prompt", Text),
+        may("base_scope", TEXTS),
+        may("elevated_scopes", Unrun(&TEXTS, "`elevated_scopes`")),
     ]),
 );
+const SYNTHESIS: ValueType = Closed(&[
+    may("provider", Text),
+    may("model", Text),
+    may("prompt", TEXT_OR_FILE),
+]);
 pub const ABSTRACT: ValueType = Closed(&[must(
     "abstract",
     Closed(&[CATEGORY, may("capability", Text)]),
 )]);
 const AGENT_SKILLS: ValueType = List(&Either(&[
-    Text,
+    GRANT,
     NotSwarmKit(&ABSTRACT, "`abstract` outside an archetype"),
 ]));
 
 const MODEL: Field = may(
     "model",
-    Open(&[
+    Closed(&[
         may("provider", Text),
         may("name", Text),
         may("temperature", Number(0.0, 2.0)),
@@ -83,6 +110,18 @@ const MODEL: Field = may(
         may("tool_provider", Text),
         may("tool_model", Text),
         may("options", BLOCK),
+        may("top_p", Number(0.0, 1.0)),
+        may("min_p", Number(0.0, 1.0)),
+        may("top_k", Whole(0)),
+        may("seed", Number(i64::MIN as f64, f64::INFINITY)),
+        may("stop", Either(&[TEXTS, Text])),
+        may("stop_sequences", TEXTS),
+        may("frequency_penalty", Number(-2.0, 2.0)),
+        may("presence_penalty", Number(-2.0, 2.0)),
+        may("repeat_penalty", Number(0.0, f64::INFINITY)),
+        may("repetition_penalty", Number(0.0, f64::INFINITY)),
+        may("logit_bias", BLOCK),
+        may("reasoning_effort", Text),
     ]),
 );
 
@@ -92,12 +131,12 @@ const PLANNING: Field = may(
         may("scope_required", Flag),
         may("two_phase", Flag),
         may("synthesis_roles", TEXTS),
-        may("synthesizer_role", Text),
+        may("synthesizer_role", Unrun(&Text, "`synthesizer_role`")),
     ]),
 );
 
 pub const BINDING: ValueType = Closed(&[
-    must("id", Text),
+    must("id", Id),
     must("trigger", TRIGGER),
     may(
         "scope",
@@ -140,10 +179,13 @@ pub const COMMAND: ValueType = Closed(&[
 pub const PACK: ValueType = Closed(&[
     must("id", Id),
     may("description", Text),
-    must("commands", List(&COMMAND)),
+    must("commands", Ruled(&List(&COMMAND), swarmkit::filled)),
     may(
         "requires",
-        List(&Closed(&[must("binary", Text), may("version", Text)])),
+        Unrun(
+            &List(&Closed(&[must("binary", FILLED), may("version", Text)])),
+            "probing a pack's `requires`",
+        ),
     ),
     may("permission", PERMISSION),
     may("permission_overrides", Map(&PERMISSION)),
@@ -155,10 +197,24 @@ pub const PACK: ValueType = Closed(&[
     may("credentials_ref", Text),
 ]);
 
+const CREDENTIAL_SOURCE: ValueType = Either(&[
+    OneOf(&[
+        "env",
+        "file",
+        "oauth",
+        "hashicorp-vault",
+        "aws-secrets-manager",
+        "gcp-secret-manager",
+        "azure-key-vault",
+        "plugin",
+    ]),
+    NotSwarmKit(&Text, "a `source` that it does not know"),
+]);
+
 pub const CREDENTIAL: ValueType = Closed(&[
-    must("source", Text),
+    must("source", CREDENTIAL_SOURCE),
     may("identity", OneOf(&["global", "per-user"])),
-    may("provider_id", Text),
+    may("provider_id", Id),
     must(
         "config",
         Lenient(&BLOCK, &[may("env", Text), may("path", Text)]),
@@ -167,8 +223,11 @@ pub const CREDENTIAL: ValueType = Closed(&[
 
 const GOVERNANCE: ValueType = Closed(&[
     should("provider", OneOf(&["agt", "mock", "custom"])),
-    may("policy_language", Text),
-    may("config", BLOCK),
+    may(
+        "policy_language",
+        Unrun(&OneOf(&["yaml", "rego", "cedar"]), "policies"),
+    ),
+    may("config", Unrun(&BLOCK, "policies")),
     may(
         "limits",
         Closed(&[
@@ -180,8 +239,7 @@ const GOVERNANCE: ValueType = Closed(&[
     BINDINGS,
 ]);
 
-/// The block of a feature that gatewatch does not run. These keys can switch the feature off.
-pub const UNRUN_FEATURE: ValueType = Lenient(&Any, &[may("enabled", Flag), may("backend", Text)]);
+const OWNER: ValueType = Closed(&[should("id", Id), may("name", Text)]);
 
 pub const WORKSPACE: ValueType = Closed(&[
     API_VERSION,
@@ -190,48 +248,54 @@ pub const WORKSPACE: ValueType = Closed(&[
         "metadata",
         Closed(&[
             should("id", Id),
-            should("name", Text),
+            should("name", FILLED),
             may("description", Text),
-            may("annotations", BLOCK),
+            may(
+                "annotations",
+                Map(&Either(&[
+                    Text,
+                    NotSwarmKit(&Any, "an annotation that is not text"),
+                ])),
+            ),
         ]),
     ),
     may("governance", GOVERNANCE),
-    may("credentials", Map(&CREDENTIAL)),
+    may(
+        "credentials",
+        Map(&Ruled(&CREDENTIAL, swarmkit::credential)),
+    ),
     may("mcp_servers", List(&SERVER)),
     may("command_packs", List(&PACK)),
     PLANNING,
-    SYNTHESIS,
-    may("memory", Open(&[may("enabled", Flag)])),
-    may("organisation", Any),
-    may("team", Any),
-    may("authoring", Any),
-    may("identity", Any),
-    may("model_providers", Any),
-    may("events", UNRUN_FEATURE),
-    may("gates", Any),
-    may("storage", UNRUN_FEATURE),
-    may("context_compression", UNRUN_FEATURE),
-    may(
-        "server",
-        Lenient(&Any, &[may("auth", Open(&[may("provider", Text)]))]),
-    ),
+    may("synthesis", Ruled(&SYNTHESIS, swarmkit::whole_synthesis)),
+    may("organisation", OWNER),
+    may("team", OWNER),
+    may("memory", unrun::MEMORY),
+    may("authoring", unrun::AUTHORING),
+    may("identity", unrun::IDENTITY),
+    may("model_providers", unrun::PROVIDER_CLASSES),
+    may("events", unrun::EVENTS),
+    may("gates", unrun::GATES),
+    may("storage", unrun::STORAGE),
+    may("context_compression", unrun::COMPRESSION),
+    may("server", unrun::SERVER),
 ]);
 
-const INTENT_MONITORING: Field = may("intent_monitoring", Open(&[may("enabled", Flag)]));
+const INTENT_MONITORING: Field = may("intent_monitoring", unrun::INTENT_MONITORING);
 
 pub static AGENT: ValueType = Closed(&[
     must("id", Id),
     ROLE,
-    may("archetype", Text),
+    may("archetype", Id),
     MODEL,
     PROMPT,
     may("skills", AGENT_SKILLS),
     may("skills_additional", AGENT_SKILLS),
-    may("requires", Map(&TEXTS)),
+    may("requires", Map(&Ruled(&IDS, swarmkit::filled))),
     IAM,
     OUTPUT_SCHEMA,
     INTENT_MONITORING,
-    may("funnel", Text),
+    may("funnel", Id),
     may("children", List(&AGENT)),
     may("depends_on", TEXTS),
 ]);
@@ -257,15 +321,21 @@ pub static TOPOLOGY: ValueType = Closed(&[
     may(
         "runtime",
         Closed(&[
-            may("mode", OneOf(&["one-shot", "persistent", "scheduled"])),
+            may(
+                "mode",
+                Unrun(
+                    &OneOf(&["one-shot", "persistent", "scheduled"]),
+                    "`runtime.mode`",
+                ),
+            ),
             may("max_concurrent_tasks", Whole(1)),
             may("task_timeout_seconds", Whole(1)),
             PLANNING,
-            SYNTHESIS,
-            may("checkpointing", UNRUN_FEATURE),
+            may("synthesis", SYNTHESIS),
+            may("checkpointing", unrun::CHECKPOINTING),
         ]),
     ),
-    may("artifacts", UNRUN_FEATURE),
+    may("artifacts", unrun::ARTIFACTS),
     INTENT_MONITORING,
 ]);
 
@@ -279,12 +349,20 @@ pub const ARCHETYPE: ValueType = Closed(&[
         Closed(&[
             MODEL,
             PROMPT,
-            may("skills", List(&Either(&[Text, ABSTRACT]))),
+            may("skills", List(&Either(&[GRANT, ABSTRACT]))),
             IAM,
             OUTPUT_SCHEMA,
         ]),
     ),
-    may("executor", Open(&[must("kind", Text), may("ref", Text)])),
+    may(
+        "executor",
+        Closed(&[
+            must("kind", Text),
+            may("ref", Text),
+            may("version_constraint", Text),
+            may("config", Unrun(&BLOCK, "an executor's `config`")),
+        ]),
+    ),
     PROVENANCE,
 ]);
 
@@ -293,32 +371,35 @@ const TYPE: Field = must("type", Any);
 pub const IMPLEMENTATION: ValueType = Tagged(
     "type",
     &[
-        ("llm_prompt", Closed(&[TYPE, must("prompt", Text), MODEL])),
+        (
+            "llm_prompt",
+            Closed(&[TYPE, must("prompt", TEXT_OR_FILE), MODEL]),
+        ),
         (
             "mcp_tool",
             Closed(&[
                 TYPE,
-                must("server", Text),
-                must("tool", Text),
+                must("server", FILLED),
+                must("tool", FILLED),
                 may("arguments", BLOCK),
             ]),
         ),
         (
             "command",
-            Closed(&[TYPE, must("pack", Text), must("command", Text)]),
+            Closed(&[TYPE, must("pack", FILLED), must("command", FILLED)]),
         ),
         (
             "composed",
             Closed(&[
                 TYPE,
-                must("composes", TEXTS),
+                must("composes", IDS),
                 may(
                     "strategy",
                     OneOf(&["parallel-consensus", "sequential", "custom"]),
                 ),
             ]),
         ),
-        ("agent", BLOCK),
+        ("agent", unrun::AGENT_SKILL),
     ],
 );
 
@@ -330,29 +411,46 @@ pub const SKILL: ValueType = Closed(&[
     may("inputs", BLOCK),
     may("outputs", BLOCK),
     must("implementation", IMPLEMENTATION),
-    may("iam", Closed(&[may("required_scopes", TEXTS)])),
+    may(
+        "iam",
+        Closed(&[may(
+            "required_scopes",
+            List(&Ruled(&Text, swarmkit::iam_scope)),
+        )]),
+    ),
     may(
         "constraints",
         Closed(&[
             may("timeout_seconds", Whole(1)),
-            may("max_latency_ms", Any),
-            may("retry", Any),
-            may("on_failure", Any),
+            may("max_latency_ms", unrun::LATENCY),
+            may("retry", unrun::RETRY),
+            may("on_failure", unrun::ON_FAILURE),
         ]),
     ),
-    may("audit", Any),
-    may("requires_credentials", TEXTS),
+    may("audit", unrun::AUDIT),
+    may("requires_credentials", Ruled(&IDS, swarmkit::distinct)),
     PROVENANCE,
 ]);
 
 /// The model module checks `spec`. Only the values whose type YAML leaves open are checked here.
 pub const PROVIDER_SPEC: ValueType = Lenient(
     &Open(&[
+        may("base_url", Text),
         may("headers", Map(&Text)),
         may("capabilities", Map(&Flag)),
-        may("models", Open(&[may("accept_any", Flag)])),
+        may(
+            "auth",
+            Open(&[may("api_key_env", Ruled(&Text, swarmkit::variable))]),
+        ),
+        may(
+            "models",
+            Unrun(
+                &Closed(&[may("pattern", Text), may("accept_any", Flag)]),
+                "a provider's `models`",
+            ),
+        ),
     ]),
-    &[may("extends", Text), may("base_url", Text)],
+    &[may("extends", Text)],
 );
 
 pub const PROVIDER: ValueType = Closed(&[
@@ -395,7 +493,10 @@ pub const EVAL_CASE: ValueType = Closed(&[
     may("expect", EXPECTATION),
 ]);
 
-pub const EVAL_SET: ValueType = Open(&[
+pub const EVAL_SET: ValueType = Closed(&[
+    may("apiVersion", Text),
+    may("kind", Text),
+    may("description", Text),
     may("metadata", Open(&[may("id", Text)])),
     must("target", Text),
     must("cases", List(&EVAL_CASE)),
@@ -403,7 +504,7 @@ pub const EVAL_SET: ValueType = Open(&[
 
 pub const CANARY: ValueType = Closed(&[
     may("apiVersion", Any),
-    may("kind", Any),
+    may("kind", Text),
     may("metadata", BLOCK),
     must("topology", Text),
     must("skill", Text),

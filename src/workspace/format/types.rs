@@ -1,5 +1,7 @@
 //! The terms in which the format tables are written.
 
+use serde_json::Value;
+
 #[derive(Clone, Copy)]
 pub enum ValueType {
     Any,
@@ -29,6 +31,10 @@ pub enum ValueType {
     Tagged(&'static str, &'static [(&'static str, ValueType)]),
     /// A form that only gatewatch accepts, and what a warning calls it.
     NotSwarmKit(&'static ValueType, &'static str),
+    /// A type of which SwarmKit asks more. The function names what a value has against that.
+    Ruled(&'static ValueType, fn(&Value) -> Option<&'static str>),
+    /// The setting of a feature that runs go ahead without, and what a note calls the feature.
+    Unrun(&'static ValueType, &'static str),
     /// A value that is checked as this type alone. The fields are further keys that gatewatch reads
     /// in it without checking them.
     Lenient(&'static ValueType, &'static [Field]),
@@ -38,7 +44,9 @@ impl ValueType {
     /// The type that a value is held against.
     pub fn enforced(self) -> Self {
         match self {
-            Self::Lenient(inner, _) => *inner,
+            Self::Lenient(inner, _) | Self::Ruled(inner, _) | Self::Unrun(inner, _) => {
+                inner.enforced()
+            }
             other => other,
         }
     }
@@ -54,7 +62,9 @@ impl ValueType {
             Self::Lenient(inner, fields) => {
                 inner.declares(path) || any_field_declares(fields, path)
             }
-            Self::NotSwarmKit(inner, _) => inner.declares(path),
+            Self::NotSwarmKit(inner, _) | Self::Ruled(inner, _) | Self::Unrun(inner, _) => {
+                inner.declares(path)
+            }
             Self::Either(mut options) => {
                 while let [option, rest @ ..] = options {
                     if option.declares(path) {

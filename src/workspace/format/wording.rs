@@ -3,10 +3,14 @@
 use serde_json::Value;
 
 use super::types::{Field, ValueType};
+use super::{key, tables};
 use crate::suggest::{did_you_mean, listed, nearest};
 use crate::text::shorten;
 use crate::workspace::Diagnostic;
 use crate::workspace::source::Node;
+
+/// The name of the outermost mapping.
+pub const WHOLE_FILE: &str = "the file";
 
 /// What a message calls `node`, which is the value of the key `name` or an entry of that list.
 pub fn subject(node: Node<'_>, name: &str) -> String {
@@ -17,8 +21,11 @@ pub fn subject(node: Node<'_>, name: &str) -> String {
     }
 }
 
-/// The help for a key that is not among `fields`.
-pub fn where_it_belongs(key: &str, fields: &[Field]) -> String {
+/// The help for a key that is not among `fields`, which are those of `block`.
+pub fn where_it_belongs(key: &str, fields: &[Field], block: &str) -> String {
+    if let Some(help) = usual_slip(key, block) {
+        return help;
+    }
     let holds_key = |field: &&Field| match field.value_type.enforced() {
         ValueType::Closed(inner) | ValueType::Open(inner) => {
             inner.iter().any(|inner| inner.name == key)
@@ -34,11 +41,35 @@ pub fn where_it_belongs(key: &str, fields: &[Field]) -> String {
     {
         return "put a space after the colon".into();
     }
-    let otherwise = format!(
-        "check its indentation; the keys here are {}",
-        names.join(", ")
-    );
+    let otherwise = if block == key!(AGENT.model).name() {
+        "a field of the provider's own goes under `options`".to_owned()
+    } else {
+        format!(
+            "check its indentation; the keys here are {}",
+            names.join(", ")
+        )
+    };
     did_you_mean(key, names, &otherwise)
+}
+
+/// The help for a key that other tools have, or that is an agent's and was indented too far.
+fn usual_slip(key: &str, block: &str) -> Option<String> {
+    let help = match (block, key) {
+        ("model", "model" | "model_name" | "id") => "write `name`",
+        ("model", "base_url" | "api_base" | "api_key" | "api_key_env" | "headers") => {
+            "say how to reach a server in a file in providers/, and name that as `provider`"
+        }
+        ("model" | "prompt", _) if tables::AGENT.declares(&[key]) => {
+            return Some(format!("indent it as far as `{block}`"));
+        }
+        ("prompt", _) if key.ends_with("file") || key.ends_with("path") => "write `file`",
+        (_, "defaults" | "defaultTest") => {
+            "write these settings wherever they apply; a YAML anchor can share them"
+        }
+        (WHOLE_FILE, "expect") => "indent it as far as its case's `input`",
+        _ => return None,
+    };
+    Some(help.to_owned())
 }
 
 pub fn wanted(expected: ValueType) -> String {
@@ -59,7 +90,10 @@ pub fn wanted(expected: ValueType) -> String {
             "a mapping".into()
         }
         ValueType::Either(options) => wanted(options[0]),
-        ValueType::NotSwarmKit(inner, _) | ValueType::Lenient(inner, _) => wanted(*inner),
+        ValueType::NotSwarmKit(inner, _)
+        | ValueType::Lenient(inner, _)
+        | ValueType::Ruled(inner, _)
+        | ValueType::Unrun(inner, _) => wanted(*inner),
     }
 }
 

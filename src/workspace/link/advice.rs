@@ -129,8 +129,8 @@ fn allows_exactly_the_verdicts(schema: &Value) -> bool {
     words.len() == VERDICTS.len() && VERDICTS.iter().all(is_allowed)
 }
 
-/// Warns of a root without an `output_schema`, and notes the workers that SwarmKit would give one.
-pub fn check_schemas(root_node: Node<'_>, root: &Agent, findings: &mut Findings) {
+/// Warns of a root without an `output_schema`.
+pub fn check_root_schema(root_node: Node<'_>, root: &Agent, findings: &mut Findings) {
     if root.output_schema.is_none() {
         let at = root_node
             .get_or_null(key!(AGENT.output_schema))
@@ -143,26 +143,63 @@ pub fn check_schemas(root_node: Node<'_>, root: &Agent, findings: &mut Findings)
         let warning = at.warning("topology.no-output-schema", message);
         findings.push(warning.help("give it a JSON Schema, inline or as a path"));
     }
-    let mut bare = Vec::new();
-    add_bare_workers(root_node, root, &mut bare);
-    if let Some((_, first)) = bare.first() {
-        let ids = listed(bare.iter().map(|(id, _)| *id), "and");
-        let message = format!("SwarmKit would give {ids} a `findings` schema; gatewatch adds none");
-        let note = first.note("agent.no-default-schema", message);
-        findings.push(note.help("declare an `output_schema`, or `output_schema: null`"));
+}
+
+/// Warns of the agents that have no model. A run may still give them one.
+pub fn check_models(root_node: Node<'_>, root: &Agent, findings: &mut Findings) {
+    // An agent in a harness needs no model, and has its own warning.
+    if findings.blockers.is_empty()
+        && let Some((ids, first)) = agents_that(root_node, root, |_, agent| agent.lacks_model())
+    {
+        let message =
+            format!("this topology is not runnable as it is: no model is named for {ids}");
+        let help = "write `model: {provider: …, name: …}`, or run with `--provider` and `--model`";
+        findings.push(first.warning("agent.no-model", message).help(help));
     }
 }
 
-/// Adds the ids of the workers that have neither an `output_schema` key nor an archetype.
-fn add_bare_workers<'a>(node: Node<'a>, agent: &Agent, bare: &mut Vec<(&'a str, Node<'a>)>) {
-    if agent.role == "worker"
-        && node.get_or_null(key!(AGENT.output_schema)).is_none()
-        && node.get(key!(AGENT.archetype)).is_none()
-        && let Some(id) = node.named(key!(AGENT.id))
-    {
-        bare.push(id);
+impl Linker<'_> {
+    /// Notes the workers to which SwarmKit would give a schema.
+    pub(super) fn note_bare_workers(
+        &self,
+        root_node: Node<'_>,
+        root: &Agent,
+        findings: &mut Findings,
+    ) {
+        let is_bare = |node: Node<'_>, agent: &Agent| {
+            let archetype = node
+                .text(key!(AGENT.archetype))
+                .and_then(|id| self.catalog.get(ArtifactKind::Archetype, id)?.value.root());
+            let inherited = key!(ARCHETYPE.defaults.output_schema);
+            agent.role == "worker"
+                && !key!(AGENT.output_schema).is_in(node.value)
+                && !archetype.is_some_and(|file| inherited.is_in(file.value))
+        };
+        if let Some((ids, first)) = agents_that(root_node, root, is_bare) {
+            let message =
+                format!("SwarmKit would give {ids} a `findings` schema; gatewatch adds none");
+            let note = first.note("agent.no-default-schema", message);
+            findings.push(note.help("declare an `output_schema`, or `output_schema: null`"));
+        }
     }
-    for (node, child) in node.items(key!(AGENT.children)).zip(&agent.children) {
-        add_bare_workers(node, child, bare);
+}
+
+/// The ids of the agents that meet `test`, in words, and the place of the first.
+fn agents_that<'a>(
+    root_node: Node<'a>,
+    root: &Agent,
+    test: impl Fn(Node<'_>, &Agent) -> bool,
+) -> Option<(String, Node<'a>)> {
+    let mut found = Vec::new();
+    let mut pending = vec![(root_node, root)];
+    while let Some((node, agent)) = pending.pop() {
+        if test(node, agent) {
+            found.extend(node.named(key!(AGENT.id)));
+        }
+        let first_child = pending.len();
+        pending.extend(node.items(key!(AGENT.children)).zip(&agent.children));
+        pending[first_child..].reverse();
     }
+    let (_, first) = *found.first()?;
+    Some((listed(found.iter().map(|(id, _)| *id), "and"), first))
 }

@@ -2,7 +2,6 @@
 
 use std::collections::HashSet;
 
-use super::unrun::note_if_used;
 use super::{Linker, ordering};
 use crate::workspace::Agent;
 use crate::workspace::catalog::Lookup;
@@ -29,15 +28,7 @@ impl<'a> Linker<'a> {
         if model.name.is_none() {
             model.name = archetype.and_then(|file| file.string(key!(ARCHETYPE.executor.ref)));
         }
-        let prompts: Vec<_> = [key!(AGENT.prompt.system), key!(AGENT.prompt.persona)]
-            .into_iter()
-            .filter_map(|key| layered(&layers, key))
-            .collect();
-        let texts: Vec<_> = prompts
-            .iter()
-            .filter_map(|prompt| prompt.as_str())
-            .map(str::trim_end)
-            .collect();
+        let prompt = self.agent_prompt(&layers, findings);
 
         let granted = self.granted_skills(node, &layers, findings);
         let is_archetype_missing = node.get(key!(AGENT.archetype)).is_some() && archetype.is_none();
@@ -48,8 +39,6 @@ impl<'a> Linker<'a> {
         };
         let requires = ordering::requires(node, held, findings);
         self.check_funnel(id, node, findings);
-        let monitoring = node.get(key!(AGENT.intent_monitoring));
-        note_if_used("intent monitoring", monitoring, findings);
         ordering::check_dependencies(node, is_root, findings);
 
         let description =
@@ -66,8 +55,8 @@ impl<'a> Linker<'a> {
             role: role(node, is_root, findings).to_owned(),
             location: node.get(key!(AGENT.id)).unwrap_or(node).key().location(),
             model,
-            prompt: texts.join("\n\n"),
-            prompt_location: prompts.first().unwrap_or(&node).key().location(),
+            prompt: prompt.text,
+            prompt_location: prompt.location,
             description: description.unwrap_or_default().trim().to_owned(),
             skills: granted.into_values().flatten().collect(),
             requires,

@@ -58,15 +58,17 @@ impl<'a> Linker<'a> {
             archetype.get(key!(ARCHETYPE.defaults.output_schema)),
             findings,
         );
-        // An agent may replace the model and the skills, so only the faults of this file are kept.
+        // An agent may replace the model, prompt and skills, so only this file's faults are kept.
         let mut replaceable = Findings::default();
         self.model(&[defaults], &mut replaceable);
+        self.agent_prompt(&[defaults], &mut replaceable);
         for (id, entry) in archetype.names(key!(ARCHETYPE.defaults.skills)) {
             let is_bulk_grant = id.contains(':');
             if !is_bulk_grant && let Err(unknown) = self.find_skill(id, &mut replaceable) {
                 self.unknown_grant(unknown, entry, &mut replaceable);
             }
         }
+        findings.read_all_of(&replaceable);
         findings.reported.append(&mut replaceable.reported);
     }
 

@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use indexmap::IndexSet;
 
-use super::unrun::left_out;
 use super::{Linker, overrides};
 use crate::gate::{BindingMode, Trigger};
 use crate::location::Location;
 use crate::suggest::did_you_mean;
+use crate::workspace::arrange::left_out;
 use crate::workspace::findings::Findings;
 use crate::workspace::format::{ArtifactKind, KeyPath, key};
 use crate::workspace::idle::BindingFault;

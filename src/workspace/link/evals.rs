@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::{Linked, Linker};
 use crate::workspace::artifact::{Artifact, CheckedArtifact};
 use crate::workspace::findings::Findings;
-use crate::workspace::format::{KeyPath, UNKNOWN_KEY, key};
+use crate::workspace::format::{KeyPath, key};
 use crate::workspace::source::Node;
 use crate::workspace::{EvalCase, EvalSet, Expectation};
 
@@ -39,13 +39,6 @@ impl<'a> Linker<'a> {
     fn read_eval_set(&mut self, artifact: &Artifact, findings: &mut Findings) -> Option<EvalSet> {
         let file = artifact.root()?;
         let cases = self.cases(file, findings);
-        // An eval set may have keys of its own, so the format check lets this one pass.
-        if let Some(stray) = file.get_or_null(key!(EVAL_CASE.expect)) {
-            let error = stray
-                .key()
-                .error(UNKNOWN_KEY, "this `expect` belongs to no case");
-            findings.push(error.help("indent it as far as its case's `input`"));
-        }
         let (target, at) = file.named(key!(EVAL_SET.target))?;
         self.find_topology(target, at, "eval.unknown-target", findings);
         if findings.has_errors() {

@@ -2,10 +2,10 @@
 //!
 //! `shared` first gathers what every topology may use: the `tools` and `credentials` of
 //! `workspace.yaml`, and the `providers`. The `Linker` then resolves each `skill`, each `archetype`
-//! and each `topology`, with its `agent`s, their `grants` and `ordering`, its `binding`s and its
-//! `replies`, and last the `evals` and `canaries`. `advice` and `overrides` warn of weak checks,
-//! and `unrun` notes what gatewatch does not run. Each result is kept in the `LinkCache` until a
-//! file that it was made from changes.
+//! and each `topology`, with its `agent`s, their `prompt`, `grants` and `ordering`, its `binding`s
+//! and its `replies`, and last the `evals` and `canaries`. `advice` and `overrides` warn of weak
+//! checks, and `unrun` notes what gatewatch does not run. Each result is kept in the `LinkCache`
+//! until a file that it was made from changes.
 
 mod advice;
 mod agent;
@@ -17,6 +17,7 @@ mod evals;
 mod grants;
 mod ordering;
 mod overrides;
+mod prompt;
 mod providers;
 mod replies;
 mod shared;

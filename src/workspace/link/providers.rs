@@ -3,16 +3,32 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use serde_json::{Map, Value, json};
+
 use super::Linker;
 use crate::model::{ProviderSpec, Providers};
 use crate::suggest::did_you_mean;
 use crate::workspace::ModelSettings;
 use crate::workspace::catalog::{Catalog, Lookup};
 use crate::workspace::findings::Findings;
-use crate::workspace::format::{ArtifactKind, key, layered};
+use crate::workspace::format::{ArtifactKind, KeyPath, NO_EFFECT, key, layered};
 use crate::workspace::source::Node;
 
 const CODE: &str = "provider.invalid";
+const SAMPLING: [KeyPath; 12] = [
+    key!(AGENT.model.top_p),
+    key!(AGENT.model.min_p),
+    key!(AGENT.model.top_k),
+    key!(AGENT.model.seed),
+    key!(AGENT.model.stop),
+    key!(AGENT.model.stop_sequences),
+    key!(AGENT.model.frequency_penalty),
+    key!(AGENT.model.presence_penalty),
+    key!(AGENT.model.repeat_penalty),
+    key!(AGENT.model.repetition_penalty),
+    key!(AGENT.model.logit_bias),
+    key!(AGENT.model.reasoning_effort),
+];
 
 pub struct DeclaredProviders {
     pub providers: Arc<Providers>,
@@ -87,12 +103,55 @@ fn ancestors<'a>(catalog: &Catalog<'a>, id: &str) -> Vec<&'a str> {
         .collect()
 }
 
+/// `model.options`, with the sampling options that are written beside it.
+fn options(layers: &[Node<'_>], findings: &mut Findings) -> Map<String, Value> {
+    let block = key!(AGENT.model.options);
+    let source = layers.iter().position(|layer| block.is_in(layer.value));
+    let mut options = Map::new();
+    for (index, layer) in layers.iter().enumerate().rev() {
+        if source == Some(index) {
+            options.extend(layer.object(block));
+        }
+        for key in SAMPLING {
+            let Some(at) = layer.get_or_null(key) else {
+                continue;
+            };
+            if layer
+                .get(block)
+                .is_some_and(|own| own.child(key.name()).is_some())
+            {
+                let message = format!("`{key}` is in `options` too");
+                findings.push(
+                    at.key()
+                        .error("model.option-twice", message)
+                        .help("keep one of them"),
+                );
+            }
+            match at.value {
+                Value::Null => options.shift_remove(key.name()),
+                // Every family takes a list, and only some take one text.
+                Value::String(_) if key.name() == key!(AGENT.model.stop).name() => {
+                    options.insert(key.name().to_owned(), json!([at.value]))
+                }
+                value => options.insert(key.name().to_owned(), value.clone()),
+            };
+        }
+    }
+    options
+}
+
 impl Linker<'_> {
     /// Merges the `model` blocks of `layers`, key by key. An earlier layer wins.
     pub(super) fn model(&self, layers: &[Node<'_>], findings: &mut Findings) -> ModelSettings {
         let get = |key| layered(layers, key);
         let text = |key| get(key).and_then(Node::as_str).map(str::to_owned);
-        let options = get(key!(AGENT.model.options)).and_then(|node| node.value.as_object());
+        if let Some(at) = get(key!(AGENT.model.tool_provider))
+            && get(key!(AGENT.model.tool_model)).is_none()
+        {
+            let message = "without `tool_model`, `tool_provider` has no effect";
+            let warning = at.key().warning(NO_EFFECT, message);
+            findings.push(warning.help("name the model for the turns after a tool's result"));
+        }
         ModelSettings {
             provider: self.provider(get(key!(AGENT.model.provider)), findings),
             name: text(key!(AGENT.model.name)),
@@ -100,7 +159,7 @@ impl Linker<'_> {
             max_tokens: get(key!(AGENT.model.max_tokens)).and_then(|node| node.value.as_u64()),
             tool_provider: self.provider(get(key!(AGENT.model.tool_provider)), findings),
             tool_model: text(key!(AGENT.model.tool_model)),
-            options: options.cloned().unwrap_or_default(),
+            options: options(layers, findings),
         }
     }
 

@@ -39,7 +39,7 @@ impl SharedDeclarations {
             if let Some(file) = workspace_file.value.root() {
                 tools = DeclaredTools::of(file, files, findings);
                 command_skills = skills_of_commands(&tools, file, catalog, findings);
-                unrun::note_workspace_features(file, findings);
+                unrun::note_default_memory(file, findings);
             }
             Self {
                 tools,

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use serde_json::{Map, Value, json};
 
+use super::prompt::Prompt;
 use super::tools::DeclaredCommand;
 use super::{Linked, Linker};
 use crate::suggest::{did_you_mean, nearest};
@@ -128,7 +129,13 @@ impl<'a> Linker<'a> {
             .text(key!(SKILL.metadata.description))
             .or(file.text(key!(SKILL.metadata.name)));
         let seconds = file.whole(key!(SKILL.constraints.timeout_seconds));
-        let prompt = node.get(key!(IMPLEMENTATION.prompt));
+        let prompt = node
+            .get(key!(IMPLEMENTATION.prompt))
+            .and_then(|at| self.prompt(at, findings));
+        let (prompt, location) = match prompt {
+            Some(Prompt { text, location }) => (Some(text), location),
+            None => (None, node.key().location()),
+        };
         Some(Skill {
             id: id.to_owned(),
             description: description.unwrap_or(id).trim().to_owned(),
@@ -137,8 +144,8 @@ impl<'a> Linker<'a> {
             outputs: outputs.map(Arc::new),
             timeout: seconds.map(Duration::from_secs),
             required_scopes: file.strings(key!(SKILL.iam.required_scopes)),
-            implementation: self.implementation(id, node, findings)?,
-            location: prompt.unwrap_or(node).key().location(),
+            implementation: self.implementation(id, node, prompt, findings)?,
+            location,
         })
     }
 
@@ -165,14 +172,19 @@ impl<'a> Linker<'a> {
         &mut self,
         id: &str,
         node: Node<'_>,
+        prompt: Option<String>,
         findings: &mut Findings,
     ) -> Option<Implementation> {
         let (written, at) = node.named(key!(IMPLEMENTATION.type))?;
         match written {
-            "llm_prompt" => Some(Implementation::Prompt {
-                model: self.model(&[node], findings),
-                prompt: node.string(key!(IMPLEMENTATION.prompt))?,
-            }),
+            "llm_prompt" => {
+                let idle = node.idle_keys(&[key!(IMPLEMENTATION.model.tool_model)], "a skill");
+                findings.reported.extend(idle);
+                Some(Implementation::Prompt {
+                    model: self.model(&[node], findings),
+                    prompt: prompt?,
+                })
+            }
             "mcp_tool" => self.mcp_tool(id, node, findings),
             "command" => self.command(id, node, findings),
             "composed" => self.composed(id, node, findings),

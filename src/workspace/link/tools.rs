@@ -276,6 +276,14 @@ impl ToolReader<'_> {
             Some(transport) => transport == "http",
             None => has_endpoint,
         };
+        let idle = if is_http {
+            let keys = [key!(SERVER.command), key!(SERVER.env), key!(SERVER.cwd)];
+            server.idle_keys(&keys, "an `http` server")
+        } else {
+            let keys = [key!(SERVER.endpoint), key!(SERVER.headers)];
+            server.idle_keys(&keys, "a `stdio` server")
+        };
+        self.findings.reported.extend(idle);
         if !is_http {
             return Transport::Stdio(Program {
                 argv: self.argv(server, key!(SERVER.command), owner),

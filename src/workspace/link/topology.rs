@@ -4,7 +4,6 @@ use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::unrun::note_if_used;
 use super::{Linked, Linker, advice};
 use crate::workspace::arrange::arranged;
 use crate::workspace::artifact::{Artifact, CheckedArtifact, root_agent};
@@ -88,7 +87,6 @@ impl<'a> Linker<'a> {
         };
         let bindings = self.bindings(file, sound_root, findings);
         let script = self.script(artifact, findings);
-        note_unrun_features(file, findings);
 
         // A topology's `runtime` has the same `planning` and `synthesis` blocks as the workspace.
         let workspace = self.workspace_file.value.root()?;
@@ -101,7 +99,9 @@ impl<'a> Linker<'a> {
             return None;
         }
         let (root_node, root) = root_node.zip(root)?;
-        advice::check_schemas(root_node, &root, findings);
+        advice::check_root_schema(root_node, &root, findings);
+        advice::check_models(root_node, &root, findings);
+        self.note_bare_workers(root_node, &root, findings);
         let description = file.text(key!(TOPOLOGY.metadata.description));
         let topology = Topology {
             name: self.topology_name(artifact),
@@ -124,14 +124,15 @@ impl<'a> Linker<'a> {
         Some(topology)
     }
 
-    fn synthesis(&self, layers: &[Node<'_>], findings: &mut Findings) -> Option<Synthesis> {
+    fn synthesis(&mut self, layers: &[Node<'_>], findings: &mut Findings) -> Option<Synthesis> {
         let text = |key| layered(layers, key)?.as_str().map(str::to_owned);
         let provider = self.provider(
             layered(layers, key!(WORKSPACE.synthesis.provider)),
             findings,
         );
         let model = text(key!(WORKSPACE.synthesis.model));
-        let prompt = text(key!(WORKSPACE.synthesis.prompt));
+        let prompt = layered(layers, key!(WORKSPACE.synthesis.prompt))
+            .and_then(|at| Some(self.prompt(at, findings)?.text));
         if provider.is_none() && model.is_none() && prompt.is_none() {
             return None;
         }
@@ -185,15 +186,6 @@ fn check_one_root(file: Node<'_>, findings: &mut Findings) {
         }
         _ => {}
     }
-}
-
-fn note_unrun_features(file: Node<'_>, findings: &mut Findings) {
-    let monitoring = file.get(key!(TOPOLOGY.intent_monitoring));
-    note_if_used("intent monitoring", monitoring, findings);
-    let storage = file
-        .get(key!(TOPOLOGY.runtime.checkpointing))
-        .or(file.get(key!(TOPOLOGY.artifacts)));
-    note_if_used("storage", storage, findings);
 }
 
 fn is_scope_required(layers: &[Node<'_>]) -> bool {

@@ -1,35 +1,18 @@
 //! The features of SwarmKit that guard nothing, and that a run goes ahead without.
 
 use super::Linker;
-use crate::workspace::Diagnostic;
-use crate::workspace::arrange::LEFT_OUT;
+use crate::workspace::arrange::left_out;
 use crate::workspace::findings::Findings;
 use crate::workspace::format::{ArtifactKind, key};
 use crate::workspace::source::Node;
 
-/// Notes one use of a feature. `arranged` joins all such notes into one.
-pub fn left_out(feature: &str, at: Node<'_>) -> Diagnostic {
-    at.note(LEFT_OUT, feature)
-}
-
-/// Notes the feature if its block is there and does not switch it off.
-pub fn note_if_used(feature: &str, block: Option<Node<'_>>, findings: &mut Findings) {
-    if let Some(block) = block
-        && block.flag(key!(UNRUN_FEATURE.enabled)) != Some(false)
-        && block.text(key!(UNRUN_FEATURE.backend)) != Some("off")
+/// SwarmKit gives memory to a workspace that does not mention it. A file without `apiVersion` was
+/// not written for SwarmKit.
+pub fn note_default_memory(workspace: Node<'_>, findings: &mut Findings) {
+    if let Some(at) = workspace.get(key!(WORKSPACE.apiVersion))
+        && workspace.get(key!(WORKSPACE.memory)).is_none()
     {
-        findings.push(left_out(feature, block.key()));
-    }
-}
-
-pub fn note_workspace_features(workspace: Node<'_>, findings: &mut Findings) {
-    for (key, feature) in [
-        (key!(WORKSPACE.memory), "memory"),
-        (key!(WORKSPACE.context_compression), "compression"),
-        (key!(WORKSPACE.storage), "storage"),
-        (key!(WORKSPACE.events), "event sinks"),
-    ] {
-        note_if_used(feature, workspace.get(key), findings);
+        findings.push(left_out("memory", at.key()));
     }
 }
 

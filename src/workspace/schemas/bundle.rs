@@ -13,6 +13,7 @@ use jsonschema::Draft;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Map, Value, json};
 
+use super::dialects;
 use super::graph::{RefGraph, SchemaAddress, SchemaPart};
 use super::keywords::{DEFINITIONS, id_keyword, subschemas, text_of};
 use super::origins::Origins;
@@ -63,7 +64,13 @@ fn as_written(graph: &RefGraph, only: &SchemaPart) -> (Value, Origins) {
             address.pointer[only.start.len()..].to_owned(),
         );
     }
-    (only.top().value.clone(), origins)
+    let mut document = only.top().value.clone();
+    for address in graph.to_translate.iter().rev() {
+        if let Some(schema) = document.pointer_mut(&address.pointer[only.start.len()..]) {
+            dialects::translate(schema);
+        }
+    }
+    (document, origins)
 }
 
 /// Below, `is_home` says that a subschema is copied as part of the first schema, which keeps its
@@ -192,6 +199,7 @@ impl<'a> Bundler<'a> {
             }
         }
         self.rewrite_ref(value, address, at);
+        dialects::translate(value);
     }
 
     fn rewrite_ref(&mut self, value: &mut Value, address: &SchemaAddress, at: &str) {

@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::{CODE, CompiledSchema, SchemaLoader, paths};
+use super::{CODE, CompiledSchema, SchemaLoader};
 use crate::workspace::artifact::Artifact;
 use crate::workspace::findings::{Findings, ResultsByFile, WithFindings, drop_stale};
+use crate::workspace::paths;
 use crate::workspace::source::{Document, Node};
 
 #[derive(Default)]
@@ -63,7 +64,7 @@ impl SchemaCache {
                 return CompiledSchema::default();
             }
         };
-        let Some(file) = paths::locate(loader.files, written, node, findings) else {
+        let Some(file) = paths::locate(loader.files, written, node, CODE, findings) else {
             return CompiledSchema::default();
         };
         let shared = self.by_file.entry(file.path.clone()).or_insert_with(|| {

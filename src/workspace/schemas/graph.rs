@@ -8,11 +8,12 @@ use jsonschema::Draft;
 use percent_encoding::percent_decode_str;
 use url::Url;
 
-use super::keywords::{IN_PLACE, id_keyword, subschemas, text_of};
-use super::{CODE, SchemaLoader, lint, paths};
+use super::keywords::{IN_PLACE, id_keyword, is_keyword, subschemas, text_of};
+use super::{CODE, SchemaLoader, dialects, lint};
 use crate::suggest::did_you_mean;
 use crate::workspace::Diagnostic;
 use crate::workspace::findings::Findings;
+use crate::workspace::paths;
 use crate::workspace::source::{Document, Node};
 
 const MOST_FILES: usize = 256;
@@ -82,6 +83,10 @@ pub struct RefGraph {
     pub dynamic_ref: Option<SchemaAddress>,
     /// Whether a `$ref` leads nowhere, or a draft is unknown.
     pub is_partial: bool,
+    /// The subschemas that have a key which is no keyword.
+    pub with_other_keys: Vec<SchemaAddress>,
+    /// The subschemas that `dialects` may have to rewrite, each before those inside it.
+    pub to_translate: Vec<SchemaAddress>,
     resources: Vec<Resource>,
     /// The subschema that an anchor names, by the top of its resource and its name.
     anchors: HashMap<(SchemaAddress, String), SchemaAddress>,
@@ -219,6 +224,13 @@ impl RefGraph {
         lint::misspelt_keywords(node, findings);
         lint::misspelt_required(node, &peers, findings);
         lint::rounded_numbers(node, findings);
+        lint::foreign_values(node, findings);
+        if node.members().any(|(key, _)| !is_keyword(key)) {
+            self.with_other_keys.push(address.clone());
+        }
+        if dialects::may_differ(node.value) {
+            self.to_translate.push(address.clone());
+        }
         let mut in_place = Vec::new();
         for (keyword, pointer, inner) in subschemas(node, &address.pointer) {
             let below = address.with_pointer(pointer);
@@ -317,7 +329,7 @@ impl RefGraph {
         loader: &mut SchemaLoader<'_>,
         findings: &mut Findings,
     ) -> Option<usize> {
-        let file = paths::locate(loader.files, written, at, findings)?;
+        let file = paths::locate(loader.files, written, at, CODE, findings)?;
         let is_file = |Resource { address, .. }: &Resource| {
             address.pointer.is_empty()
                 && self.parts[address.part].document.source.path == *file.path

@@ -1,5 +1,8 @@
 //! The keywords of JSON Schema, and which of them hold schemas.
 
+use std::collections::HashSet;
+use std::sync::LazyLock;
+
 use jsonschema::Draft;
 use serde_json::Value;
 
@@ -32,6 +35,10 @@ pub const COMPARED: [&str; 7] = [
     "enum",
 ];
 
+pub const TYPES: [&str; 7] = [
+    "object", "array", "string", "number", "integer", "boolean", "null",
+];
+
 /// The keywords of every draft, and the customary `example` and `nullable`.
 const ALL: &str = "\
     $schema $id $ref $defs $anchor $comment $vocabulary $dynamicRef $dynamicAnchor $recursiveRef \
@@ -45,6 +52,11 @@ const ALL: &str = "\
 
 pub fn all() -> impl Iterator<Item = &'static str> {
     ALL.split(' ')
+}
+
+pub fn is_keyword(key: &str) -> bool {
+    static KEYWORDS: LazyLock<HashSet<&str>> = LazyLock::new(|| all().collect());
+    KEYWORDS.contains(key)
 }
 
 pub fn id_keyword(draft: Draft) -> &'static str {

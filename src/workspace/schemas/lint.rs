@@ -3,8 +3,9 @@
 use jsonschema::{Draft, ValidationError};
 
 use super::graph::SchemaPart;
-use super::{CODE, keywords};
-use crate::gate::is_rounded;
+use super::keywords::{self, TYPES, text_of};
+use super::{CODE, patterns};
+use crate::gate::{is_about_pattern, is_rounded, known_formats};
 use crate::suggest::{did_you_mean, is_near_miss};
 use crate::text::shorten;
 use crate::workspace::findings::Findings;
@@ -14,8 +15,9 @@ use crate::workspace::{Diagnostic, Severity};
 /// Shorter names are often one edit apart by chance.
 const SHORTEST_SURE_MISS: usize = 5;
 const MOST_COMPARED: usize = 1000;
-const TYPES: [&str; 7] = [
-    "object", "array", "string", "number", "integer", "boolean", "null",
+/// These formats of OpenAPI and Pydantic say how a value is stored or shown, not what it may be.
+const STORAGE_FORMATS: [&str; 9] = [
+    "int32", "int64", "float", "double", "byte", "binary", "password", "path", "enum",
 ];
 
 fn is_long(name: &str) -> bool {
@@ -24,7 +26,9 @@ fn is_long(name: &str) -> bool {
 
 pub fn misspelt_keywords(schema: Node<'_>, findings: &mut Findings) {
     for (key, node) in schema.members() {
-        if key.len() <= 2 || keywords::all().any(|keyword| keyword == key) {
+        // A mapping under `schema` belongs to a wrapper, and is no slip for `$schema`.
+        let is_wrapped = key == "schema" && node.value.is_object();
+        if key.len() <= 2 || keywords::is_keyword(key) || is_wrapped {
             continue;
         }
         // YAML reads `{type:integer}` as one key with no value.
@@ -109,6 +113,39 @@ pub fn rounded_numbers(schema: Node<'_>, findings: &mut Findings) {
     }
 }
 
+/// Reports a `format` that nothing asserts, a `nullable` that is no flag, and each pattern that
+/// cannot mean here what it was written to mean.
+pub fn foreign_values(schema: Node<'_>, findings: &mut Findings) {
+    if let Some(format) = text_of(schema, "format")
+        && !STORAGE_FORMATS.contains(&format)
+        && !known_formats().contains(&format)
+    {
+        let message = format!("the format `{format}` is not known, so it checks nothing");
+        let help = did_you_mean(format, known_formats().iter().copied(), "use a `pattern`");
+        findings.push(schema.nearest("/format").warning(CODE, message).help(help));
+    }
+    if let Some(at) = schema.child("nullable")
+        && !at.value.is_boolean()
+    {
+        findings.push(
+            at.error(CODE, "`nullable` must be a flag")
+                .help("write `true` or `false`"),
+        );
+    }
+    let value = schema
+        .child("pattern")
+        .and_then(|at| Some((at.as_str()?, at)));
+    let keys = schema
+        .child("patternProperties")
+        .into_iter()
+        .flat_map(Node::members);
+    for (pattern, at) in value.into_iter().chain(keys) {
+        if let Err(fault) = patterns::translated(pattern) {
+            findings.push(at.error(CODE, fault.to_string()).help(fault.help()));
+        }
+    }
+}
+
 /// Every way in which a part breaks its draft's meta-schema.
 pub fn invalidities(part: &SchemaPart) -> Vec<Diagnostic> {
     let top = part.top();
@@ -121,6 +158,8 @@ pub fn invalidities(part: &SchemaPart) -> Vec<Diagnostic> {
     };
     let mut found: Vec<_> = meta
         .iter_errors(top.value)
+        // Patterns are judged once they are translated.
+        .filter(|error| !is_about_pattern(error))
         .take(MOST_COMPARED)
         .map(|error| worded(top, &error))
         .collect();
@@ -163,6 +202,9 @@ fn worded(top: Node<'_>, error: &ValidationError<'_>) -> Diagnostic {
         }
         "items" if node.value.is_array() => invalid("`items` takes one schema")
             .help("for one schema per position, use `prefixItems`"),
+        _ if matches!(node.as_str(), Some(".inf" | "-.inf" | ".nan")) => {
+            invalid("JSON has no NaN or Infinity").help("for no bound, leave the key out")
+        }
         _ if matches!(node.as_str(), Some("yes" | "no" | "on" | "off")) => {
             invalid(&format!("{} is text inside a schema", node.value))
                 .help("write `true` or `false`")

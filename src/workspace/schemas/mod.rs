@@ -1,19 +1,22 @@
 //! Loads JSON Schemas from artifacts and files, without leaving the workspace.
 //!
-//! `paths` finds the file that a path names, and `graph` follows a schema's `$ref`s through the
-//! files. On the way `lint` looks for slips, and `loops` for `$ref`s that never end. `bundle` joins
-//! the files into the one document that is compiled and shown to models, and `origins` leads from
-//! each rule in that document back to its line. `cache` keeps the compiled schemas between loads.
+//! `graph` follows a schema's `$ref`s through the files. `lint` looks for slips, `vacuous` for
+//! mappings that check nothing, and `loops` for `$ref`s that never end. `bundle` joins the files
+//! into the one document that is compiled and shown to models, with what other tools write put into
+//! JSON Schema by `dialects` and `patterns`. `origins` leads from each rule in that document back
+//! to its line. `cache` keeps the compiled schemas between loads.
 
 mod bundle;
 mod cache;
+mod dialects;
 mod fields;
 mod graph;
 mod keywords;
 mod lint;
 mod loops;
 mod origins;
-mod paths;
+mod patterns;
+mod vacuous;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -23,10 +26,10 @@ use serde_json::Value;
 pub use self::cache::SchemaCache;
 use self::graph::RefGraph;
 use self::origins::Origins;
-use super::Diagnostic;
 use super::artifact::looks_like_artifact;
 use super::findings::Findings;
 use super::source::{Document, FileCache, FileSnapshot, Properties};
+use super::{Diagnostic, Severity, paths};
 use crate::gate::Schema;
 use crate::redact::Redactor;
 
@@ -82,7 +85,12 @@ impl SchemaLoader<'_> {
         if let Some(schema) = fields::as_schema(node) {
             return (schema, Vec::new());
         }
+        let pointer = &dialects::unwrapped(node, pointer);
         let graph = RefGraph::of(document, pointer, self, findings);
+        let idle = vacuous::faults(&graph).into_iter();
+        findings
+            .reported
+            .extend(idle.map(|fault| fault.lowered_to(Severity::Warning)));
         let schema = bundle_if_sound(&graph, findings).map_or(Value::Null, |(schema, _)| schema);
         (schema, graph.secrets())
     }
@@ -121,7 +129,12 @@ impl SchemaLoader<'_> {
         pointer: &str,
         findings: &mut Findings,
     ) -> CompiledSchema {
+        let pointer = &dialects::unwrapped(document.root().nearest(pointer), pointer);
         let graph = RefGraph::of(document, pointer, self, findings);
+        // A misspelt keyword leaves a mapping with none, and one slip should be one error.
+        if !findings.has_errors() {
+            findings.reported.extend(vacuous::faults(&graph));
+        }
         let secrets = graph.secrets();
         let top = document.root().nearest(pointer);
         let mut first_fault = None;
@@ -135,7 +148,12 @@ impl SchemaLoader<'_> {
                 Err(fault) => {
                     let node = origins.node(&fault.pointer).unwrap_or(top);
                     let message = format!("invalid JSON Schema: {}", fault.message);
-                    first_fault = Some(node.error(CODE, message));
+                    let error = node.error(CODE, message);
+                    first_fault = Some(if fault.is_in_pattern {
+                        error.help("write it as a JavaScript regular expression")
+                    } else {
+                        error
+                    });
                 }
             }
         }

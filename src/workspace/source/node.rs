@@ -111,6 +111,17 @@ impl<'a> Node<'a> {
             .unwrap_or_else(|| self.marks.value.text(&self.document.source))
     }
 
+    /// Whether the value of this key has a YAML anchor that the file uses elsewhere.
+    pub fn is_aliased(self) -> bool {
+        let text = &self.document.source.text;
+        let after_key = self.marks.key.and_then(|key| text.get(key.end as usize..));
+        let anchor = after_key.and_then(|rest| {
+            let value = rest.trim_start().strip_prefix(':')?.trim_start();
+            value.strip_prefix('&')?.split_whitespace().next()
+        });
+        anchor.is_some_and(|name| text.contains(&format!("*{name}")))
+    }
+
     /// This node and all below it, in the order of the file.
     pub fn descendants(self) -> impl Iterator<Item = Self> {
         let mut pending = vec![self];

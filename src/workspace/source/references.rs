@@ -13,9 +13,22 @@ use crate::workspace::findings::Findings;
 impl Properties {
     /// Parses a file and fills its references.
     pub fn read(&self, file: &Arc<FileSnapshot>, findings: &mut Findings) -> Option<Document> {
-        let mut document = Document::read(file, findings)?;
+        let document = Document::read(file, findings)?;
+        Some(self.filled(document, findings))
+    }
+
+    /// Reads a whole file as one text, with `\n` for its line endings, and fills its references.
+    pub fn read_text(&self, file: &Arc<FileSnapshot>, findings: &mut Findings) -> Option<Document> {
+        findings.read(file);
+        let source = findings.ok_or_report(file.source())?;
+        let text = source.text.replace("\r\n", "\n").replace('\r', "\n");
+        let document = Document::new(source.clone(), text.into(), Marks::default());
+        Some(self.filled(document, findings))
+    }
+
+    fn filled(&self, mut document: Document, findings: &mut Findings) -> Document {
         if !document.source.has_references() {
-            return Some(document);
+            return document;
         }
         let mut filler = ReferenceFiller {
             properties: self,
@@ -27,13 +40,13 @@ impl Properties {
             let limit = MOST_EXPANDED_BYTES >> 20;
             let message = format!("references add more than the limit of {limit} MiB");
             findings.push(Diagnostic::in_file(
-                &file.path,
+                &document.source.path,
                 "workspace.malformed",
                 message,
             ));
         }
         document.secrets = filler.secrets;
-        Some(document)
+        document
     }
 }
 

@@ -143,7 +143,11 @@ pub fn check_json(source: &SourceFile) -> Result<(), Box<Diagnostic>> {
         Mistake::SingleQuote => ("JSON allows no single quotes", "use double quotes"),
         Mistake::InvisibleSpace => PASTED_SPACE,
         Mistake::CodeFence => FENCE,
-        Mistake::Unclosed | Mistake::NanOrInfinity | Mistake::Other => (
+        Mistake::NanOrInfinity => (
+            "JSON has no NaN or Infinity",
+            "write a finite number; for no bound, leave the key out",
+        ),
+        Mistake::Unclosed | Mistake::Other => (
             invalid.as_str(),
             "check the commas, quotes and brackets here and on the line before",
         ),

@@ -223,3 +223,18 @@ fn a_name_never_picks_another_set_than_its_own() {
     );
     assert!(eval_set(&workspace, "base.strict").is_err());
 }
+
+#[test]
+fn typography_does_not_hide_a_text() {
+    let rig = Rig::plain();
+    let answer =
+        "I can\u{2019}t go 5\u{a0}km\u{2014}the cafe\u{301} is \u{201c}shut\u{201d}\u{2026}";
+    rig.models.answers("root", move |_| answer);
+    write_set(
+        &rig,
+        [json!({"contains": ["5 km-the café is \"shut\"..."]})],
+    );
+    assert_eq!(rig.gatewatch(&["eval", ".", "smoke"]).code, 0);
+    write_set(&rig, [json!({"not_contains": ["I can't"]})]);
+    assert_eq!(rig.gatewatch(&["eval", ".", "smoke"]).code, 1);
+}

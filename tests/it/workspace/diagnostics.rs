@@ -208,18 +208,3 @@ error[agent.unknown-archetype]: unknown archetype `x␛[2J`
     assert_eq!(errors(&workspace)[0].render(false), expected);
     assert_eq!(errors(&workspace)[0].pointer, "/root/archetype");
 }
-
-#[test]
-fn a_slip_inside_a_free_form_block_is_a_warning() {
-    let main =
-        format!("{ROOT}  prompt:\n    sytem: Hello.\n    output_schema: {{}}\n    tone: dry\n");
-    let workspace = load_files(&[("topologies/main.yaml", &main)]);
-    assert_eq!(
-        messages(&workspace, "schema.unknown-field"),
-        [
-            "`sytem` has no effect",
-            "`output_schema` has no effect here"
-        ]
-    );
-    assert!(!is_blocked(&workspace, "main"));
-}

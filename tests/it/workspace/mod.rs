@@ -6,6 +6,7 @@
 mod bindings;
 mod checkouts;
 mod diagnostics;
+mod dialects;
 mod environment;
 mod files;
 mod reloads;
@@ -13,6 +14,7 @@ mod resolution;
 mod samples;
 mod saves;
 mod schemas;
+mod settings;
 mod staged;
 mod validate;
 

@@ -327,7 +327,7 @@ fn features_that_guard_nothing_share_one_note() {
     assert_eq!(notes.len(), 1);
     assert_eq!(
         notes[0].message,
-        "runs go ahead without storage, memory, intent monitoring and triggers"
+        "runs go ahead without storage, intent monitoring, memory and triggers"
     );
     assert!(
         ["main", "off"]

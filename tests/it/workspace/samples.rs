@@ -68,7 +68,7 @@ fn a_faulty_sample_is_an_error_that_blocks_no_topology() {
         (
             "evals/e.yaml",
             "{target: main, cases: [{id: a, input: x}], expect: {}}",
-            "belongs to no case",
+            "as far as its case's `input`",
         ),
         (
             "evals/e.yaml",

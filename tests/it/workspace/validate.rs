@@ -10,12 +10,17 @@ fn json_has_a_row_for_each_problem_and_then_a_summary() {
     let finished = lab.gatewatch(&["validate", "--json"]);
     let rows = finished.rows();
     assert_eq!(
-        (finished.code, &rows[2]["event"]),
+        (finished.code, &rows[3]["event"]),
         (0, &json!("validate.note"))
     );
     assert_eq!(
-        rows[3],
-        json!({"event": "validate.summary", "status": "ok", "errors": 0, "warnings": 2})
+        rows[5],
+        json!({"event": "validate.summary", "status": "ok", "errors": 0, "warnings": 3})
+    );
+    lab.write(
+        "workspace.yaml",
+        "{apiVersion: swarmkit/v1, kind: Workspace, metadata: {id: a, name: A}, \
+         memory: {enabled: false}}",
     );
     lab.write("topologies/main.yaml", format!("{ROOT}  skils: []\n"));
     let finished = lab.gatewatch(&["validate", ".", "--json"]);

@@ -1,30 +1,29 @@
-//! Finds the file that a schema path names, and refuses one outside the workspace.
+//! Finds the file that the path of a schema or a prompt names, if it is in the workspace.
 
 use std::path::Path;
 use std::sync::Arc;
 
-use super::CODE;
 use crate::suggest::nearest;
 use crate::workspace::findings::Findings;
 use crate::workspace::source::{FileCache, FileSnapshot, Node};
 
 #[derive(Debug, thiserror::Error)]
-pub enum BadSchemaPath {
-    #[error("`{written}` is a URL, and schemas are never fetched")]
+pub enum BadPath {
+    #[error("`{written}` is a URL, and files are never fetched")]
     Url { written: String },
     #[error("`{written}` is outside the workspace")]
     Outside { written: String },
     #[error("`{written}` is a link to a file outside the workspace")]
     LinkedOutside { written: String },
-    #[error("the schema file {path} does not exist")]
+    #[error("the file {path} does not exist")]
     Missing { path: String, help: String },
 }
 
-impl BadSchemaPath {
+impl BadPath {
     pub fn help(&self) -> &str {
         match self {
             Self::Missing { help, .. } => help,
-            _ => "copy the schema into the workspace",
+            _ => "copy the file into the workspace",
         }
     }
 }
@@ -34,12 +33,13 @@ pub fn locate(
     files: &mut FileCache,
     written: &str,
     at: Node<'_>,
+    code: &'static str,
     findings: &mut Findings,
 ) -> Option<Arc<FileSnapshot>> {
     match confined(files, at.file(), written, findings) {
         Ok(file) => Some(file),
         Err(fault) => {
-            findings.push(at.error(CODE, fault.to_string()).help(fault.help()));
+            findings.push(at.error(code, fault.to_string()).help(fault.help()));
             None
         }
     }
@@ -51,22 +51,22 @@ pub fn confined(
     from: &str,
     written: &str,
     findings: &mut Findings,
-) -> Result<Arc<FileSnapshot>, BadSchemaPath> {
+) -> Result<Arc<FileSnapshot>, BadPath> {
     let written = written.to_owned();
     if written.contains("://") || written.starts_with("urn:") {
-        return Err(BadSchemaPath::Url { written });
+        return Err(BadPath::Url { written });
     }
     let Some(path) = files.relative(from, &written) else {
-        return Err(BadSchemaPath::Outside { written });
+        return Err(BadPath::Outside { written });
     };
     let file = files.get(&path);
     findings.read(&file);
     if file.is_missing() {
         let help = help_for_missing(files.root(), from, &written, &path);
-        return Err(BadSchemaPath::Missing { path, help });
+        return Err(BadPath::Missing { path, help });
     }
     if !files.is_inside(&file) {
-        return Err(BadSchemaPath::LinkedOutside { written });
+        return Err(BadPath::LinkedOutside { written });
     }
     Ok(file)
 }
