@@ -19,7 +19,7 @@ mod wire;
 pub use backend::{Backend, Progress, Sent};
 pub use conversation::{Finish, Message, ModelChoice, Reply, Request, ToolCall, ToolSpec, Usage};
 pub use error::ModelError;
-pub use providers::{ProviderFault, ProviderSpec, Providers};
+pub use providers::{Destination, ProviderFault, ProviderSpec, Providers};
 pub use router::Connections;
 pub use scripted::{Pace, Script};
 

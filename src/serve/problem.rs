@@ -39,6 +39,7 @@ impl From<Refusal> for Problem {
         let (status, errors) = match refusal {
             Refusal::UnknownTopology(_) => (StatusCode::NOT_FOUND, Vec::new()),
             Refusal::ProviderInDoubt { .. } => (StatusCode::CONFLICT, Vec::new()),
+            Refusal::Untrusted => (StatusCode::FORBIDDEN, Vec::new()),
             Refusal::Broken(problems) => {
                 let errors = problems.into_iter().map(|problem| {
                     json!({

@@ -1,7 +1,7 @@
 //! The session, and how it accepts or refuses a request for a run.
 
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
@@ -31,7 +31,10 @@ pub struct Session {
     connections: Connections,
     pace: Pace,
     writer: Arc<Writer>,
+    is_trusted: OnceLock<Box<TrustTest>>,
 }
+
+type TrustTest = dyn Fn(&Workspace) -> bool + Send + Sync;
 
 /// What a save replaces. A run in flight keeps the one that it started with.
 #[derive(Clone)]
@@ -101,6 +104,8 @@ pub enum Refusal {
         then: String,
         now: String,
     },
+    #[error("what this workspace starts or sends has changed; try again to see the list")]
+    Untrusted,
     #[error("{message}")]
     Input {
         message: String,
@@ -121,8 +126,14 @@ impl Session {
             run_writes: loader.run_writes.clone(),
             connections: Connections::default(),
             pace,
+            is_trusted: OnceLock::new(),
         };
         (Arc::new(session), loader)
+    }
+
+    /// From now on, refuses every run on a workspace that fails the test. This cannot be undone.
+    pub fn require_trust(&self, is_trusted: impl Fn(&Workspace) -> bool + Send + Sync + 'static) {
+        self.is_trusted.get_or_init(|| Box::new(is_trusted));
     }
 
     pub fn history(&self) -> History {
@@ -160,6 +171,9 @@ impl Session {
             servers,
             ..
         } = current;
+        if self.is_trusted.get().is_some_and(|test| !test(&workspace)) {
+            return Err(Refusal::Untrusted);
+        }
         let mut warnings = Vec::new();
         if let Some(earlier) = &request.earlier {
             earlier.keep_providers(&topology, &request.overrides)?;

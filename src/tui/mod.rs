@@ -7,7 +7,8 @@
 //!
 //! To add a feature, write its folder, give its keys a row in `base::keys` and its background work
 //! a variant of `BackgroundResult`, and add the match arms that the compiler then asks for in
-//! `app`. A pane also needs a `Pane`, and a dialog an `Overlay`.
+//! `app`. A pane also needs a `Pane`, a dialog an `Overlay`, and whatever runs the workspace a
+//! `Work`.
 
 mod app;
 mod base;
@@ -30,6 +31,7 @@ mod proof;
 mod running;
 mod search;
 mod timeline;
+mod trust;
 mod watching;
 
 pub use app::{Inspector, InspectorTarget, run};

@@ -7,6 +7,7 @@
 //! with the files that it read, so the next load redoes only what those files changed. `watch`
 //! starts that load when a save has settled. `validation` and `tree` print the result.
 //! `git` says when a checkout is under way, and `check_files` finds the scripts behind a check.
+//! `exposure` lists what running it could start and send.
 
 mod arrange;
 mod artifact;
@@ -14,6 +15,7 @@ mod catalog;
 mod check_files;
 mod diagnostic;
 mod discover;
+mod exposure;
 mod findings;
 mod format;
 mod git;
@@ -38,6 +40,7 @@ use indexmap::IndexMap;
 pub use check_files::{CheckEdited, CheckFiles};
 pub use diagnostic::{Diagnostic, Severity};
 pub use discover::moved_state_folder;
+pub use exposure::{Exposure, Recipient, Surroundings};
 pub use git::{Checkouts, IndexStamps};
 pub use loader::Loader;
 pub use resolved::{
@@ -71,6 +74,7 @@ pub struct Workspace {
     /// Every value that must never be shown, provider keys included.
     pub secrets: Vec<String>,
     binding_faults: Vec<idle::BindingFault>,
+    variables: Vec<source::Variable>,
 }
 
 #[derive(Debug)]

@@ -2,14 +2,17 @@
 //!
 //! A `spec` is a provider as a file describes it, built in or declared. The `resolver` follows
 //! `extends` to make each into a whole `provider`, and an `endpoint` is that provider made ready to
-//! call one model. Keys are read once, when [`Providers`] is built, and are never shown.
+//! call one model. Keys are read once, when [`Providers`] is built, and are never shown. A
+//! `destination` says where a declared provider sends them.
 
+mod destination;
 mod endpoint;
 mod error;
 mod provider;
 mod resolver;
 mod spec;
 
+pub use destination::Destination;
 use endpoint::parse_url;
 pub(super) use endpoint::{Endpoint, HIDDEN};
 pub(super) use error::{DeclarationError, EndpointError, suggestion};

@@ -2,8 +2,9 @@
 
 use super::panes::{areas, move_in};
 use super::selection::{file_to_edit, text_to_copy};
-use super::state::{App, Overlay, Pick, PromptPurpose, TerminalRequest};
-use super::viewing::{follow, open_stored, start_rerun, start_run};
+use super::starting::{start, start_rerun};
+use super::state::{App, Overlay, Pick, PromptPurpose, TerminalRequest, Work};
+use super::viewing::{follow, open_stored};
 use crate::tui::base::{Action, ActionError, ActionResult, Feed, OutputView, Pane, Scroll};
 use crate::tui::fork::ReplyEditor;
 use crate::tui::pager::Topic;
@@ -22,12 +23,12 @@ pub fn act(app: &mut App, action: Action) -> ActionResult {
             app.open_picker(launch::topology_picker(&app.scene)?, Pick::Topology)
         }
         Action::PickModel => app.open_picker(launch::provider_picker(&app.scene)?, Pick::Provider),
-        Action::Fork => start_run(app, fork::ask_again(&app.scene)?)?,
+        Action::Fork => start(app, Work::Run(fork::ask_again(&app.scene)?.into()))?,
         Action::TypeReply => {
             let reply = ReplyEditor::open(&mut app.scene, &app.reply_draft)?;
             app.overlay = Some(Overlay::Reply(Box::new(reply)));
         }
-        Action::Rejudge => start_run(app, running::rejudge(&app.scene)?)?,
+        Action::Rejudge => start(app, Work::Run(running::rejudge(&app.scene)?.into()))?,
         Action::Move(motion) => move_in(app, focus, motion),
         Action::Sideways(by) if focus.is_tab() => app.scene.screen.step_tab(by),
         Action::Sideways(by) | Action::Attempt(by) => output::step_attempt(&mut app.scene, by),
@@ -55,7 +56,7 @@ pub fn act(app: &mut App, action: Action) -> ActionResult {
         Action::Copy => app.terminal_request = Some(TerminalRequest::Copy(text_to_copy(app))),
         Action::Eval if app.eval.is_some() => app.overlay = Some(Overlay::Evals),
         Action::Eval => app.open_picker(evals::set_picker(&app.scene)?, Pick::EvalSet),
-        Action::Prove => app.prover.start(&app.scene, &app.background)?,
+        Action::Prove => start(app, Work::Prove)?,
         Action::SaveCanary => {
             if let Some(picker) = proof::save_canary_or_ask(&mut app.scene)? {
                 app.open_picker(picker, Pick::Canary);

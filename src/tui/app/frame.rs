@@ -74,7 +74,7 @@ fn draw_pane(app: &App, buffer: &mut Buffer, pane: Pane, area: Rect) {
 
 fn has_a_box_in_front(app: &App) -> bool {
     match &app.overlay {
-        None => app.is_asking_approval(),
+        None => app.is_asking_approval() || app.question().is_some(),
         Some(Overlay::Prompt(_, purpose)) => {
             matches!(purpose, PromptPurpose::Search { under: Some(_) })
         }
@@ -84,6 +84,9 @@ fn has_a_box_in_front(app: &App) -> bool {
 
 fn draw_boxes(app: &App, buffer: &mut Buffer) {
     let scene = &app.scene;
+    if let Some(question) = app.question() {
+        return question.draw(scene, buffer);
+    }
     match &app.overlay {
         Some(
             Overlay::Pager(pager)
@@ -108,6 +111,9 @@ fn draw_boxes(app: &App, buffer: &mut Buffer) {
 
 /// The footer holds a prompt, else a notice, else the hints of whatever takes the keys.
 fn draw_footer(app: &App, buffer: &mut Buffer, line: Rect) {
+    if let Some(question) = app.question() {
+        return paint_line(buffer, line, &hint_line(question.hints()));
+    }
     let hints = match (&app.overlay, &app.scene.notice) {
         (Some(Overlay::Prompt(prompt, _)), _) => return prompt.draw(buffer, line),
         (_, Some(notice)) => return paint_line(buffer, line, notice),

@@ -5,8 +5,9 @@ use ratatui_textarea::TextArea;
 
 use super::actions::act;
 use super::panes::areas;
-use super::state::{App, Overlay, Pick, PromptPurpose};
-use super::viewing::{open_stored, start_run, view_topology};
+use super::starting::start;
+use super::state::{App, Overlay, Pick, PromptPurpose, Work};
+use super::viewing::{open_stored, view_topology};
 use crate::tui::base::{Action, ActionResult, Feed, Ink, Motion, action_of, key_of};
 use crate::tui::{evals, launch, proof, search};
 
@@ -96,30 +97,31 @@ pub fn choose(app: &mut App) -> ActionResult {
                 None => app.scene.project_mut()?.choose_model(provider, ""),
             }
         }
-        Pick::EvalSet(name) => {
-            app.eval = Some(evals::run_set(&app.scene, &mut app.background, &name)?);
-            app.overlay = Some(Overlay::Evals);
-        }
+        Pick::EvalSet(name) => start(app, Work::Eval(name))?,
         Pick::Canary(choice) => proof::save_canary(&mut app.scene, choice)?,
     }
     Ok(())
 }
 
-/// An editor stays open, with its text, if its run is refused.
 fn take_editor_key(app: &mut App, key: KeyEvent) -> ActionResult {
+    let editor = match &mut app.overlay {
+        Some(Overlay::Input(input)) => &mut input.editor,
+        Some(Overlay::Reply(reply)) => &mut reply.editor,
+        _ => return Ok(()),
+    };
+    if editor.page_remarks(&app.scene.screen, key) {
+        return Ok(());
+    }
     let submits = key.code == KeyCode::Enter && key.modifiers.is_empty();
     match &mut app.overlay {
         _ if key.code == KeyCode::Esc => _ = app.close_editor(),
         Some(Overlay::Input(input)) if submits => {
             let request = input.request();
-            start_run(app, request)?;
-            app.launcher.drop_draft();
-            app.overlay = None;
+            start(app, Work::RunFromEditor(request.into()))?;
         }
         Some(Overlay::Reply(reply)) if submits => {
             let request = reply.submit(&app.scene, &mut app.reply_draft)?;
-            start_run(app, request)?;
-            app.overlay = None;
+            start(app, Work::RunFromEditor(request.into()))?;
         }
         Some(Overlay::Input(input)) => {
             app.launcher

@@ -6,6 +6,7 @@ use ratatui::layout::Position;
 use super::actions::act;
 use super::in_front::{paste, take_key_in_front};
 use super::mouse::{click, turn_wheel};
+use super::starting::take_trust_key;
 use super::state::App;
 use crate::tui::base::{Action, ActionResult, action_of};
 
@@ -16,6 +17,7 @@ pub fn take_terminal_event(app: &mut App, event: Event) -> bool {
             app.scene.notice = None;
             take_key(app, key)
         }
+        Event::Paste(_) if app.trust_question.is_some() => return false,
         Event::Paste(text) => {
             paste(app, &text);
             Ok(())
@@ -38,7 +40,12 @@ pub fn take_terminal_event(app: &mut App, event: Event) -> bool {
 
 fn take_key(app: &mut App, key: KeyEvent) -> ActionResult {
     match action_of(key) {
-        Some(action @ (Action::Interrupt | Action::Redraw)) => act(app, action),
+        Some(Action::Redraw) => act(app, Action::Redraw),
+        _ if app.trust_question.is_some() => {
+            app.approvals.note_key(key.code);
+            take_trust_key(app, key)
+        }
+        Some(Action::Interrupt) => act(app, Action::Interrupt),
         _ if app.is_asking_approval() => {
             app.approvals.take_key(&app.scene, key);
             Ok(())

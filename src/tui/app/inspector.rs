@@ -60,7 +60,7 @@ impl Inspector {
             }
             InspectorTarget::Workspace { root, run, is_demo } => {
                 let (session, loader) = Session::open(&root, Pace::Readable);
-                let project = Project::new(session, is_demo);
+                let project = Project::new(session.clone(), is_demo);
                 let topology = match &run {
                     Some((name, _)) => {
                         let entry = project.workspace.topology(name);
@@ -76,6 +76,9 @@ impl Inspector {
                     let outcome = run_at_once(&mut app, topology, input);
                     app.scene.warn_of(outcome);
                 }
+                // The run that the command line asked for has begun. Any other needs trust.
+                let trust = app.trust.clone();
+                session.require_trust(move |now| trust.covers(&now.root, &now.exposure()));
                 Some(watcher)
             }
         };

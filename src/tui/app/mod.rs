@@ -1,8 +1,9 @@
 //! The top of the inspector, which alone knows every feature. `App` holds their states. Input goes
 //! through `input` to `actions`, `in_front` or `mouse`, and background results through `results`;
-//! `viewing` is what must happen across features when another run comes on screen. `panes` says
-//! which feature fills which pane, and `frame` draws them all. `Inspector` wraps that without a
-//! terminal, and `event_loop` drives it on one.
+//! `starting` asks for trust before anything runs, and `viewing` is what must happen across
+//! features when another run comes on screen. `panes` says which feature fills which pane, and
+//! `frame` draws them all. `Inspector` wraps that without a terminal, and `event_loop` drives it on
+//! one.
 
 mod actions;
 mod banners;
@@ -15,6 +16,7 @@ mod mouse;
 mod panes;
 mod results;
 mod selection;
+mod starting;
 mod state;
 mod terminal;
 mod viewing;

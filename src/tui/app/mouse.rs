@@ -13,7 +13,9 @@ use crate::tui::output::Tiling;
 pub fn turn_wheel(app: &mut App, at: Position, by: isize) -> ActionResult {
     // A notch of the wheel moves through text faster than through a list.
     let motion = |over_text| Motion::Lines(if over_text { 3 * by } else { by });
-    if app.overlay.is_some() || app.is_asking_approval() {
+    if let Some((question, _)) = &mut app.trust_question {
+        question.scroll_by(&app.scene.screen, motion(true));
+    } else if app.overlay.is_some() || app.is_asking_approval() {
         move_in_front(app, motion(matches!(app.overlay, Some(Overlay::Pager(_)))));
     } else if let Some((pane, _)) = areas(app).pane_at(at) {
         move_in(
@@ -26,7 +28,7 @@ pub fn turn_wheel(app: &mut App, at: Position, by: isize) -> ActionResult {
 }
 
 pub fn click(app: &mut App, at: Position) -> ActionResult {
-    if app.is_asking_approval() {
+    if app.is_asking_approval() || app.trust_question.is_some() {
         return Ok(());
     }
     let screen = &app.scene.screen;

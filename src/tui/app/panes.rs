@@ -111,6 +111,9 @@ pub fn select_row(app: &mut App, pane: Pane, row: usize) {
 /// Brings every cursor in line with the state. It runs once before each frame.
 pub fn settle(app: &mut App) {
     app.approvals.settle(!app.is_typing());
+    if let Some((question, _)) = &mut app.trust_question {
+        question.settle(&app.scene.screen);
+    }
     agents::settle(&mut app.scene);
     let areas = areas(app);
     app.gates_cursor

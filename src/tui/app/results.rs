@@ -2,8 +2,9 @@
 
 use std::rc::Rc;
 
-use super::state::{App, Overlay};
-use super::viewing::{compare_with_files, open_stored, replace_viewed, start_rerun, start_run};
+use super::starting::{start, start_rerun};
+use super::state::{App, Overlay, Work};
+use super::viewing::{compare_with_files, open_stored, replace_viewed};
 use crate::tui::base::{ActionResult, AgentRow, BackgroundResult, Feed, Ink, Styled, ViewedRun};
 use crate::tui::gates::ProvenBindings;
 use crate::tui::pager::Topic;
@@ -17,7 +18,7 @@ pub fn take_result(app: &mut App, result: BackgroundResult) -> ActionResult {
             app.own_runs.take_event(&mut app.scene, event);
         }
         BackgroundResult::ApprovalAsked(request) => app.approvals.push(request),
-        BackgroundResult::RerunPrepared(request) => start_run(app, *request)?,
+        BackgroundResult::RerunPrepared(request) => start(app, Work::Run(request))?,
         BackgroundResult::RecentInputsRead(recent) => {
             if let Some(input) = app.launcher.finish_opening(&app.scene, recent) {
                 app.overlay = Some(Overlay::Input(Box::new(input)));

@@ -1,6 +1,9 @@
 //! Everything that the inspector knows.
 
+use std::sync::Arc;
+
 use crate::location::Location;
+use crate::session::RunRequest;
 use crate::tui::approvals::ApprovalQueue;
 use crate::tui::base::{Background, Scene};
 use crate::tui::dialogs::{LinePrompt, Picker};
@@ -12,6 +15,7 @@ use crate::tui::launch::{InputEditor, Launcher};
 use crate::tui::pager::{Pager, Topic};
 use crate::tui::proof::{CanaryChoice, Prover};
 use crate::tui::running::OwnRuns;
+use crate::tui::trust::{Question, Trust};
 use crate::tui::watching::ChangedOutputs;
 
 pub struct App {
@@ -31,6 +35,18 @@ pub struct App {
     pub prover: Prover,
     pub reply_draft: ReplyDraft,
     pub runs: RunList,
+    pub trust: Arc<Trust>,
+    /// It is in front of everything else, and its work starts on a yes.
+    pub trust_question: Option<(Question, Work)>,
+}
+
+/// Whatever can start the workspace's programs or call its providers.
+pub enum Work {
+    Run(Box<RunRequest>),
+    /// A run that closes the open editor.
+    RunFromEditor(Box<RunRequest>),
+    Eval(String),
+    Prove,
 }
 
 /// What is open in front of the panes.
@@ -91,17 +107,27 @@ impl App {
             prover: Prover::default(),
             reply_draft: ReplyDraft::default(),
             runs: RunList::default(),
+            trust: Arc::default(),
+            trust_question: None,
         }
     }
 
     /// Whether something on screen moves by itself.
     pub fn is_animated(&self) -> bool {
-        self.scene.viewed.is_live() || self.eval.as_ref().is_some_and(EvalGrid::is_running)
+        self.scene.viewed.is_live()
+            || self.question().is_some_and(Question::is_waiting)
+            || self.eval.as_ref().is_some_and(EvalGrid::is_running)
     }
 
-    /// Whether keys go into a text, or are about to. Nothing may open over it by itself.
+    pub fn question(&self) -> Option<&Question> {
+        Some(&self.trust_question.as_ref()?.0)
+    }
+
+    /// Whether keys go into a text or to the question of trust, or are about to. Nothing may open
+    /// over it by itself.
     pub fn is_typing(&self) -> bool {
         match self.overlay {
+            _ if self.trust_question.is_some() => true,
             Some(
                 Overlay::Picker(_) | Overlay::Input(_) | Overlay::Reply(_) | Overlay::Prompt(..),
             ) => true,

@@ -3,7 +3,7 @@
 use super::state::{App, Overlay, PromptPurpose};
 use crate::session::RunRequest;
 use crate::tui::base::{ActionResult, AttemptRef, Feed, Lane, Pane, Scroll, ViewedRun};
-use crate::tui::{gates, history, running, watching};
+use crate::tui::{gates, history, watching};
 
 pub fn start_run(app: &mut App, request: RunRequest) -> ActionResult {
     let viewed = app
@@ -11,13 +11,6 @@ pub fn start_run(app: &mut App, request: RunRequest) -> ActionResult {
         .start(&mut app.scene, &app.background, request)?;
     view_run(app, viewed);
     Ok(())
-}
-
-pub fn start_rerun(app: &mut App) -> ActionResult {
-    match running::rerun(&app.scene, &mut app.background)? {
-        Some(request) => start_run(app, request),
-        None => Ok(()),
-    }
 }
 
 pub fn open_stored(app: &mut App, run_id: String, feed: Feed, at: Option<AttemptRef>) {

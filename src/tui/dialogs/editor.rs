@@ -11,12 +11,18 @@ use super::field::text_area;
 use super::frame::{centred, open_box};
 use crate::gate::ShapeError;
 use crate::redact::Redactor;
-use crate::text::stand_in;
-use crate::tui::base::{Doc, Ink, Scene, Scroll, Styled, inside, paint_doc, paint_line};
+use crate::text::{counted, stand_in};
+use crate::tui::base::{
+    Doc, Ink, Scene, Screen, Scroll, Styled, Viewport, inside, paint_doc, paint_line,
+};
+
+/// The rows that long remarks leave to the text, with its top border.
+const LEAST_TEXT_ROWS: u16 = 4;
 
 pub struct Editor {
     pub field: TextArea<'static>,
-    remarks: Vec<Styled>,
+    remarks: Doc<'static>,
+    remarks_scroll: Scroll,
 }
 
 impl Editor {
@@ -26,7 +32,8 @@ impl Editor {
         field.set_placeholder_text("Type or paste here");
         Self {
             field,
-            remarks: Vec::new(),
+            remarks: Doc::default(),
+            remarks_scroll: Scroll::Home,
         }
     }
 
@@ -58,19 +65,43 @@ impl Editor {
                 Ink::Warn,
             ));
         }
-        for remark in &mut remarks {
+        self.remarks = Doc::default();
+        for mut remark in remarks {
             if redactor.finds(remark.text()) {
-                *remark = Styled::new(redactor.text(remark.text()), Ink::Plain);
+                remark = Styled::new(redactor.text(remark.text()), Ink::Plain);
             }
+            self.remarks.item(0, remark);
         }
-        self.remarks = remarks;
+    }
+
+    /// Turns a page of remarks that do not all fit, and says whether `key` was for that.
+    pub fn page_remarks(&mut self, screen: &Screen, key: KeyEvent) -> bool {
+        let pages = match key.code {
+            KeyCode::PageUp => -1,
+            KeyCode::PageDown => 1,
+            _ => return false,
+        };
+        let [_, below] = self.parts(editor_area(screen));
+        let viewport = Viewport::new(&self.remarks, inside(below));
+        let by = pages * viewport.height.cast_signed();
+        self.remarks_scroll = viewport.scrolled(self.remarks_scroll, by);
+        viewport.row_count() > viewport.height
+    }
+
+    /// The places of the text and of the remarks, which grow to fit as far as they can.
+    fn parts(&self, area: Rect) -> [Rect; 2] {
+        let rows = Viewport::new(&self.remarks, inside(area)).row_count();
+        let wanted = u16::try_from(rows + 2).unwrap_or(u16::MAX);
+        let height = wanted
+            .min(area.height.saturating_sub(LEAST_TEXT_ROWS))
+            .max(area.height * 2 / 5 + 1);
+        area.layout(&Layout::vertical([Fill(1), Length(height)]))
     }
 
     pub fn draw(&self, scene: &Scene, buffer: &mut Buffer, title: &str, caption: &Styled) {
-        let area = centred(&scene.screen, 100, 20);
+        let area = editor_area(&scene.screen);
         open_box(buffer, area, title, caption);
-        let rows = Layout::vertical([Fill(1), Length(area.height * 2 / 5 + 1)]);
-        let [above, below] = area.layout(&rows);
+        let [above, below] = self.parts(area);
         // The rule at the top of `below` is the text's bottom border.
         let bordered = Rect {
             height: above.height + 1,
@@ -84,12 +115,18 @@ impl Editor {
             rule,
             &Styled::new("─".repeat(rule.width.into()), Ink::Dim),
         );
-        let mut doc = Doc::default();
-        for remark in &self.remarks {
-            doc.item(0, remark.clone());
+        let viewport = Viewport::new(&self.remarks, inside(below));
+        let hidden = viewport.row_count().saturating_sub(viewport.height);
+        if hidden > 0 {
+            let more = format!("{} · PgUp PgDn ", counted(hidden, "more line"));
+            paint_line(buffer, rule, &Styled::new(more, Ink::Warn));
         }
-        paint_doc(scene, buffer, below, &doc, Scroll::Home);
+        paint_doc(scene, buffer, below, &self.remarks, self.remarks_scroll);
     }
+}
+
+fn editor_area(screen: &Screen) -> Rect {
+    centred(screen, 100, 22)
 }
 
 /// Remarks on how a text stands against the schema that is named `schema`.

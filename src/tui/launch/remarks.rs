@@ -6,6 +6,7 @@ use crate::model::SCRIPTED;
 use crate::report::tree::model_name;
 use crate::tui::base::{Ink, Project, Styled};
 use crate::tui::dialogs;
+use crate::tui::trust::spelled;
 
 /// What `input_schema` makes of `input`, and the hosts and programs that the run would use.
 pub fn remarks_on(project: &Project, topology: &str, input: &str) -> Vec<Styled> {
@@ -33,15 +34,20 @@ pub fn remarks_on(project: &Project, topology: &str, input: &str) -> Vec<Styled>
             labelled("plays ", "scripted replies")
         } else if let Some(host) = project.workspace.providers.host(&model.provider) {
             let name = model_name(&model.provider, &model.name);
-            labelled("calls ", &host).with(format!(" for {name}"), Ink::Dim)
+            let mut remark = labelled("calls ", &host).with(format!(" for {name}"), Ink::Dim);
+            if let Some(key) = project.workspace.providers.key_variable(&model.provider) {
+                remark.push(format!(", with ${{{key}}}"), Ink::Dim);
+            }
+            remark
         } else {
             obstacle(format!("`{user}` has no known provider"))
         };
         remarks.push(remark);
     }
     remarks.dedup();
+    let redactor = project.session.redactor();
     for program in &reach.programs {
-        remarks.push(labelled("uses  ", program));
+        remarks.push(labelled("uses  ", &spelled(&redactor.text(program))));
     }
     remarks
 }

@@ -9,7 +9,7 @@ use crate::suggest::did_you_mean;
 use crate::workspace::Diagnostic;
 use crate::workspace::findings::Findings;
 use crate::workspace::format::{KeyPath, key};
-use crate::workspace::source::{FileCache, Node, Unreadable};
+use crate::workspace::source::{FileCache, Node, Unreadable, Variable, VariableKind};
 
 /// How a reference to a credential starts, as in `{credential.name}`.
 pub const REFERENCE_START: &str = "{credential.";
@@ -62,6 +62,7 @@ impl MissingCredential {
 pub struct Credentials {
     declared: IndexMap<String, Result<String, MissingCredential>>,
     pub secrets: Vec<String>,
+    pub variables: Vec<Variable>,
     /// The files that hold a credential, and so are never shown or stored.
     pub private_files: Vec<Arc<str>>,
 }
@@ -133,6 +134,7 @@ impl Credentials {
         match std::env::var(name) {
             Ok(value) if !value.is_empty() => {
                 self.secrets.push(value.clone());
+                self.variables.push(Variable::of_environment(name, &value));
                 Ok(value)
             }
             _ => Err(MissingCredential::Unset {
@@ -166,6 +168,12 @@ impl Credentials {
         if value.is_empty() {
             return Err(MissingCredential::EmptyFile { path: path.into() });
         }
+        self.variables.push(Variable {
+            kind: VariableKind::CredentialFile,
+            name: path.to_owned(),
+            value: value.to_owned(),
+            file: None,
+        });
         Ok(value.to_owned())
     }
 

@@ -120,7 +120,10 @@ impl<'a> Linker<'a> {
             .secrets
             .iter()
             .filter(|secret| !secret.is_empty());
+        let mut variables = self.schema_loader.properties.variables();
+        variables.extend_from_slice(&shared.tools.credentials.variables);
         Workspace {
+            variables,
             name: self.workspace_name(),
             root: self.schema_loader.files.root().to_owned(),
             topologies,

@@ -14,6 +14,7 @@ mod range;
 mod references;
 mod stamp;
 mod syntax;
+mod variables;
 
 pub use document::{Document, Marks};
 pub use files::{FileCache, FileSnapshot, SourceFile, Unreadable};
@@ -23,3 +24,4 @@ pub use properties::{MISSING_ENVIRONMENT, Properties};
 use range::SourceRange;
 pub use stamp::FileStamp;
 pub use syntax::CODE as SYNTAX_ERROR;
+pub use variables::{Variable, VariableKind};

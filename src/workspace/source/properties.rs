@@ -1,11 +1,12 @@
 //! The properties of `workspace.env.yaml`, and which of them are secret.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
+use parking_lot::Mutex;
 use serde_json::Value;
 
-use super::{Document, FileCache, FileSnapshot, Node, SourceFile};
+use super::{Document, FileCache, FileSnapshot, Node, SourceFile, Variable, VariableKind};
 use crate::redact::{HIDDEN, credentials_in_url, looks_secret};
 use crate::suggest::did_you_mean;
 use crate::workspace::findings::Findings;
@@ -22,6 +23,8 @@ pub(super) struct Property {
     pub text: String,
     /// The name of the first `${NAME}` in the value that is not set.
     pub unresolved: Option<Box<str>>,
+    /// The variables that the value is made from, and the property itself if it is secret.
+    pub variables: Vec<Variable>,
 }
 
 #[derive(Default)]
@@ -31,6 +34,8 @@ pub struct Properties {
     pub secrets: Vec<String>,
     /// The file with its secrets blanked, however short or escaped they are.
     pub shown: Option<Arc<SourceFile>>,
+    /// The variables that each file was last filled with.
+    pub(super) filled_with: Mutex<BTreeMap<Arc<str>, Vec<Variable>>>,
 }
 
 impl Properties {
@@ -39,7 +44,7 @@ impl Properties {
         if let Some(file) = chosen_file(files, findings)
             && let Some(document) = properties.read(&file, findings)
         {
-            properties = Self::of(&document, findings);
+            properties = Self::of(&document, &properties.variables(), findings);
         }
         // In a file with a fault, there is no telling which lines are secret.
         for diagnostic in &mut findings.reported {
@@ -48,7 +53,16 @@ impl Properties {
         properties
     }
 
-    fn of(document: &Document, findings: &mut Findings) -> Self {
+    pub fn variables(&self) -> Vec<Variable> {
+        self.filled_with
+            .lock()
+            .values()
+            .flatten()
+            .cloned()
+            .collect()
+    }
+
+    fn of(document: &Document, environment: &[Variable], findings: &mut Findings) -> Self {
         let root = document.root();
         if !root.value.is_object() && !root.value.is_null() {
             findings.push(root.error("workspace.malformed", "the properties must be a mapping"));
@@ -65,6 +79,19 @@ impl Properties {
         for (path, node) in leaves {
             let is_secret =
                 looks_secret(&path) || listed.iter().any(|listed| covers(listed, &path));
+            let mut variables = environment.to_vec();
+            variables.retain(|variable| {
+                let mut texts = node.descendants().filter_map(Node::as_str);
+                texts.any(|text| variable.is_in(text))
+            });
+            if is_secret && variables.is_empty() {
+                variables.push(Variable {
+                    kind: VariableKind::SecretProperty,
+                    name: path.clone(),
+                    value: text_of(node),
+                    file: None,
+                });
+            }
             for scalar in secret_scalars(node, is_secret) {
                 secrets.push(text_of(scalar).trim().to_owned());
                 hidden.push(scalar.marks.value.start as usize..scalar.marks.value.end as usize);
@@ -74,6 +101,7 @@ impl Properties {
             let property = Property {
                 value: node.value.clone(),
                 text: text_of(node),
+                variables,
                 unresolved: node
                     .descendants()
                     .find_map(|part| part.marks.unresolved.clone()),
@@ -84,6 +112,7 @@ impl Properties {
             values,
             secrets,
             shown: Some(Arc::new(blanked(&document.source, hidden))),
+            filled_with: Mutex::default(),
         }
     }
 }

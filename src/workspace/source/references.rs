@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::parse::MOST_EXPANDED_BYTES;
-use super::{Document, FileSnapshot, Marks, Node, Properties, SourceFile};
+use super::{Document, FileSnapshot, Marks, Node, Properties, SourceFile, Variable};
 use crate::redact::{credentials_in_url, looks_secret};
 use crate::workspace::Diagnostic;
 use crate::workspace::findings::Findings;
@@ -27,12 +27,15 @@ impl Properties {
     }
 
     fn filled(&self, mut document: Document, findings: &mut Findings) -> Document {
+        let path = Arc::<str>::from(document.source.path.as_str());
+        self.filled_with.lock().remove(&path);
         if !document.source.has_references() {
             return document;
         }
         let mut filler = ReferenceFiller {
             properties: self,
             secrets: Vec::new(),
+            variables: Vec::new(),
             added_bytes: 0,
         };
         filler.fill(&mut document.value, &mut document.marks);
@@ -46,6 +49,10 @@ impl Properties {
             ));
         }
         document.secrets = filler.secrets;
+        for variable in &mut filler.variables {
+            variable.file = Some(path.clone());
+        }
+        self.filled_with.lock().insert(path, filler.variables);
         document
     }
 }
@@ -77,12 +84,19 @@ struct ReferenceFiller<'a> {
     properties: &'a Properties,
     /// The secrets that came from the environment.
     secrets: Vec<String>,
+    variables: Vec<Variable>,
     added_bytes: usize,
 }
 
 impl ReferenceFiller<'_> {
     fn is_past_limit(&self) -> bool {
         self.added_bytes > MOST_EXPANDED_BYTES
+    }
+
+    fn note(&mut self, variable: &Variable) {
+        if !self.variables.contains(variable) {
+            self.variables.push(variable.clone());
+        }
     }
 
     fn fill(&mut self, value: &mut Value, marks: &mut Marks) {
@@ -126,6 +140,9 @@ impl ReferenceFiller<'_> {
             };
             if let Some(property) = self.properties.values.get(name) {
                 self.added_bytes += property.text.len();
+                for variable in &property.variables {
+                    self.note(variable);
+                }
                 if marks.unresolved.is_none() {
                     marks.unresolved.clone_from(&property.unresolved);
                 }
@@ -139,6 +156,10 @@ impl ReferenceFiller<'_> {
                 .or_else(|| default.map(str::to_owned))
             {
                 self.added_bytes += found.len();
+                // A default is the file's own text, and must not pass for the user's.
+                if std::env::var(name).is_ok() {
+                    self.note(&Variable::of_environment(name, &found));
+                }
                 filled.push_str(&found);
                 self.secrets.extend(credentials_in_url(&found));
                 if looks_secret(name) {

@@ -156,6 +156,7 @@ fn a_fork_asks_the_model_again_and_a_rejudge_only_the_judge() {
     terminal
         .sees("PASSED")
         .press("f")
+        .trusts()
         .sees("Second try.")
         .sees("PASSED");
     terminal

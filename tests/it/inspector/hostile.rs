@@ -13,6 +13,7 @@ fn escape_sequences_and_secrets_reach_the_terminal_from_no_view() {
     terminal
         .sees("Use [redacted]. ␛]0;pwned␇")
         .press("rGo\r")
+        .trusts()
         .sees("PASSED")
         .sees("before ␛]0;pwned␇␛[31;5mred␦2J␍ after [redacted]");
     for (key, caption) in [

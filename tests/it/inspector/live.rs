@@ -77,6 +77,7 @@ fn the_picker_switches_runs_to_another_model() {
         .press("rGo")
         .sees("calls 127.0.0.1")
         .press(ENTER)
+        .trusts()
         .sees("From the other model.");
 }
 
@@ -89,6 +90,7 @@ fn keys_typed_at_once_after_r_reach_the_editor_and_its_offer() {
     terminal
         .sees("q quit")
         .press("r\r")
+        .trusts()
         .sees("Two.")
         .sees("PASSED");
     // Tab opens the editor anew, on the same topology, with what has been typed so far.

@@ -8,6 +8,8 @@ mod hostile;
 mod imports;
 mod live;
 mod random_keys;
+#[cfg(unix)]
+mod trust;
 
 use std::path::Path;
 

@@ -8,7 +8,9 @@ use gatewatch::tui::{Inspector, InspectorTarget};
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 
-use super::demo_lab;
+use super::{SMALL, demo_lab};
+use crate::support::isolation::DATA_HOME;
+use crate::support::terminal::Terminal;
 
 fn random_input(random: &mut fastrand::Rng, area: Rect) -> Event {
     use KeyCode::*;
@@ -46,7 +48,8 @@ fn random_input(random: &mut fastrand::Rng, area: Rect) -> Event {
 
 #[test]
 fn no_input_at_any_size_panics_or_draws_a_control_character() {
-    let lab = demo_lab();
+    let mut lab = demo_lab();
+    lab.set_env("XDG_DATA_HOME", DATA_HOME);
     // In this process, `gatewatch checks` would start the test binary.
     lab.write(
         "workspace.yaml",
@@ -69,6 +72,11 @@ fn no_input_at_any_size_panics_or_draws_a_control_character() {
     let runtime = tokio::runtime::Runtime::new().unwrap();
     let seeds = std::env::var("GATEWATCH_TEST_SEEDS").map_or(6, |seeds| seeds.parse().unwrap());
     for seed in 0..seeds {
+        // The first seed meets the question of trust, and the others get to run things.
+        if seed == 1 {
+            let mut terminal = Terminal::open(&lab, &[], SMALL);
+            terminal.sees("q quit").press("P").trusts();
+        }
         let mut random = fastrand::Rng::with_seed(seed);
         let target = InspectorTarget::Workspace {
             root: lab.root.clone(),

@@ -11,10 +11,15 @@ use super::stored::{asking, watch};
 
 const STATE_DIR: &str = "GATEWATCH_STATE_DIR";
 
+/// Where an inspector in this process keeps its answers of trust.
+pub const DATA_HOME: &str = concat!(env!("CARGO_TARGET_TMPDIR"), "/data");
+
 #[ctor::ctor(unsafe)]
 fn forget_the_developers_history() {
     // SAFETY: This runs before `main`, so no other thread can be reading the environment.
     unsafe { std::env::remove_var(STATE_DIR) };
+    // SAFETY: As above.
+    unsafe { std::env::set_var("XDG_DATA_HOME", DATA_HOME) };
 }
 
 #[tokio::test]

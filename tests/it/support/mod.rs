@@ -6,7 +6,7 @@
 //! `isolation` keeps every test out of the developer's own history.
 
 pub mod imports;
-mod isolation;
+pub mod isolation;
 pub mod lab;
 pub mod model_server;
 pub mod rig;

@@ -80,6 +80,12 @@ impl Terminal {
         self
     }
 
+    /// Says yes to the question of trust, once that is possible.
+    #[track_caller]
+    pub fn trusts(&mut self) -> &mut Self {
+        self.sees("y trust").press("y").loses("y trust")
+    }
+
     /// Clicks where `text` starts.
     pub fn click(&mut self, text: &str) -> &mut Self {
         let screen = self.sees(text).screen();

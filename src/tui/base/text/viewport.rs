@@ -85,6 +85,17 @@ impl<'d, 'a> Viewport<'d, 'a> {
         (rows.collect(), position)
     }
 
+    /// This wraps the whole document.
+    pub fn row_count(&self) -> usize {
+        self.rows_from(Anchor::default()).count()
+    }
+
+    /// How many rows are above the window. This wraps them all.
+    pub fn rows_above(&self, scroll: Scroll) -> usize {
+        let (top, _) = self.tops(scroll);
+        self.rows_through(top).count().saturating_sub(1)
+    }
+
     pub fn scrolled(&self, scroll: Scroll, by: isize) -> Scroll {
         let (top, last_top) = self.tops(scroll);
         let moved = match by {
