@@ -18,7 +18,7 @@ use crate::model::Pace;
 use crate::run::Run;
 use crate::session::{RunRequest, Session};
 use crate::tui::base::{
-    ActionError, ActionResult, Background, BackgroundResult, Feed, Inbox, Project, ViewedRun,
+    ActionResult, Background, BackgroundResult, Feed, Inbox, Project, ViewedRun,
 };
 use crate::tui::history::RunList;
 use crate::tui::watching;
@@ -62,10 +62,7 @@ impl Inspector {
                 let (session, loader) = Session::open(&root, Pace::Readable);
                 let project = Project::new(session.clone(), is_demo);
                 let topology = match &run {
-                    Some((name, _)) => {
-                        let entry = project.workspace.topology(name);
-                        entry.map_err(ActionError::quoting)?.name.clone()
-                    }
+                    Some((name, _)) => project.workspace.topology(name)?.name.clone(),
                     None => project.first_topology().to_owned(),
                 };
                 let watcher = watching::watch_files(&project, &app.background, loader);

@@ -1,8 +1,11 @@
 //! Why something that the user asked for was not done. The footer shows it.
 
-use std::fmt::Display;
-
 use super::keys::{Action, key_of};
+use crate::eval::{FindSetError, SaveError};
+use crate::session::{Refusal, ReplayError};
+use crate::store;
+use crate::text::one_line;
+use crate::workspace::UnknownTopology;
 
 pub type ActionResult<T = ()> = Result<T, ActionError>;
 
@@ -44,7 +47,7 @@ pub enum ActionError {
     #[error("No schema edit breaks or mends a stored output.")]
     NoChangedOutput,
     #[error("The stored outputs could not be checked: {0}")]
-    RecheckFailed(String),
+    RecheckFailed(store::Error),
     #[error(
         "There is no eval set in evals/. {} saves the run on screen as a case.",
         key_of(Action::SaveCase)
@@ -58,22 +61,25 @@ pub enum ActionError {
     AlreadyProving,
     #[error("No check is bound to `{agent}`.")]
     NoBinding { agent: String },
-    /// An error from outside the inspector, in that module's own words.
-    #[error("{0}")]
-    Quoted(String),
-}
-
-impl ActionError {
-    pub fn quoting(error: impl Display) -> Self {
-        Self::Quoted(error.to_string())
-    }
+    #[error("{}", one_line(&.0.to_string()))]
+    Refused(Refusal),
+    #[error(transparent)]
+    UnknownTopology(#[from] UnknownTopology),
+    #[error(transparent)]
+    Replay(#[from] ReplayError),
+    #[error(transparent)]
+    FindSet(#[from] FindSetError),
+    #[error(transparent)]
+    Save(#[from] SaveError),
+    #[error(transparent)]
+    Store(#[from] store::Error),
 }
 
 /// Why a query on a background thread gave no answer.
 #[derive(Debug, thiserror::Error)]
 pub enum HistoryReadError {
     #[error(transparent)]
-    Store(#[from] crate::store::Error),
+    Store(#[from] store::Error),
     #[error(transparent)]
     Thread(#[from] tokio::task::JoinError),
 }

@@ -37,7 +37,7 @@ pub fn set_picker(scene: &Scene) -> ActionResult<Picker<String>> {
 /// Starts the set's cases. `CaseEnded` comes for each of them, and then `EvalEnded`.
 pub fn run_set(scene: &Scene, background: &mut Background, name: &str) -> ActionResult<EvalGrid> {
     let project = scene.project()?;
-    let set = crate::eval::eval_set(&project.workspace, name).map_err(ActionError::quoting)?;
+    let set = crate::eval::eval_set(&project.workspace, name)?;
     let options = EvalOptions {
         overrides: project.overrides(),
         approvals: approvals::ask_on_screen(background),

@@ -7,7 +7,7 @@ use ratatui::buffer::Buffer;
 use crate::gate::judge_shape;
 use crate::run::{Event, EventKind, ReplySource, Run};
 use crate::session::{RunRequest, fork_request};
-use crate::tui::base::{ActionError, ActionResult, AttemptRef, Hint, Ink, Scene, Styled};
+use crate::tui::base::{ActionResult, AttemptRef, Hint, Ink, Scene, Styled};
 use crate::tui::dialogs::{CLOSE_HINT, Editor};
 use crate::tui::{agents, dialogs};
 
@@ -24,7 +24,7 @@ pub fn ask_again(scene: &Scene) -> ActionResult<RunRequest> {
 }
 
 fn request(scene: &Scene, at: AttemptRef, typed: Option<String>) -> ActionResult<RunRequest> {
-    fork_request(&scene.viewed.run, at.task, at.index, typed).map_err(ActionError::quoting)
+    Ok(fork_request(&scene.viewed.run, at.task, at.index, typed)?)
 }
 
 /// A text that stands as an agent's reply.

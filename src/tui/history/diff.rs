@@ -18,7 +18,7 @@ pub fn compare(runs: &RunList, scene: &Scene, background: &mut Background) -> Ac
     let session = scene.project()?.session.clone();
     background.compute(Lane::Diff, move |_| match diff_of(&session, run_ids) {
         Ok(text) => BackgroundResult::RunsCompared(text),
-        Err(error) => BackgroundResult::Failed(ActionError::quoting(error)),
+        Err(error) => BackgroundResult::Failed(error.into()),
     });
     Ok(())
 }

@@ -73,13 +73,13 @@ pub fn save_canary(scene: &mut Scene, choice: CanaryChoice) -> ActionResult {
         choice.binding,
         choice.must_pass,
     );
-    announce(scene, &saved.map_err(ActionError::quoting)?, Action::Prove)
+    announce(scene, &saved?, Action::Prove)
 }
 
 pub fn save_case(scene: &mut Scene) -> ActionResult {
     let run = scene.ended_run()?;
     let saved = crate::eval::save_eval_case(&scene.project()?.workspace, run);
-    announce(scene, &saved.map_err(ActionError::quoting)?, Action::Eval)
+    announce(scene, &saved?, Action::Eval)
 }
 
 fn announce(scene: &mut Scene, path: &Path, tried_by: Action) -> ActionResult {

@@ -7,7 +7,6 @@ use tokio_util::sync::CancellationToken;
 
 use crate::run::{Event, EventKind};
 use crate::session::{Refusal, RunRequest};
-use crate::text::one_line;
 use crate::tui::approvals;
 use crate::tui::base::{
     ActionError, ActionResult, Background, BackgroundResult, Feed, Pane, Scene, ViewedRun,
@@ -74,7 +73,7 @@ impl OwnRuns {
                 scene.screen.raise(Pane::Problems);
                 return Err(ActionError::BrokenTopology);
             }
-            Err(refusal) => return Err(ActionError::Quoted(one_line(&refusal.to_string()))),
+            Err(refusal) => return Err(ActionError::Refused(refusal)),
         };
         let mut run = project.unstarted_run(&prepared.topology().name);
         run.header.run_id = prepared.id().to_owned();

@@ -3,14 +3,14 @@
 use crate::run::Origin;
 use crate::session::{RunRequest, rejudge_request, rerun_request};
 use crate::store::History;
-use crate::tui::base::{ActionError, ActionResult, Background, BackgroundResult, Lane, Scene};
+use crate::tui::base::{ActionResult, Background, BackgroundResult, Lane, Scene};
 
 /// The request for a rerun. A run that only judged a reply again stands for the run that gave the
 /// reply, which has to be read first: that request comes later, as `RerunPrepared`.
 pub fn rerun(scene: &Scene, background: &mut Background) -> ActionResult<Option<RunRequest>> {
     let run = scene.ended_run()?;
     let Origin::Rejudge { of } = &run.header.origin else {
-        return rerun_request(run).map(Some).map_err(ActionError::quoting);
+        return Ok(Some(rerun_request(run)?));
     };
     let history = scene.project()?.session.history();
     let run_id = of.clone();
@@ -24,21 +24,21 @@ pub fn rerun(scene: &Scene, background: &mut Background) -> ActionResult<Option<
 }
 
 fn rerun_original(history: &History, run_id: &str) -> ActionResult<RunRequest> {
-    let load = |run_id: &str| {
-        history
-            .load_without_bodies(run_id)
-            .map_err(ActionError::quoting)
-    };
-    let mut run = load(run_id)?;
+    let mut run = history.load_without_bodies(run_id)?;
     while let Origin::Rejudge { of } = &run.header.origin {
-        run = load(of)?;
+        run = history.load_without_bodies(of)?;
     }
-    rerun_request(&run).map_err(ActionError::quoting)
+    Ok(rerun_request(&run)?)
 }
 
 pub fn rejudge(scene: &Scene) -> ActionResult<RunRequest> {
     let attempt = scene.ended_attempt()?;
     let workspace = &scene.project()?.workspace;
-    rejudge_request(workspace, &scene.viewed.run, attempt.task, attempt.index)
-        .map_err(ActionError::quoting)
+    let run = &scene.viewed.run;
+    Ok(rejudge_request(
+        workspace,
+        run,
+        attempt.task,
+        attempt.index,
+    )?)
 }

@@ -13,7 +13,7 @@ pub fn start_recheck(project: &Project, background: &mut Background) {
     background.compute(Lane::Recheck, move |cancel| {
         match recheck(&session, cancel) {
             Ok(found) => BackgroundResult::OutputsRechecked(found),
-            Err(error) => BackgroundResult::Failed(ActionError::RecheckFailed(error.to_string())),
+            Err(error) => BackgroundResult::Failed(ActionError::RecheckFailed(error)),
         }
     });
 }

@@ -32,7 +32,7 @@ fn cloned() -> Lab {
     lab.write("replies/main.yaml", "writer: [Hello.]");
     lab.write(
         "canaries/bad.yaml",
-        "skill: check\nexpect: fail\ncontent: Bad.",
+        "topology: main\nskill: check\nexpect: fail\ncontent: Bad.",
     );
     lab.write(
         "evals/all.yaml",
@@ -181,7 +181,9 @@ fn each_variable_is_named_with_its_host_and_never_shown() {
         json!({"mcp_servers": servers}).to_string(),
     );
     for id in ["far", "near"] {
-        let skill = format!("implementation: {{type: mcp_tool, server: {id}, tool: look}}");
+        let skill = format!(
+            "category: capability\nimplementation: {{type: mcp_tool, server: {id}, tool: look}}"
+        );
         lab.write(&format!("skills/{id}.yaml"), skill);
     }
     let mut terminal = open(&lab);
@@ -216,7 +218,8 @@ fn only_the_built_in_checks_that_read_need_no_trust() {
         ("skills/more.yaml", "cited-numbers", "run-command"),
     ] {
         let lab = demo_lab();
-        let skill = "implementation: {type: mcp_tool, server: checks, tool: cited-numbers}";
+        let skill = "category: decision\n\
+                     implementation: {type: mcp_tool, server: checks, tool: cited-numbers}";
         lab.write("skills/more.yaml", skill);
         replace_in(&lab.root.join(file), old, new);
         open(&lab)
