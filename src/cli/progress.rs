@@ -74,7 +74,7 @@ impl Progress {
     pub fn conclude(&self, summary: &Summary) {
         let mut lines = progress::errors(&self.run, summary);
         if !self.quiet {
-            lines.extend(progress::closing(&self.run, summary));
+            lines.push(progress::closing(&self.run, summary));
         }
         for line in lines {
             output::note(&line);

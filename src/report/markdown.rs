@@ -9,8 +9,12 @@ use crate::text::{one_line, visible};
 
 pub fn markdown(run: &Run) -> String {
     let run = RunNode::new(run);
+    let mut title = format!("# {}: {}", code(run.topology()), run.state());
+    if let Some(note) = run.never_fired_note() {
+        title += &format!(" ({})", code(note));
+    }
     let mut blocks = vec![
-        format!("# {}: {}", code(run.topology()), run.state()),
+        title,
         format!("Run {}: {}", code(run.id()), code(run.facts())),
         "## Input".to_owned(),
         fenced(run.input()),

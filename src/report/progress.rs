@@ -120,16 +120,15 @@ pub fn errors(run: &Run, summary: &Summary) -> Vec<String> {
     lines
 }
 
-/// The last lines: which checks never fired, and the status with what the run cost.
-pub fn closing(run: &Run, summary: &Summary) -> Vec<String> {
+/// The last line: the status, the checks that never fired, and what the run cost.
+pub fn closing(run: &Run, summary: &Summary) -> String {
     let outcome = OutcomeNode::new(summary);
-    let mut lines = Vec::new();
+    let mut state = outcome.state().to_string();
     if let Some(note) = outcome.never_fired_note() {
-        lines.push(format!("note: {}", note.as_str()));
+        state += &format!(" ({})", note.as_str());
     }
-    let mut facts = vec![outcome.state().to_string(), outcome.spending()];
+    let mut facts = vec![state, outcome.spending()];
     facts.extend(run.labels());
     facts.push(format!("run {}", run.header.run_id));
-    lines.push(facts.join(" · "));
-    lines
+    facts.join(" · ")
 }

@@ -31,11 +31,15 @@ pub fn show(run: &Run) -> Report {
 
 /// A run's topology, status and id.
 pub(super) fn title_line(run: RunNode<'_>) -> Line {
-    vec![
+    let mut line = vec![
         Tone::Heading.of(format!("{}  ", run.topology().as_str())),
         run.state().into(),
-        Tone::Dim.of(format!("  run {}", run.id().as_str())),
-    ]
+    ];
+    if let Some(note) = run.never_fired_note() {
+        line.push(Tone::Warn.of(format!(" ({})", note.as_str())));
+    }
+    line.push(Tone::Dim.of(format!("  run {}", run.id().as_str())));
+    line
 }
 
 /// What is wrong with a reply, and where the schema says so.

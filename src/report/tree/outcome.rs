@@ -1,5 +1,7 @@
 //! How a run ended: its answer or its error, and what still stands against it.
 
+use indexmap::IndexSet;
+
 use super::run::spending;
 use super::{Label, Phrase, Quote};
 use crate::gate::annotation;
@@ -51,19 +53,33 @@ impl<'a> OutcomeNode<'a> {
         self.record.error.as_deref().map(Quote)
     }
 
-    /// The skills of required bindings that had nothing to judge.
-    pub fn never_fired(self) -> impl Iterator<Item = Quote<'a>> {
-        self.record.never_fired.iter().map(|skill| Quote(skill))
+    /// Each required check that had nothing to judge, as "judge on writer and editor".
+    pub fn never_fired(self) -> impl Iterator<Item = Phrase> {
+        self.record.never_fired.iter().map(move |skill| {
+            let silent = self.record.silent_checks.iter();
+            let agents: IndexSet<&str> = silent
+                .filter(|check| check.skill == *skill)
+                .filter_map(|check| check.agent.as_deref())
+                .collect();
+            if agents.is_empty() {
+                Phrase(skill.clone())
+            } else {
+                Phrase(format!(
+                    "{skill} on {}",
+                    Vec::from_iter(agents).join(" and ")
+                ))
+            }
+        })
     }
 
-    /// The skills of [`Self::never_fired`] on one line, if there are any.
+    /// All of [`Self::never_fired`] on one line, if there are any.
     pub fn never_fired_list(self) -> Option<Phrase> {
-        let skills = &self.record.never_fired;
-        (!skills.is_empty()).then(|| Phrase(skills.join(", ")))
+        let checks: Vec<_> = self.never_fired().map(Phrase::into_string).collect();
+        (!checks.is_empty()).then(|| Phrase(checks.join(", ")))
     }
 
-    /// "never fired: a, b", if an answer went out that those checks never saw. When a run gives no
-    /// answer, it is no news that later checks did not fire.
+    /// "never fired: a, b", which goes beside the status, if an answer went out that those checks
+    /// never saw. When a run gives no answer, it is no news that later checks did not fire.
     pub fn never_fired_note(self) -> Option<Phrase> {
         if self.record.output.is_none() || self.record.status == Status::Rejected {
             return None;

@@ -40,12 +40,19 @@ impl<'a> RunNode<'a> {
         status.to_uppercase() + qualifier
     }
 
+    pub fn never_fired_note(self) -> Option<Phrase> {
+        self.outcome()?.never_fired_note()
+    }
+
     /// What the status means. A live run has no status, and an interrupted run's error says it.
     pub fn explanation(self) -> Option<&'static str> {
         Some(match self.record.status()? {
             Status::Passed if self.record.is_unchecked() => "nothing was checked",
             Status::Passed if self.record.is_direct_check() => {
                 "this one reply passes today's checks; nothing else ran"
+            }
+            Status::Passed if self.never_fired_note().is_some() => {
+                "every required check that fired passed"
             }
             Status::Passed => "every required check passed",
             Status::Failed => "the run could not finish",

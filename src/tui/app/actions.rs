@@ -8,13 +8,14 @@ use super::viewing::{follow, open_stored};
 use crate::tui::base::{Action, ActionError, ActionResult, Feed, OutputView, Pane, Scroll};
 use crate::tui::fork::ReplyEditor;
 use crate::tui::pager::Topic;
+use crate::tui::running::RerunCause;
 use crate::tui::{evals, fork, history, launch, output, proof, running, search};
 
 pub fn act(app: &mut App, action: Action) -> ActionResult {
     let focus = app.scene.screen.focus;
     match action {
         Action::Run => app.launcher.open(&app.scene, &mut app.background)?,
-        Action::Rerun => start_rerun(app)?,
+        Action::Rerun => start_rerun(app, RerunCause::Key)?,
         Action::ToggleRerunOnSave => {
             app.scene.project()?;
             app.rerun_on_save = !app.rerun_on_save;

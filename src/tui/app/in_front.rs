@@ -90,7 +90,7 @@ pub fn choose(app: &mut App) -> ActionResult {
     app.overlay = None;
     match pick {
         Pick::Topology(name) => view_topology(app, &name),
-        Pick::Provider(None) => app.scene.project_mut()?.chosen_model = None,
+        Pick::Provider(None) => app.scene.project_mut()?.choose_declared_models(),
         Pick::Provider(Some(provider)) => {
             match launch::model_prompt(app.scene.project()?, &provider) {
                 Some(prompt) => app.open_prompt(prompt, PromptPurpose::Model { provider }),

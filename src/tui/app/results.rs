@@ -8,6 +8,7 @@ use super::viewing::{compare_with_files, open_stored, replace_viewed};
 use crate::tui::base::{ActionResult, AgentRow, BackgroundResult, Feed, Ink, Styled, ViewedRun};
 use crate::tui::gates::ProvenBindings;
 use crate::tui::pager::Topic;
+use crate::tui::running::RerunCause;
 use crate::tui::{gates, watching};
 use crate::workspace::Change;
 
@@ -114,7 +115,7 @@ fn take_change(app: &mut App, change: Change) -> ActionResult {
     }
     let can_rerun = app.scene.ended_run().is_ok() && !app.scene.is_stale();
     if app.rerun_on_save && can_rerun && !app.own_runs.may_be_writing() && !app.is_typing() {
-        start_rerun(app)?;
+        start_rerun(app, RerunCause::Save)?;
     }
     Ok(())
 }

@@ -5,6 +5,7 @@ use crossterm::event::KeyEvent;
 use super::state::{App, Overlay, Work};
 use super::viewing::start_run;
 use crate::tui::base::{ActionResult, Ink};
+use crate::tui::running::RerunCause;
 use crate::tui::trust::Question;
 use crate::tui::{evals, running};
 
@@ -34,8 +35,8 @@ pub fn start(app: &mut App, work: Work) -> ActionResult {
     Ok(())
 }
 
-pub fn start_rerun(app: &mut App) -> ActionResult {
-    match running::rerun(&app.scene, &mut app.background)? {
+pub fn start_rerun(app: &mut App, cause: RerunCause) -> ActionResult {
+    match running::rerun(&app.scene, &mut app.background, cause)? {
         Some(request) => start(app, Work::Run(Box::new(request))),
         None => Ok(()),
     }

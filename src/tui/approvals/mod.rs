@@ -122,6 +122,10 @@ fn box_area(scene: &Scene) -> Rect {
 
 fn question<'a>(scene: &Scene, request: &'a ApprovalRequest) -> Doc<'a> {
     let mut doc = Doc::default();
+    doc.say(
+        format!("You are asked because {}.", request.reason),
+        Ink::Warn,
+    );
     doc.push(
         Styled::new(&request.agent, Ink::Strong)
             .with(" wants to call ", Ink::Plain)

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use crate::engine::snapshot;
-use crate::run::{Event, EventKind, Header, Overrides, Run};
-use crate::session::Session;
+use crate::run::{Event, EventKind, Header, ModelSwap, Overrides, Run};
+use crate::session::{RunRequest, Session};
 use crate::workspace::{Topology, TopologyEntry, Workspace};
 
 pub struct Project {
@@ -16,6 +16,8 @@ pub struct Project {
     /// Each topology as it last resolved. It stays on screen while its files are broken.
     last_good: HashMap<String, Arc<Topology>>,
     pub chosen_model: Option<ChosenModel>,
+    /// Whether the user has picked anything, be it only the models as they are declared.
+    has_picked: bool,
 }
 
 /// The model that the user chose in place of the declared ones.
@@ -34,6 +36,7 @@ impl Project {
             is_demo,
             last_good: HashMap::new(),
             chosen_model: None,
+            has_picked: false,
         };
         project.reload(workspace);
         project
@@ -83,6 +86,20 @@ impl Project {
     pub fn choose_model(&mut self, provider: String, name: &str) {
         let name = name.to_owned();
         self.chosen_model = Some(ChosenModel { provider, name });
+        self.has_picked = true;
+    }
+
+    pub fn choose_declared_models(&mut self) {
+        self.chosen_model = None;
+        self.has_picked = true;
+    }
+
+    /// A request that repeats a run keeps that run's models, until the user picks others.
+    pub fn set_models(&self, request: &mut RunRequest) {
+        if self.has_picked {
+            request.overrides.chosen = ModelSwap::default();
+        }
+        request.override_models(self.overrides());
     }
 
     pub fn overrides(&self) -> Overrides {

@@ -6,9 +6,13 @@ use ratatui::layout::Rect;
 
 use crate::report::tree::{Label, Meaning, OutcomeNode, RunNode};
 use crate::run::Status;
+use crate::text::shorten;
 use crate::tui::base::{
     Action, Block, Doc, Feed, Home, Ink, Motion, Scene, Styled, ViewedRun, brief, key_of, live_mark,
 };
+
+/// How much of a note fits beside the status. The Final pane gives a longer one in full.
+const NOTE_LENGTH: usize = 36;
 
 /// The run's status, with whatever makes it count for less today.
 pub fn status(scene: &Scene) -> Styled {
@@ -27,6 +31,12 @@ pub fn status(scene: &Scene) -> Styled {
         && let Some(task) = run.tasks().next()
     {
         qualify(&format!("({} only)", task.agent().as_str()), Ink::Plain);
+    }
+    if let Some(note) = run.never_fired_note() {
+        qualify(
+            &format!("({})", shorten(note.as_str(), NOTE_LENGTH)),
+            Ink::Warn,
+        );
     }
     if scene.is_stale() {
         qualify("stale", Ink::Bad);
@@ -128,8 +138,10 @@ fn add_outcome<'a>(doc: &mut Doc<'a>, scene: &'a Scene, outcome: OutcomeNode<'a>
         doc.say(advice, Ink::Dim);
     }
     add_warnings(doc, &outcome.record.warnings);
-    if let Some(note) = outcome.never_fired_note() {
-        doc.say(note, Ink::Dim);
+    if let Some(note) = outcome.never_fired_note()
+        && note.as_str().chars().count() > NOTE_LENGTH
+    {
+        doc.say(note, Ink::Warn);
     }
 }
 

@@ -6,4 +6,4 @@ mod own;
 mod requests;
 
 pub use own::OwnRuns;
-pub use requests::{rejudge, rerun};
+pub use requests::{RerunCause, rejudge, rerun};

@@ -56,17 +56,14 @@ impl OwnRuns {
         &mut self,
         scene: &mut Scene,
         background: &Background,
-        request: RunRequest,
+        mut request: RunRequest,
     ) -> ActionResult<ViewedRun> {
         if self.is_under_way() {
             return Err(ActionError::RunUnderWay);
         }
         let project = scene.project()?;
-        let request = RunRequest {
-            overrides: project.overrides(),
-            approvals: approvals::ask_on_screen(background),
-            ..request
-        };
+        project.set_models(&mut request);
+        request.approvals.ask = approvals::ask_on_screen(background).ask;
         let prepared = match project.session.prepare(request) {
             Ok(prepared) => prepared,
             Err(Refusal::Broken(_)) => {

@@ -9,6 +9,8 @@ mod imports;
 mod live;
 mod random_keys;
 #[cfg(unix)]
+mod reruns;
+#[cfg(unix)]
 mod trust;
 
 use std::path::Path;

@@ -138,7 +138,8 @@ fn keys_typed_ahead_are_no_answer_and_a_no_keeps_the_input() {
     let lab = cloned();
     let mut terminal = open(&lab);
     terminal.press("rMy words\ryyy G\ry\x1b[200~y\x1b[201~y");
-    terminal.sees("y trust").press("n").sees("My words");
+    terminal.sees("y trust").press("n");
+    terminal.sees("Nothing was started").sees("My words");
     assert_eq!(times_run(&lab), 0);
     terminal.press(ENTER).trusts().sees("PASSED");
     assert_eq!(times_run(&lab), 1);
