@@ -2,6 +2,8 @@
 
 use std::os::unix::fs::PermissionsExt;
 
+use gatewatch::model::Pace;
+use gatewatch::session::{Refusal, RunRequest, Session};
 use serde_json::{Value, json};
 
 use super::{SMALL, demo_lab, replace_in, served_lab};
@@ -273,4 +275,16 @@ fn a_command_line_cannot_hide_any_part_of_itself() {
     terminal.sees(r#"b one\n\rtwo\u{1b}[8m\u{202e}three\u{200b} '' "it's""#);
     terminal.sees("c 'called a secret' --api-key=[redacted] '--token=x; y'");
     terminal.press(" ").sees("-end").sees("y trust");
+}
+
+#[test]
+fn work_that_never_asked_is_refused_by_the_session() {
+    let lab = cloned();
+    let (session, _loader) = Session::open(&lab.root, Pace::Readable);
+    session.require_trust(|workspace| workspace.exposure().is_empty());
+    let request = RunRequest {
+        topology: "main".to_owned(),
+        ..RunRequest::default()
+    };
+    assert!(matches!(session.prepare(request), Err(Refusal::Untrusted)));
 }
