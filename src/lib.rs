@@ -22,6 +22,7 @@ mod signals;
 pub mod store;
 pub mod suggest;
 pub mod text;
+mod timer;
 pub mod tools;
 pub mod tui;
 pub mod workspace;

@@ -1,8 +1,11 @@
 //! Running without the inspector: the flags and the reporting that `run` and `rerun` share.
 
-use std::io;
+use std::panic::resume_unwind;
 use std::process::ExitCode;
+use std::sync::mpsc;
+use std::{io, thread};
 
+use tokio::runtime::Runtime;
 use tokio_util::sync::CancellationToken;
 
 use super::output;
@@ -61,10 +64,14 @@ pub struct ReportFlags {
 }
 
 /// One thread is enough for a command that only waits on models and tools.
-pub fn block_on<T>(work: impl Future<Output = anyhow::Result<T>>) -> anyhow::Result<T> {
-    let runtime = tokio::runtime::Builder::new_current_thread()
+fn runtime() -> io::Result<Runtime> {
+    tokio::runtime::Builder::new_current_thread()
         .enable_all()
-        .build()?;
+        .build()
+}
+
+pub fn block_on<T>(work: impl Future<Output = anyhow::Result<T>>) -> anyhow::Result<T> {
+    let runtime = runtime()?;
     let outcome = runtime.block_on(work);
     // A read of standard input cannot be cancelled, so nothing is waited for.
     runtime.shutdown_background();
@@ -79,11 +86,7 @@ pub fn run(
 ) -> anyhow::Result<ExitCode> {
     let topology = request.topology.clone();
     match session.prepare(request) {
-        Ok(prepared) => block_on(async {
-            let code = follow(prepared, flags).await;
-            session.close().await;
-            code
-        }),
+        Ok(prepared) => follow(session, prepared, flags),
         Err(refusal) => block_on(async {
             session.close().await;
             refuse(&refusal, &topology, flags)
@@ -96,42 +99,68 @@ pub fn batch<T>(
     session: &Session,
     work: impl AsyncFnOnce(&CancellationToken) -> T,
 ) -> anyhow::Result<T> {
-    block_on(async {
-        let cancel = CancellationToken::new();
-        cancel_on_signal(cancel.clone())?;
-        let outcome = work(&cancel).await;
-        session.close().await;
-        Ok(outcome)
-    })
+    let cancel = CancellationToken::new();
+    Ok(until_signal(session, cancel.clone(), work(&cancel))?)
 }
 
-fn cancel_on_signal(cancel: CancellationToken) -> io::Result<()> {
-    let stop = termination()?;
-    tokio::spawn(async move {
+/// Does `work`, which a signal ends through `cancel`, and closes the session. Only printing is left
+/// then, and after a signal the process does not wait long for a reader that is slow to take it.
+fn until_signal<T>(
+    session: &Session,
+    cancel: CancellationToken,
+    work: impl Future<Output = T>,
+) -> io::Result<T> {
+    let runtime = runtime()?;
+    let stop = {
+        let _inside = runtime.enter();
+        termination()?
+    };
+    let signalled = runtime.spawn(async move {
         stop.await;
         cancel.cancel();
     });
-    Ok(())
+    let outcome = runtime.block_on(async {
+        let outcome = work.await;
+        session.close().await;
+        outcome
+    });
+    thread::spawn(move || {
+        _ = runtime.block_on(signalled);
+        thread::sleep(output::LAST_CALL);
+        std::process::exit(Status::Cancelled.exit_code().into());
+    });
+    Ok(outcome)
 }
 
-async fn follow(prepared: PreparedRun, flags: &ReportFlags) -> anyhow::Result<ExitCode> {
+fn follow(
+    session: &Session,
+    prepared: PreparedRun,
+    flags: &ReportFlags,
+) -> anyhow::Result<ExitCode> {
     let (run_id, topology) = (prepared.id().to_owned(), prepared.topology().name.clone());
-    cancel_on_signal(prepared.canceller())?;
-    let (sender, mut events) = tokio::sync::mpsc::unbounded_channel();
+    let (sender, events) = mpsc::channel();
     let mut progress = Progress::new(flags.quiet);
-    let (summary, printed) = tokio::join!(
-        prepared.run(Box::new(move |event| _ = sender.send(event))),
-        async {
-            while let Some(event) = events.recv().await {
+    let (summary, printed) = thread::scope(|scope| {
+        // Printing waits for its reader, so it has a thread of its own.
+        let printer = scope.spawn(|| {
+            for event in events {
                 if flags.events {
                     progress.aside(|| output::line(&serde_json::to_string(&event)?))?;
                 }
                 progress.take(event);
             }
             io::Result::Ok(())
-        }
-    );
+        });
+        let cancel = prepared.canceller();
+        let running = prepared.run(Box::new(move |event| _ = sender.send(event)));
+        let summary = until_signal(session, cancel, running);
+        (
+            summary,
+            printer.join().unwrap_or_else(|panic| resume_unwind(panic)),
+        )
+    });
     progress.clear();
+    let summary = summary?;
     printed?;
     if flags.json {
         output::line(&serde_json::to_string(

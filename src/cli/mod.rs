@@ -3,7 +3,8 @@
 //! Each command has a file with its flags and a `run` function, which calls the layers below and
 //! prints what they give. The other files are what commands share: `stored` opens a workspace for
 //! its history, `headless` follows a run without the inspector and `progress` tells of it, `print`
-//! writes a report or its JSON, and `output` guards the terminal from control characters.
+//! writes a report or its JSON, `output` guards the terminal from control characters, and `log`
+//! keeps the server from waiting for whoever reads its messages.
 
 mod checks;
 mod diff;
@@ -12,6 +13,7 @@ mod export;
 mod headless;
 mod init;
 mod inspect;
+mod log;
 mod new;
 mod output;
 mod print;

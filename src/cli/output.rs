@@ -1,9 +1,13 @@
 //! Writing to standard output and standard error.
 
 use std::io::{self, ErrorKind, IsTerminal, Write};
+use std::time::Duration;
 
 use crate::text::visible;
 use crate::workspace::Diagnostic;
+
+/// How long a reader gets to take what is left, once gatewatch has been told to stop.
+pub const LAST_CALL: Duration = Duration::from_secs(2);
 
 /// Writes `text` and one newline to standard output: byte for byte to a pipe, and with its control
 /// characters made visible to a terminal.
@@ -40,11 +44,16 @@ pub fn note(text: &str) {
 
 /// Writes a problem in a workspace's files to standard error.
 pub fn diagnostic(problem: &Diagnostic) {
-    styled_note(&problem.render(wants_colour(&io::stderr())));
+    styled_note(&rendered(problem));
+}
+
+/// A problem in a workspace's files, as standard error shows it.
+pub fn rendered(problem: &Diagnostic) -> String {
+    problem.render(wants_colour(&io::stderr()))
 }
 
 /// As [`note`], for text whose only escape sequences are our own.
-fn styled_note(text: &str) {
+pub fn styled_note(text: &str) {
     // With standard error gone, there is nowhere left to say so.
     let _ = writeln!(io::stderr().lock(), "{text}");
 }

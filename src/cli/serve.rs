@@ -3,8 +3,10 @@
 use std::num::NonZeroU16;
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use super::headless::{self, ModelFlags};
+use super::log::Log;
 use super::output;
 use crate::model::Pace;
 use crate::report::tree::OutcomeNode;
@@ -46,20 +48,27 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let log = Log::start();
+    let outcome = serve(args, &log);
+    log.flush();
+    outcome
+}
+
+fn serve(args: Args, log: &Arc<Log>) -> anyhow::Result<ExitCode> {
     let (session, loader) = Session::open(&args.workspace, Pace::Instant);
-    report_errors(&session.workspace());
+    report_errors(&session.workspace(), log);
     if !session.workspace().root.join("workspace.yaml").is_file() {
         return Ok(ExitCode::FAILURE);
     }
-    let watched = session.clone();
+    let (watched, reloads, ends) = (session.clone(), log.clone(), log.clone());
     let _watcher = Watcher::start(loader, move |change| {
         watched.apply(&change);
         match change {
             Change::Reloaded(workspace) => {
-                report_errors(&workspace);
-                output::note("reloaded the workspace");
+                report_errors(&workspace, &reloads);
+                reloads.note("reloaded the workspace");
             }
-            Change::Notice(notice) => output::note(&format!("note: {notice}")),
+            Change::Notice(notice) => reloads.note(&format!("note: {notice}")),
             Change::OtherFile => {}
         }
     });
@@ -70,7 +79,11 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         token: std::env::var(TOKEN_VARIABLE).ok(),
         most_runs: args.max_runs.get().into(),
         overrides: args.models.overrides(),
-        on_end: if args.quiet { |_| () } else { report_end },
+        on_end: Box::new(move |job| {
+            if !args.quiet {
+                report_end(job, &ends);
+            }
+        }),
     };
     headless::block_on(async {
         let stop = termination()?;
@@ -82,23 +95,23 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     })
 }
 
-fn report_errors(workspace: &Workspace) {
+fn report_errors(workspace: &Workspace, log: &Log) {
     for problem in &workspace.diagnostics {
         if problem.severity == Severity::Error {
-            output::diagnostic(problem);
+            log.diagnostic(problem);
         }
     }
 }
 
-fn report_end(job: &Job) {
+fn report_end(job: &Job, log: &Log) {
     let Some(summary) = &job.summary else { return };
     let status = OutcomeNode::new(summary).state();
     let took = duration(summary.duration_ms * 1000);
-    output::note(&format!(
+    log.note(&format!(
         "{status} · {} · {took} · run {}",
         job.topology, job.id
     ));
     if let Some(error) = &summary.error {
-        output::note(&format!("  {error}"));
+        log.note(&format!("  {error}"));
     }
 }

@@ -245,7 +245,7 @@ pub(super) async fn in_time<T>(
     let Some(limit) = skill.timeout else {
         return Ok(work.await);
     };
-    tokio::time::timeout(limit, work)
+    crate::timer::within(limit, work)
         .await
         .map_err(|_| SkillError::TimedOut(limit))
 }

@@ -1,10 +1,12 @@
 //! Hides secrets in any text that leaves the engine or the loader.
 //!
-//! `names` says which variables, headers and URL parts hold secrets, and a [`Redactor`] is built
-//! from their values. It finds a secret as it is written, through any depth of JSON `escapes`, and
-//! where a message cut it short. For a stream, it holds back what may be the start of one.
+//! A [`Redactor`] is built from the declared secrets, and from those that `guess` finds by their
+//! looks and their `names`. It finds a secret as it is written, line by line, through any depth of
+//! JSON `escapes`, and where a message cut it short. For a stream, it holds back what may be the
+//! start of one.
 
 mod escapes;
+mod guess;
 mod names;
 
 use std::borrow::Cow;
@@ -12,21 +14,29 @@ use std::ops::Range;
 
 use aho_corasick::AhoCorasick;
 use escapes::Unescaped;
-pub use names::{credentials_in_url, holds_credential, looks_secret};
+pub use guess::{
+    credentials_in_url, looks_secret, secrets_in_command, secrets_in_setting, secrets_in_value,
+};
+pub use names::holds_credential;
 use serde_json::Value;
 
 pub const HIDDEN: &str = "[redacted]";
 /// Stands for a raw stream that spelled a secret in pieces, which no search finds.
 pub const WITHHELD: &str = "[withheld: the response held a secret]";
 
-/// Hiding a shorter value would garble ordinary text.
+/// A shorter value turns up in ordinary text. It is hidden only if it was declared a secret, and
+/// then only as a whole word.
 const SHORTEST_SECRET: usize = 8;
+/// A shorter value cannot be hidden even as a whole word.
+pub const SHORTEST_DECLARED: usize = 4;
 
 #[derive(Debug, Default)]
 pub struct Redactor {
     /// Each secret as it is, and as it reads through escapes.
     spellings: Vec<String>,
     finder: Option<AhoCorasick>,
+    /// Some secret is hidden only as a whole word.
+    has_words: bool,
 }
 
 impl Redactor {
@@ -40,13 +50,25 @@ impl Redactor {
             ]
         };
         let mut spellings: Vec<String> = secrets.iter().flat_map(readings).collect();
+        // A program may print a file of many lines with something before each.
+        let lines = spellings.iter().flat_map(|spelling| secret_lines(spelling));
+        spellings.extend(lines.collect::<Vec<_>>());
         spellings.retain(|spelling| is_long_enough(spelling));
+        let words = secrets
+            .iter()
+            .filter(|secret| !is_long_enough(secret) && !is_too_short_to_hide(secret));
+        let has_words = words.clone().next().is_some();
+        spellings.extend(words.cloned());
         spellings.sort();
         spellings.dedup();
         let finder = (!spellings.is_empty()).then(|| {
             AhoCorasick::new(&spellings).expect("secrets are far below the automaton's size limit")
         });
-        Self { spellings, finder }
+        Self {
+            spellings,
+            finder,
+            has_words,
+        }
     }
 
     /// A redactor that hides `more` as well.
@@ -68,21 +90,18 @@ impl Redactor {
         if spans.is_empty() {
             return Cow::Borrowed(text);
         }
-        let mut shown = String::with_capacity(text.len());
-        let mut done = 0;
-        for Range { start, end } in spans {
-            shown.push_str(&text[done..start]);
-            shown.push_str(HIDDEN);
-            done = end;
-        }
-        Cow::Owned(shown + &text[done..])
+        Cow::Owned(without(text, &spans))
     }
 
-    /// Redacts every string and key in `value`, and says whether any held a secret.
+    /// Redacts every string, number and key in `value`, and says whether any held a secret.
     pub fn value(&self, value: &mut Value) -> bool {
         match value {
             Value::String(text) if self.finds(text) => {
                 *text = self.text(text).into_owned();
+                true
+            }
+            Value::Number(number) if !self.is_idle() && self.finds(&number.to_string()) => {
+                *value = HIDDEN.into();
                 true
             }
             Value::Array(items) => {
@@ -116,22 +135,42 @@ impl Redactor {
         }
         let read = Unescaped::of(pending);
         let doubtful = self
-            .unfinished_from(pending)
-            .min(read.written_at(self.unfinished_from(&read.text)));
-        let indivisible = joined([self.spans(pending), read.escapes].concat());
+            .undecided_from(pending)
+            .min(read.written_at(self.undecided_from(&read.text)));
+        let mut spans = self.spans(pending);
+        let indivisible = joined([spans.clone(), read.escapes].concat());
         let straddled = indivisible
             .into_iter()
             .find(|span| span.contains(&doubtful));
         let kept = pending.split_off(straddled.map_or(doubtful, |span| span.start));
-        self.text(&std::mem::replace(pending, kept)).into_owned()
+        let released = std::mem::replace(pending, kept);
+        spans.retain(|span| span.end <= released.len());
+        without(&released, &spans)
     }
 
     /// Redacts a text that was cut off, perhaps inside a secret, and says whether it ended in one.
     pub fn cut_off(&self, text: &mut String) -> bool {
         let shown = self.release(text);
-        let ended_in_secret = is_long_enough(text);
+        let ended_in_secret = is_long_enough(text) || self.finds(text);
         *text = shown + if ended_in_secret { HIDDEN } else { text };
         ended_in_secret
+    }
+
+    /// Where the part of `text` starts that cannot be judged without more. Whether a short secret
+    /// is a whole word depends on the character after it, and on the one before.
+    fn undecided_from(&self, text: &str) -> usize {
+        let unfinished = self.unfinished_from(text);
+        if !self.has_words {
+            return unfinished;
+        }
+        let words = self.spellings.iter().filter(|word| !is_long_enough(word));
+        let start = words
+            .filter_map(|word| text.strip_suffix(word.as_str()))
+            .fold(unfinished, |start, before| start.min(before.len()));
+        match text[..start].chars().next_back() {
+            Some(last) if last.is_alphanumeric() => start - last.len_utf8(),
+            _ => start,
+        }
     }
 
     /// The start of the longest ending of `text` that more text could make a secret of.
@@ -161,6 +200,7 @@ impl Redactor {
             finder
                 .find_overlapping_iter(text)
                 .map(|hit| hit.range())
+                .filter(|hit| is_long_enough(&text[hit.clone()]) || is_whole_word(text, hit))
                 .chain(shortened)
                 .collect::<Vec<_>>()
         };
@@ -176,6 +216,44 @@ impl Redactor {
 
 pub fn is_long_enough(secret: &str) -> bool {
     secret.chars().count() >= SHORTEST_SECRET
+}
+
+/// Whether a declared secret is one that no redactor hides.
+pub fn is_too_short_to_hide(secret: &str) -> bool {
+    secret.chars().count() < SHORTEST_DECLARED
+}
+
+/// The lines of a secret, without those that only frame a PEM block.
+fn secret_lines(secret: &str) -> impl Iterator<Item = String> {
+    let is_frame = |line: &str| line.ends_with("-----");
+    let lines = secret.lines().map(str::trim);
+    lines.filter(move |line| !is_frame(line)).map(str::to_owned)
+}
+
+fn is_whole_word(text: &str, span: &Range<usize>) -> bool {
+    // Scripts that put no spaces between words put none around a Latin one either.
+    let splits_a_word =
+        |at: usize| match (text[..at].chars().next_back(), text[at..].chars().next()) {
+            (Some(before), Some(after)) => {
+                before.is_alphanumeric()
+                    && after.is_alphanumeric()
+                    && before.is_ascii() == after.is_ascii()
+            }
+            _ => false,
+        };
+    !splits_a_word(span.start) && !splits_a_word(span.end)
+}
+
+/// `text` with a mark in place of each of `spans`.
+fn without(text: &str, spans: &[Range<usize>]) -> String {
+    let mut shown = String::with_capacity(text.len());
+    let mut done = 0;
+    for span in spans {
+        shown.push_str(&text[done..span.start]);
+        shown.push_str(HIDDEN);
+        done = span.end;
+    }
+    shown + &text[done..]
 }
 
 /// `spans` in order, with those that overlap made one, so that no part of either shows.

@@ -192,6 +192,7 @@ impl Summary {
             run_id: Option<&'a str>,
             topology: &'a str,
             status: Status,
+            checked: bool,
             output: Option<&'a str>,
             value: Option<Box<RawValue>>,
             flags: &'a [Flag],
@@ -212,6 +213,7 @@ impl Summary {
             run_id,
             topology,
             status: self.status,
+            checked: self.checked,
             output: self.output.as_deref(),
             value: self
                 .output

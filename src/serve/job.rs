@@ -22,6 +22,7 @@ pub struct Job {
 pub(super) struct Listing {
     pub job_id: String,
     status: &'static str,
+    checked: bool,
     topology: String,
     pub created_at: String,
     completed_at: Option<String>,
@@ -34,10 +35,12 @@ impl Listing {
         topology: String,
         started_ms: i64,
         end: Option<(Status, u64)>,
+        checked: bool,
     ) -> Self {
         Self {
             job_id,
             status: status_word(end.map(|(status, _)| status)),
+            checked,
             topology,
             created_at: timestamp(started_ms),
             completed_at: end
@@ -106,7 +109,14 @@ impl Job {
             .summary
             .as_ref()
             .map(|summary| (summary.status, summary.duration_ms));
-        Listing::new(self.id.clone(), self.topology.clone(), self.started_ms, end)
+        let checked = self.summary.as_ref().is_some_and(|summary| summary.checked);
+        Listing::new(
+            self.id.clone(),
+            self.topology.clone(),
+            self.started_ms,
+            end,
+            checked,
+        )
     }
 
     pub(super) fn details(&self) -> impl Serialize {

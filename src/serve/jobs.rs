@@ -280,7 +280,7 @@ fn served_runs(history: &History, limit: usize) -> Result<Vec<Listing>, store::E
         if is_all || rows.len() >= limit {
             let listings = rows.into_iter().map(|row| {
                 let end = row.status.map(|status| (status, row.duration_ms));
-                Listing::new(row.run_id, row.topology, row.started_ms, end)
+                Listing::new(row.run_id, row.topology, row.started_ms, end, row.checked)
             });
             return Ok(listings.collect());
         }

@@ -47,7 +47,8 @@ pub struct Settings {
     pub token: Option<String>,
     pub most_runs: usize,
     pub overrides: Overrides,
-    pub on_end: fn(&Job),
+    /// Hears of each job that ends. It must not block.
+    pub on_end: Box<dyn Fn(&Job) + Send + Sync>,
 }
 
 pub struct Server {

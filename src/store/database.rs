@@ -6,14 +6,25 @@ use std::time::{Duration, Instant};
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode, OpenFlags, Transaction, TransactionBehavior};
 
+use super::waiting::Waiting;
 use super::{DatabaseError, Error, Folder, History};
 use crate::run::Format;
 
 /// This spells "gate" in ASCII.
 const APPLICATION_ID: i64 = 0x6761_7465;
 
-/// How long to wait for other processes.
-const PATIENCE: Duration = Duration::from_secs(15);
+/// How long to wait for other processes, where no run waits meanwhile.
+pub(super) const PATIENCE: Duration = Duration::from_secs(15);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Access {
+    /// Beside other processes, through an index of the log that is kept on the disk.
+    Shared,
+    /// Under an exclusive lock, with that index in memory.
+    Sole,
+    /// The database file alone, read with no lock.
+    Frozen,
+}
 
 /// What a database that may be used holds.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -31,7 +42,7 @@ impl History {
         &self,
         read: impl FnOnce(&Connection) -> Result<T, DatabaseError>,
     ) -> Result<T, Error> {
-        let outcome = match open_to_read(&self.path()) {
+        let outcome = match open_to_read(&self.folder) {
             Ok(Some(database)) => read(&database),
             Ok(None) => Ok(T::default()),
             Err(error) => Err(error),
@@ -40,37 +51,54 @@ impl History {
     }
 }
 
-fn open_to_read(path: &Path) -> Result<Option<Connection>, DatabaseError> {
-    if !path.exists() {
+fn open_to_read(folder: &Folder) -> Result<Option<Connection>, DatabaseError> {
+    folder.shut_out_links()?;
+    if !folder.database().exists() {
         return Ok(None);
     }
-    let (database, contents) = match open(path, OpenFlags::SQLITE_OPEN_READ_WRITE) {
-        // A read-only folder has no room for a write-ahead log, and so has no writer either.
-        Err(DatabaseError::Sqlite(error))
-            if matches!(
-                error.sqlite_error_code(),
-                Some(ErrorCode::CannotOpen | ErrorCode::ReadOnly)
-            ) && !path.with_extension("db-wal").exists() =>
-        {
-            let url = url::Url::from_file_path(path).map_err(|()| error)?;
-            let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI;
-            open(Path::new(&format!("{url}?immutable=1")), flags)?
+    // These are read first, because each is removed only once the database has it.
+    let waiting = Waiting::all(folder);
+    let (mut database, contents) = match open(&folder.database(), Access::Shared, PATIENCE) {
+        Err(error) if error.lacks_side_files() => {
+            // Where there is no room for the log's index, there is no writer either.
+            let has_log = folder.log().metadata().is_ok_and(|log| log.len() > 0);
+            let access = if has_log {
+                Access::Sole
+            } else {
+                Access::Frozen
+            };
+            open(&folder.database(), access, PATIENCE)?
         }
         opened => opened?,
     };
-    match contents {
-        Contents::Empty => Ok(None),
-        Contents::Earlier | Contents::Current => Ok(Some(database)),
+    if contents == Contents::Empty {
+        if waiting.is_empty() {
+            return Ok(None);
+        }
+        database = Connection::open_in_memory()?;
+        migrate(&mut database)?;
     }
+    waiting.show_in(&database)?;
+    Ok(Some(database))
 }
 
-pub(super) fn open_to_write(folder: &Folder) -> Result<Connection, DatabaseError> {
+/// Opens the database with no file beside it growing, and keeps every other process out.
+pub(super) fn open_alone(folder: &Folder) -> Result<Connection, DatabaseError> {
+    Ok(open(&folder.database(), Access::Sole, PATIENCE)?.0)
+}
+
+/// `patience` is how long it waits for other processes.
+pub(super) fn open_to_write(
+    folder: &Folder,
+    patience: Duration,
+) -> Result<Connection, DatabaseError> {
+    folder.shut_out_links()?;
     folder.create()?;
-    let (mut database, contents) = open(&folder.database(), OpenFlags::SQLITE_OPEN_READ_WRITE)?;
+    let (mut database, contents) = open(&folder.database(), Access::Shared, patience)?;
     database.execute_batch("PRAGMA foreign_keys = ON; PRAGMA journal_size_limit = 4194304")?;
     set_durable(&database, false)?;
     if contents == Contents::Empty {
-        start_log(&database)?;
+        start_log(&database, patience)?;
     }
     if contents != Contents::Current {
         migrate(&mut database)?;
@@ -107,9 +135,24 @@ pub(super) fn begin(database: &mut Connection) -> rusqlite::Result<Transaction<'
     database.transaction_with_behavior(TransactionBehavior::Immediate)
 }
 
-fn open(path: &Path, flags: OpenFlags) -> Result<(Connection, Contents), DatabaseError> {
-    let database = Connection::open_with_flags(path, flags | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
-    database.busy_timeout(PATIENCE)?;
+fn open(
+    path: &Path,
+    access: Access,
+    patience: Duration,
+) -> Result<(Connection, Contents), DatabaseError> {
+    let flags = OpenFlags::SQLITE_OPEN_NO_MUTEX;
+    let database = if access == Access::Frozen {
+        let url = url::Url::from_file_path(std::path::absolute(path)?)
+            .map_err(|()| rusqlite::Error::InvalidPath(path.to_owned()))?;
+        let flags = flags | OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI;
+        Connection::open_with_flags(format!("{url}?immutable=1"), flags)?
+    } else {
+        Connection::open_with_flags(path, flags | OpenFlags::SQLITE_OPEN_READ_WRITE)?
+    };
+    database.busy_timeout(patience)?;
+    if access == Access::Sole {
+        database.pragma_update(None, "locking_mode", "EXCLUSIVE")?;
+    }
     // Closing folds the log into the file, which must not happen to one that is refused.
     database.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
     let contents = contents(&database)?;
@@ -139,8 +182,8 @@ fn contents(database: &Connection) -> Result<Contents, DatabaseError> {
 }
 
 /// SQLite does not wait for other processes when it changes the journal mode, so this does.
-fn start_log(database: &Connection) -> rusqlite::Result<()> {
-    let deadline = Instant::now() + PATIENCE;
+fn start_log(database: &Connection, patience: Duration) -> rusqlite::Result<()> {
+    let deadline = Instant::now() + patience;
     loop {
         match database.execute_batch("PRAGMA page_size = 8192; PRAGMA journal_mode = WAL") {
             Err(error)

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use rusqlite::ErrorCode;
+use rusqlite::{ErrorCode, ffi};
 
 use crate::run::Format;
 
@@ -35,6 +35,12 @@ pub enum DatabaseError {
     Newer(i64),
     #[error("it is damaged ({0}); move it aside to start a new history")]
     Damaged(String),
+    #[error(
+        "{} is a link or a special file, which history does not follow; remove it, \
+         or name a folder in GATEWATCH_STATE_DIR",
+        .0.display()
+    )]
+    Link(PathBuf),
     #[error(transparent)]
     Sqlite(rusqlite::Error),
     #[error(transparent)]
@@ -44,6 +50,41 @@ pub enum DatabaseError {
 impl DatabaseError {
     pub(super) fn damaged(cause: impl ToString) -> Self {
         Self::Damaged(cause.to_string())
+    }
+
+    /// Whether another process holds a lock that was needed.
+    pub(super) fn is_busy(&self) -> bool {
+        matches!(
+            self.code(),
+            Some(ErrorCode::DatabaseBusy | ErrorCode::FileLockingProtocolFailed)
+        )
+    }
+
+    /// Whether the disk had no room for the write-ahead log, or for the index of that log.
+    pub(super) fn is_full(&self) -> bool {
+        let Self::Sqlite(rusqlite::Error::SqliteFailure(failure, _)) = self else {
+            return false;
+        };
+        matches!(
+            failure.extended_code.get(),
+            ffi::SQLITE_FULL | ffi::SQLITE_IOERR_SHMOPEN | ffi::SQLITE_IOERR_SHMSIZE
+        )
+    }
+
+    /// Whether SQLite could not make its files beside the database, for whatever reason.
+    pub(super) fn lacks_side_files(&self) -> bool {
+        self.is_full()
+            || matches!(
+                self.code(),
+                Some(ErrorCode::CannotOpen | ErrorCode::ReadOnly)
+            )
+    }
+
+    fn code(&self) -> Option<ErrorCode> {
+        match self {
+            Self::Sqlite(error) => error.sqlite_error_code(),
+            _ => None,
+        }
     }
 }
 

@@ -28,8 +28,7 @@ pub struct RunRow {
     pub topology: String,
     /// A live run has no status.
     pub status: Option<Status>,
-    /// This is false only for a pass in which nothing was checked.
-    #[serde(skip)]
+    /// The run has ended, and a schema or a required check judged something in it.
     pub checked: bool,
     pub scripted: bool,
     pub started_ms: i64,

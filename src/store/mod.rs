@@ -4,7 +4,8 @@
 //! in batches, as chunks that `codec` compresses. Readers open the `database` afresh for each
 //! question, and so never block a writer. The `folder` around it holds a lock for each live run,
 //! which is how a reader tells a run that is under way from one whose process died. A database that
-//! is damaged or too new is reported, and never changed.
+//! is damaged or too new is reported, and never changed. While another process keeps the write
+//! lock, runs are `waiting` in files of their own, where readers find them too.
 
 mod codec;
 mod database;
@@ -16,6 +17,7 @@ mod patch;
 mod pending;
 mod read;
 mod upkeep;
+mod waiting;
 mod watch;
 mod writer;
 

@@ -1,16 +1,19 @@
 //! One run on its way into the database.
 
+use std::borrow::Cow;
+use std::io;
 use std::sync::Arc;
 
 use rusqlite::{Connection, params};
 
-use super::codec::{Encoder, compress};
+use super::codec::{Decoder, Encoder, compress};
 use super::database::json;
 use super::folder::LiveLock;
+use super::waiting::{Head, WaitingFile};
 use super::{DatabaseError, Folder};
 use crate::model::Finish;
 use crate::redact::Redactor;
-use crate::run::{Event, EventKind, Run, TaskId};
+use crate::run::{Event, EventKind, Header, Run, TaskId};
 use crate::text::{fingerprint, glimpse, shorten};
 use crate::workspace::SourceFile;
 
@@ -34,7 +37,9 @@ pub(super) struct PendingRun {
     encoder: Encoder,
     chunks: Vec<Vec<u8>>,
     ended_tasks: Vec<TaskId>,
-    pub saved: Option<Saved>,
+    saved: Option<Saved>,
+    /// Where the run is kept while the database is locked.
+    waiting: Option<WaitingFile>,
     lock: Option<LiveLock>,
 }
 
@@ -55,11 +60,55 @@ impl PendingRun {
             chunks: Vec::new(),
             ended_tasks: Vec::new(),
             saved: None,
+            waiting: None,
             lock: None,
         }
     }
 
+    /// A run as it was set aside, up to its first damaged chunk. There is none without its start.
+    pub fn restore<'a>(
+        listed: bool,
+        has_outputs: bool,
+        files: Vec<(Cow<'_, str>, Cow<'_, str>)>,
+        chunks: impl Iterator<Item = &'a [u8]>,
+    ) -> Option<Self> {
+        let files = files.into_iter().map(|(path, text)| {
+            Arc::new(SourceFile {
+                path: path.into(),
+                text: text.into_owned(),
+            })
+        });
+        let mut run = Self::new(RunExtras {
+            files: files.collect(),
+            redactor: Arc::default(),
+            listed,
+            has_outputs,
+        });
+        let mut decoder = Decoder::default();
+        decoder.skips_bodies = true;
+        for chunk in chunks {
+            if decoder.decode(chunk, |event| run.fold(&event)).is_err() {
+                break;
+            }
+            run.chunks.push(chunk.to_vec());
+        }
+        (!run.chunks.is_empty()).then_some(run)
+    }
+
+    pub fn header(&self) -> &Header {
+        &self.run.header
+    }
+
+    pub fn chunk_count(&self) -> usize {
+        self.chunks.len()
+    }
+
     pub fn push(&mut self, event: Event) {
+        self.fold(&event);
+        self.encoder.push(event);
+    }
+
+    fn fold(&mut self, event: &Event) {
         if event.kind.is_traffic() {
             self.run.elapsed_us = event.at_us;
         } else {
@@ -70,7 +119,6 @@ impl PendingRun {
         {
             self.ended_tasks.push(task);
         }
-        self.encoder.push(event);
     }
 
     pub fn has_unsealed_events(&self) -> bool {
@@ -90,18 +138,62 @@ impl PendingRun {
     /// Starts afresh, for another database.
     pub fn forget_database(&mut self) {
         self.saved = None;
+        self.waiting = None;
         self.lock = None;
     }
 
-    /// Writes what is new. The result becomes `saved` once it has been committed.
-    pub fn save(&mut self, database: &Connection, folder: &Folder) -> Result<Saved, DatabaseError> {
+    /// Marks the run as live, before anything of it can be read.
+    pub fn claim(&mut self, folder: &Folder) -> io::Result<()> {
         if self.lock.is_none() {
             self.lock = Some(folder.claim(&self.run.header.run_id)?);
         }
+        Ok(())
+    }
+
+    /// Keeps the whole run outside the database, until it can be saved.
+    pub fn set_aside(&mut self, folder: &Folder, is_durable: bool) -> io::Result<()> {
+        self.claim(folder)?;
+        let file = match &mut self.waiting {
+            Some(file) => file,
+            absent => {
+                let files = self.extras.files.iter();
+                let head = Head::Run {
+                    listed: self.extras.listed,
+                    has_outputs: self.extras.has_outputs,
+                    files: files
+                        .map(|file| {
+                            (
+                                Cow::from(&*file.path),
+                                self.extras.redactor.text(&file.text),
+                            )
+                        })
+                        .collect(),
+                };
+                absent.insert(WaitingFile::create(folder, &self.run.header.run_id, &head)?)
+            }
+        };
+        file.catch_up(&self.chunks)?;
+        if is_durable { file.sync() } else { Ok(()) }
+    }
+
+    pub fn is_set_aside(&self) -> bool {
+        self.waiting.is_some()
+    }
+
+    /// Takes note that what [`Self::save`] wrote has been committed.
+    pub fn committed(&mut self, saved: Saved) {
+        self.saved = Some(saved);
+        if let Some(file) = self.waiting.take() {
+            file.remove();
+        }
+    }
+
+    /// Writes what is new. A run that is not saved yet gets `row`, or else the next row.
+    pub fn save(&self, database: &Connection, row: Option<i64>) -> Result<Saved, DatabaseError> {
         let Saved { row, chunks, tasks } = match self.saved {
             Some(saved) => saved,
             None => Saved {
-                row: self.save_header(database)?,
+                row: self.save_header(database, row)?,
                 chunks: 0,
                 tasks: 0,
             },
@@ -121,7 +213,7 @@ impl PendingRun {
         })
     }
 
-    fn save_header(&self, database: &Connection) -> Result<i64, DatabaseError> {
+    fn save_header(&self, database: &Connection, row: Option<i64>) -> Result<i64, DatabaseError> {
         let header = &self.run.header;
         // A restored copy of the database may hold the start of this run.
         database
@@ -129,10 +221,11 @@ impl PendingRun {
             .execute([&header.run_id])?;
         let manifest = self.save_files(database)?;
         let mut add_run = database.prepare_cached(
-            "INSERT INTO runs (run_id, listed, topology, started_ms, origin, manifest, preview)
-             VALUES (?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO runs (id, run_id, listed, topology, started_ms, origin, manifest, preview)
+             VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
         )?;
-        let row = add_run.insert(params![
+        let next_row = add_run.insert(params![
+            row,
             header.run_id,
             self.extras.listed,
             header.topology,
@@ -141,6 +234,7 @@ impl PendingRun {
             manifest,
             shorten(&glimpse(&header.input, 1000), 120),
         ])?;
+        let row = row.unwrap_or(next_row);
         database
             .prepare_cached("INSERT INTO inputs VALUES (?, ?)")?
             .execute(params![row, header.input])?;
@@ -161,7 +255,7 @@ impl PendingRun {
         update.execute(params![
             run.status().map(|status| status.name()),
             run.summary.as_ref().is_some_and(|end| end.scripted),
-            !run.is_unchecked(),
+            run.summary.as_ref().is_some_and(|end| end.checked),
             duration_ms as i64,
             json(&usage),
             row

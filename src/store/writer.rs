@@ -7,17 +7,21 @@ use std::time::{Duration, Instant};
 
 use indexmap::IndexMap;
 use parking_lot::Mutex;
-use rusqlite::{Connection, params};
+use rusqlite::Connection;
 use tokio::sync::oneshot;
 
 use super::database::{begin, json, open_to_write, set_durable};
 use super::folder::FileIdentity;
 use super::pending::PendingRun;
-use super::{DatabaseError, Error, History, RunExtras};
+use super::waiting::{Refused, Waiting};
+use super::{DatabaseError, Error, Folder, History, RunExtras};
 use crate::run::Event;
 
 /// How long events gather before they are written, and so the most that a killed run loses.
 const LINGER: Duration = Duration::from_millis(40);
+
+/// How long a batch waits for the write lock before it is set aside.
+const PATIENCE: Duration = Duration::from_millis(250);
 
 /// Tells the runs of one process apart.
 type RunKey = u64;
@@ -144,6 +148,8 @@ struct WriterThread {
     batch: Batch,
     has_opened: bool,
     is_closing: bool,
+    /// The last batch could not get the write lock, so the next does not wait for it.
+    is_locked_out: bool,
 }
 
 struct OpenDatabase {
@@ -154,8 +160,7 @@ struct OpenDatabase {
 /// What the orders since the last write have asked for, besides events.
 #[derive(Default)]
 struct Batch {
-    /// Each `input.rejected` event, with its Unix time in milliseconds.
-    rejections: Vec<(i64, Event)>,
+    rejections: Vec<Refused>,
     /// The runs that wait for the disk.
     persisting: Vec<RunKey>,
     ended: Vec<RunKey>,
@@ -171,6 +176,7 @@ impl WriterThread {
             batch: Batch::default(),
             has_opened: false,
             is_closing: false,
+            is_locked_out: false,
         }
     }
 
@@ -183,7 +189,8 @@ impl WriterThread {
             for key in batch.ended {
                 self.runs.shift_remove(&key);
             }
-            if self.is_closing && self.runs.is_empty() {
+            // Pruning on a full disk needs the database to itself.
+            if (self.is_closing || outcome.is_err()) && self.runs.is_empty() {
                 self.database = None;
             }
             for receipt in batch.receipts {
@@ -227,7 +234,8 @@ impl WriterThread {
             }
             Order::Reject(event) => {
                 let at_ms = jiff::Timestamp::now().as_millisecond();
-                self.batch.rejections.push((at_ms, event));
+                let event = json(&event);
+                self.batch.rejections.push(Refused { at_ms, event });
             }
             Order::Close(receipt) => {
                 self.is_closing = true;
@@ -237,51 +245,82 @@ impl WriterThread {
     }
 
     fn write(&mut self, batch: &Batch) -> Result<(), DatabaseError> {
-        let folder = &self.history.folder;
+        let folder = self.history.folder.clone();
+        folder.shut_out_links()?;
         let replaced = self.database.take_if(|open| open.file != folder.identity());
         if replaced.is_some() {
             self.runs.values_mut().for_each(PendingRun::forget_database);
         }
-        let mut due = Vec::new();
         for (key, run) in &mut self.runs {
             // SQLite waits for the disk only at a commit that changes something, so a run whose
             // events an earlier batch has written still gets a chunk, though an empty one.
             if run.has_unsealed_events() || batch.persisting.contains(key) {
                 run.seal()?;
             }
-            if run.has_unsaved_chunks() {
-                due.push(run);
-            }
         }
-        if due.is_empty() && batch.rejections.is_empty() {
+        if due(&mut self.runs).next().is_none() && batch.rejections.is_empty() {
             return Ok(());
         }
         self.has_opened = true;
-        let open = match &mut self.database {
-            Some(open) => open,
-            closed => closed.insert(OpenDatabase {
-                connection: open_to_write(folder)?,
-                file: folder.identity(),
-            }),
-        };
-        set_durable(&open.connection, !batch.persisting.is_empty())?;
-
-        let transaction = begin(&mut open.connection)?;
-        let mut saved = Vec::new();
-        for run in &mut due {
-            saved.push(run.save(&transaction, folder)?);
-        }
-        for (at_ms, event) in &batch.rejections {
-            transaction.execute(
-                "INSERT INTO rejections (at_ms, event) VALUES (?, ?)",
-                params![at_ms, json(event)],
-            )?;
-        }
-        transaction.commit()?;
-        for (run, saved) in due.into_iter().zip(saved) {
-            run.saved = Some(saved);
+        let outcome = self.commit(batch, &folder);
+        self.is_locked_out = outcome.as_ref().is_err_and(DatabaseError::is_busy);
+        if self.is_locked_out {
+            for run in due(&mut self.runs) {
+                run.set_aside(&folder, !batch.persisting.is_empty())?;
+            }
+            for refused in &batch.rejections {
+                refused.set_aside(&folder)?;
+            }
+        } else {
+            outcome?;
         }
         folder.signal();
         Ok(())
     }
+
+    fn commit(&mut self, batch: &Batch, folder: &Folder) -> Result<(), DatabaseError> {
+        let patience = if self.is_locked_out {
+            Duration::ZERO
+        } else {
+            PATIENCE
+        };
+        let open = match &mut self.database {
+            Some(open) => open,
+            closed => closed.insert(OpenDatabase {
+                connection: open_to_write(folder, patience)?,
+                file: folder.identity(),
+            }),
+        };
+        open.connection.busy_timeout(patience)?;
+        if self.is_locked_out {
+            // What waits is not worth reading until the lock is free.
+            begin(&mut open.connection)?.rollback()?;
+        }
+        // Files that wait may have been made durable, and this commit takes their place.
+        let waiting = Waiting::left_behind(folder);
+        let takes_in = !waiting.is_empty() || self.runs.values().any(PendingRun::is_set_aside);
+        set_durable(&open.connection, takes_in || !batch.persisting.is_empty())?;
+
+        let transaction = begin(&mut open.connection)?;
+        waiting.take_in(&transaction)?;
+        let mut saved = Vec::new();
+        for run in due(&mut self.runs) {
+            run.claim(folder)?;
+            saved.push(run.save(&transaction, None)?);
+        }
+        for refused in &batch.rejections {
+            refused.save(&transaction, None)?;
+        }
+        transaction.commit()?;
+        waiting.remove();
+        for (run, saved) in due(&mut self.runs).zip(saved) {
+            run.committed(saved);
+        }
+        Ok(())
+    }
+}
+
+/// The runs of which the database lacks something.
+fn due(runs: &mut IndexMap<RunKey, PendingRun>) -> impl Iterator<Item = &mut PendingRun> {
+    runs.values_mut().filter(|run| run.has_unsaved_chunks())
 }

@@ -7,11 +7,11 @@ use regex::{Captures, Regex};
 use serde::de::IgnoredAny;
 use serde_json::{Map, Value};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
-use tokio::time::sleep;
 
 use super::log::Log;
 use super::process::{Pipes, Process};
 use super::{CommandError, CommandSpec, OutputParse, Program, ToolError, ToolOutput};
+use crate::timer::{pause, within};
 
 /// How long a process that the program left behind may keep the output open.
 const STRAGGLER_WAIT: Duration = Duration::from_secs(1);
@@ -143,7 +143,7 @@ async fn supervise(
 ) -> Result<(i32, String), ToolError> {
     let (process, pipes) = Process::start(program)?;
     let talking = communicate(process, pipes, input, max_output, log);
-    tokio::time::timeout(timeout, talking)
+    within(timeout, talking)
         .await
         .unwrap_or(Err(CommandError::TimedOut(timeout)))
         .map_err(|cause| program.failure(cause, log))
@@ -186,7 +186,7 @@ async fn communicate(
     };
     let only_stragglers_left = async {
         let _ = process.child.wait().await;
-        sleep(STRAGGLER_WAIT).await;
+        pause(STRAGGLER_WAIT).await;
     };
     tokio::select! {
         biased;

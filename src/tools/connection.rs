@@ -20,13 +20,13 @@ use rmcp::transport::streamable_http_client::StreamableHttpError;
 use rmcp::{ClientHandler, Peer, RoleClient, ServiceError};
 use serde_json::{Map, Value};
 use tokio::sync::Mutex;
-use tokio::time::timeout;
 
 use super::log::Log;
 use super::stdio::ChildServer;
 use super::{
     ServerError, ServerSpec, StartError, ToolError, ToolInfo, ToolOutput, Transport, http, result,
 };
+use crate::timer::within;
 
 /// Long enough for a launcher such as `npx` or `uvx` to fetch the server first.
 const START_TIMEOUT: Duration = Duration::from_secs(60);
@@ -48,7 +48,7 @@ pub(super) struct Connection {
 impl Connection {
     pub async fn open(spec: &ServerSpec) -> Result<Self, ToolError> {
         let log = Log::default();
-        timeout(START_TIMEOUT, Self::start(spec, &log))
+        within(START_TIMEOUT, Self::start(spec, &log))
             .await
             .unwrap_or(Err(StartError::TimedOut(START_TIMEOUT)))
             .map_err(|cause| ToolError::Start {
@@ -122,7 +122,7 @@ impl Connection {
         limit: Duration,
     ) -> ToolOutput {
         let request = CallToolRequestParams::new(tool.to_owned()).with_arguments(arguments);
-        let answer = match timeout(limit, self.peer.call_tool(request)).await {
+        let answer = match within(limit, self.peer.call_tool(request)).await {
             Ok(Ok(result)) => result::text_of(result),
             Ok(Err(ServiceError::McpError(error))) => Err(ToolError::Refused {
                 server: self.id.clone(),

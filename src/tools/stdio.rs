@@ -15,7 +15,6 @@ use rmcp::transport::sink_stream::SinkStreamTransport;
 use tokio::io::AsyncReadExt;
 use tokio::process::{ChildStderr, ChildStdout};
 use tokio::sync::watch;
-use tokio::time::{sleep, timeout};
 use tokio_util::codec::{AnyDelimiterCodec, AnyDelimiterCodecError, FramedRead, FramedWrite};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
@@ -23,6 +22,7 @@ use tokio_util::task::AbortOnDropHandle;
 use super::log::Log;
 use super::process::{Pipes, Process};
 use super::{MAX_LOG_BYTES, MAX_MESSAGE_BYTES, Program, ServerError, SpawnError};
+use crate::timer::{pause, within};
 
 /// How long a server gets to exit after its input ends, and again after SIGTERM.
 const GRACE: Duration = Duration::from_millis(750);
@@ -93,13 +93,13 @@ impl ChildServer {
 async fn watch_process(process: &mut Process, stop: &CancellationToken) {
     let lingers = async {
         stop.cancelled().await;
-        sleep(GRACE).await;
+        pause(GRACE).await;
     };
     tokio::select! {
-        _ = process.child.wait() => sleep(LAST_WORDS).await,
+        _ = process.child.wait() => pause(LAST_WORDS).await,
         () = lingers => {
             process.terminate();
-            if timeout(GRACE, process.child.wait()).await.is_err() {
+            if within(GRACE, process.child.wait()).await.is_err() {
                 let _ = process.child.start_kill();
             }
         }
@@ -107,7 +107,7 @@ async fn watch_process(process: &mut Process, stop: &CancellationToken) {
 }
 
 async fn how_it_ended(process: &mut Process) -> ServerError {
-    match timeout(LAST_WORDS, process.child.wait()).await {
+    match within(LAST_WORDS, process.child.wait()).await {
         Ok(Ok(status)) => ServerError::Exited(status),
         _ => ServerError::ClosedOutput,
     }

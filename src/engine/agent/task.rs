@@ -1,7 +1,7 @@
 //! One task from start to end: its assignment, its seat and its clock.
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use futures::future::{BoxFuture, FutureExt};
 
@@ -11,6 +11,7 @@ use crate::engine::context::{Context, Site};
 use crate::engine::judging::OpenObjections;
 use crate::gate::Schema;
 use crate::run::{EventKind, Given, TaskId, TaskStart};
+use crate::timer::Stopwatch;
 use crate::workspace::Agent;
 
 pub struct Assignment<'a> {
@@ -100,21 +101,19 @@ pub fn run_task<'a>(
 /// What is left of `task_timeout_seconds`. It stands still while a coordinator waits for its tasks.
 pub(super) struct Clock {
     limit: Duration,
-    spent: Duration,
+    watch: Stopwatch,
 }
 
 impl Clock {
     pub fn new(limit: Option<Duration>) -> Self {
         Self {
             limit: limit.unwrap_or(Duration::MAX),
-            spent: Duration::ZERO,
+            watch: Stopwatch::default(),
         }
     }
 
     pub async fn time<T>(&mut self, work: impl Future<Output = T>) -> Result<T, TaskError> {
-        let started = Instant::now();
-        let outcome = tokio::time::timeout(self.limit.saturating_sub(self.spent), work).await;
-        self.spent += started.elapsed();
+        let outcome = self.watch.within(self.limit, work).await;
         outcome.map_err(|_| TaskError::TimedOut(self.limit))
     }
 }

@@ -134,7 +134,7 @@ impl Effects<'_> {
         let on_progress = |progress| stream.pass_on(progress);
         let limit = timeout.unwrap_or(Duration::MAX);
         let completion = self.world.backend.complete(request, &on_progress);
-        let Ok(outcome) = tokio::time::timeout(limit, completion).await else {
+        let Ok(outcome) = crate::timer::within(limit, completion).await else {
             return Err(ModelCallError::TimedOut(limit));
         };
         let reply = outcome?;

@@ -59,6 +59,8 @@ pub struct CaseResult {
     /// None, as is the status, if `input_schema` refused the input.
     pub run_id: Option<String>,
     pub status: Option<Status>,
+    /// A schema or a required check judged something in the run.
+    pub checked: bool,
     pub duration_ms: u64,
     pub tokens: u64,
 }
@@ -168,6 +170,10 @@ impl CaseRunner<'_> {
                 .collect(),
             run_id: run.as_ref().map(|run| run.header.run_id.clone()),
             status: run.as_ref().and_then(Run::status),
+            checked: run
+                .iter()
+                .flat_map(|run| &run.summary)
+                .any(|end| end.checked),
             duration_ms: run.as_ref().map_or(0, |run| run.elapsed_us / 1000),
             tokens: run.as_ref().map_or(0, |run| run.usage.tokens()),
         };

@@ -4,7 +4,6 @@ use std::time::Duration;
 
 use reqwest::{Client, Response};
 use serde_json::Value;
-use tokio::time::{Instant, timeout, timeout_at};
 
 use super::error::TryError;
 use super::failure::{FailedTry, quote};
@@ -14,6 +13,7 @@ use crate::model::backend::Listener;
 use crate::model::providers::Endpoint;
 use crate::model::wire::{Draft, Unfinished};
 use crate::model::{Progress, Reply, Request};
+use crate::timer::{Stopwatch, within};
 
 /// The most bytes that a reply may hold, and the most that may arrive without adding to it.
 const SIZE_LIMIT: usize = 16 << 20;
@@ -43,7 +43,7 @@ impl RoundTrip<'_> {
             .headers(headers.clone())
             .body(body)
             .send();
-        let sent = timeout(provider.idle_limit, sending)
+        let sent = within(provider.idle_limit, sending)
             .await
             .map_err(|_| self.idle())?;
         let mut response = sent.map_err(|error| FailedTry::of_connection(&error, self.endpoint))?;
@@ -76,9 +76,9 @@ impl RoundTrip<'_> {
         let idle_limit = self.endpoint.provider.idle_limit;
         let mut draft = Draft::new(self.progress);
         let mut frames = Frames::default();
-        let started = Instant::now();
+        let mut lasted = Duration::ZERO;
         // Keep-alives are not progress, so both of these count from when the reply last grew.
-        let mut last_growth = started;
+        let mut silence = Stopwatch::default();
         let mut idle_bytes = 0;
         loop {
             let patience = if draft.has_finish_reason() {
@@ -86,7 +86,7 @@ impl RoundTrip<'_> {
             } else {
                 idle_limit
             };
-            let chunk = match timeout_at(last_growth + patience, response.chunk()).await {
+            let chunk = match silence.within(patience, response.chunk()).await {
                 Ok(Err(_)) | Err(_) if draft.has_finish_reason() => break,
                 Ok(chunk) => {
                     chunk.map_err(|error| FailedTry::of_connection(&error, self.endpoint))?
@@ -108,7 +108,7 @@ impl RoundTrip<'_> {
                 self.read_frame(frame, &mut draft)?;
             }
             if draft.size() > size_before {
-                last_growth = Instant::now();
+                lasted += std::mem::take(&mut silence).spent();
                 idle_bytes = 0;
             }
             if draft.size().max(idle_bytes) > SIZE_LIMIT {
@@ -122,8 +122,8 @@ impl RoundTrip<'_> {
                 read_rest(response, kept, CLOSING_WAIT).await;
                 break;
             }
-            if started.elapsed() > DURATION_LIMIT.max(idle_limit) {
-                let minutes = started.elapsed().as_secs() / 60;
+            if lasted > DURATION_LIMIT.max(idle_limit) {
+                let minutes = lasted.as_secs() / 60;
                 return Err(FailedTry::permanent(TryError::TooLong { minutes }));
             }
         }
@@ -175,8 +175,8 @@ impl RoundTrip<'_> {
 }
 
 async fn read_rest(response: &mut Response, kept: &mut KeptBody, wait: Duration) {
-    let deadline = Instant::now() + wait;
-    while let Ok(Ok(Some(bytes))) = timeout_at(deadline, response.chunk()).await {
+    let mut watch = Stopwatch::default();
+    while let Ok(Ok(Some(bytes))) = watch.within(wait, response.chunk()).await {
         kept.push(&bytes);
         if kept.is_cut() {
             break;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 
-use crate::redact::{credentials_in_url, holds_credential};
+use crate::redact::secrets_in_setting;
 use crate::suggest::did_you_mean;
 use crate::workspace::Diagnostic;
 use crate::workspace::findings::Findings;
@@ -74,17 +74,7 @@ pub fn written_secrets(block: Option<Node<'_>>) -> Vec<String> {
         let Some(value) = node.as_str() else {
             continue;
         };
-        if holds_credential(name) {
-            for line in value.lines() {
-                // A token may be shown without its `Bearer`, and each of several cookies is secret.
-                let words = line
-                    .split(';')
-                    .filter_map(|part| part.split_whitespace().last());
-                secrets.extend(words.map(str::to_owned));
-                secrets.push(line.trim().to_owned());
-            }
-        }
-        secrets.extend(credentials_in_url(value));
+        secrets.extend(secrets_in_setting(name, value));
     }
     secrets.retain(|secret| !secret.contains("${") && !secret.contains(REFERENCE_START));
     secrets
@@ -103,6 +93,11 @@ impl Credentials {
                 let message = format!("the credential `{name}` is not available here: {missing}");
                 let warning = entry.at(key!(CREDENTIAL.source)).warning(CODE, message);
                 findings.push(warning.help(missing.help()));
+            }
+            if let Ok(value) = &value {
+                findings
+                    .reported
+                    .extend(entry.key().too_short_a_secret(name, value));
             }
             credentials.declared.insert(name.to_owned(), value);
         }

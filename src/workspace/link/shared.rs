@@ -8,7 +8,7 @@ use super::credentials::written_secrets;
 use super::providers::DeclaredProviders;
 use super::tools::DeclaredTools;
 use super::{Linked, unrun};
-use crate::redact::credentials_in_url;
+use crate::redact::{credentials_in_url, is_long_enough};
 use crate::workspace::Skill;
 use crate::workspace::artifact::CheckedArtifact;
 use crate::workspace::catalog::Catalog;
@@ -52,7 +52,9 @@ impl SharedDeclarations {
     /// The providers' keys, the credentials, and the secrets written in provider files.
     pub(super) fn secrets(&self, catalog: &Catalog<'_>) -> Vec<String> {
         let mut secrets = self.tools.credentials.secrets.clone();
-        secrets.extend(self.providers.providers.keys());
+        // A local server's key may be a plain word, such as `ollama`.
+        let keys = self.providers.providers.keys().into_iter();
+        secrets.extend(keys.filter(|key| is_long_enough(key)));
         let providers = catalog.all(ArtifactKind::Provider).iter();
         for file in providers.filter_map(|provider| provider.value.root()) {
             secrets.extend(written_secrets(file.get(key!(PROVIDER.spec.headers))));

@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 
 use super::credentials::{Credentials, REFERENCE_START, written_secrets};
 use crate::location::Location;
-use crate::redact::credentials_in_url;
+use crate::redact::{credentials_in_url, secrets_in_command};
 use crate::suggest::did_you_mean;
 use crate::tools::{CommandSpec, OutputParse, Program, ServerSpec, SideEffects, Transport};
 use crate::workspace::findings::Findings;
@@ -156,6 +156,17 @@ impl ToolReader<'_> {
         let value = self
             .credentials
             .resolve(reference, self.files, self.findings);
+        // A named credential has been reported where it is declared.
+        if let Ok(value) = &value
+            && self
+                .credentials
+                .get(reference.trim_start_matches("credentials:"))
+                .is_err()
+        {
+            self.findings
+                .reported
+                .extend(at.too_short_a_secret(reference, value));
+        }
         value.unwrap_or_else(|missing| {
             self.block(missing.needed_by(owner, reference, at));
             String::new()
@@ -192,8 +203,9 @@ impl ToolReader<'_> {
                 let error = at.error("credential.in-argv", message);
                 self.findings.push(error.help("pass it in `env`"));
             }
-            self.credentials.secrets.extend(credentials_in_url(word));
         }
+        let words = node.strings(key);
+        self.credentials.secrets.extend(secrets_in_command(&words));
         let is_absent = node
             .get(key)
             .is_none_or(|list| list.value.as_array().is_some_and(Vec::is_empty));
@@ -202,7 +214,7 @@ impl ToolReader<'_> {
             self.findings
                 .push(error.help(format!("add `{key}: [program, argument]`")));
         }
-        node.strings(key)
+        words
     }
 
     /// The folder and the environment of a server or pack, with no `argv` yet.

@@ -7,7 +7,9 @@ use parking_lot::Mutex;
 use serde_json::Value;
 
 use super::{Document, FileCache, FileSnapshot, Node, SourceFile, Variable, VariableKind};
-use crate::redact::{HIDDEN, credentials_in_url, looks_secret};
+use crate::redact::{
+    HIDDEN, SHORTEST_DECLARED, is_too_short_to_hide, looks_secret, secrets_in_value,
+};
 use crate::suggest::did_you_mean;
 use crate::workspace::findings::Findings;
 use crate::workspace::{Diagnostic, Severity};
@@ -77,8 +79,23 @@ impl Properties {
         let mut hidden = Vec::new();
         let mut values = HashMap::new();
         for (path, node) in leaves {
-            let is_secret =
-                looks_secret(&path) || listed.iter().any(|listed| covers(listed, &path));
+            let is_declared = listed.iter().any(|listed| covers(listed, &path));
+            let mut is_secret = false;
+            for (name, scalar) in named_scalars(&path, node) {
+                let text = text_of(scalar);
+                secrets.extend(secrets_in_value(&name, &text));
+                if is_declared || looks_secret(&name, &text) {
+                    is_secret = true;
+                    hidden.push(scalar.marks.value.start as usize..scalar.marks.value.end as usize);
+                }
+                // Hiding `true` would break every answer in JSON, and keep nothing secret.
+                if is_declared && !scalar.value.is_boolean() {
+                    findings
+                        .reported
+                        .extend(scalar.too_short_a_secret(&name, text.trim()));
+                    secrets.push(text.trim().to_owned());
+                }
+            }
             let mut variables = environment.to_vec();
             variables.retain(|variable| {
                 let mut texts = node.descendants().filter_map(Node::as_str);
@@ -92,12 +109,6 @@ impl Properties {
                     file: None,
                 });
             }
-            for scalar in secret_scalars(node, is_secret) {
-                secrets.push(text_of(scalar).trim().to_owned());
-                hidden.push(scalar.marks.value.start as usize..scalar.marks.value.end as usize);
-            }
-            let texts = node.descendants().filter_map(Node::as_str);
-            secrets.extend(texts.flat_map(credentials_in_url));
             let property = Property {
                 value: node.value.clone(),
                 text: text_of(node),
@@ -182,21 +193,38 @@ fn covers(listed: &str, path: &str) -> bool {
         .is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
 }
 
-/// All the scalars of a secret property, and in any property those under a key that looks secret.
-fn secret_scalars(property: Node<'_>, is_secret: bool) -> impl Iterator<Item = Node<'_>> {
-    let mut secret = Vec::new();
-    if is_secret {
-        secret.push(property);
-    }
-    for (key, member) in property.descendants().flat_map(Node::members) {
-        if looks_secret(key) {
-            secret.push(member);
+/// The scalars in a property that have a value, each with the keys that lead to it.
+fn named_scalars<'a>(path: &str, property: Node<'a>) -> Vec<(String, Node<'a>)> {
+    let mut scalars = Vec::new();
+    let mut unseen = vec![(path.to_owned(), property)];
+    while let Some((name, node)) = unseen.pop() {
+        match node.value {
+            Value::Object(_) => {
+                unseen.extend(
+                    node.members()
+                        .map(|(key, part)| (format!("{name}.{key}"), part)),
+                );
+            }
+            Value::Array(_) => unseen.extend(node.elements().map(|part| (name.clone(), part))),
+            _ if node.marks.unresolved.is_none() => scalars.push((name, node)),
+            _ => {}
         }
     }
-    secret
-        .into_iter()
-        .flat_map(Node::descendants)
-        .filter(|part| part.marks.children.is_empty() && part.marks.unresolved.is_none())
+    scalars
+}
+
+impl Node<'_> {
+    /// The error for the secret `name`, which is declared here, if its `value` cannot be hidden.
+    pub fn too_short_a_secret(self, name: &str, value: &str) -> Option<Diagnostic> {
+        if value.is_empty() || !is_too_short_to_hide(value) {
+            return None;
+        }
+        let message = format!(
+            "the secret `{name}` cannot be hidden: it has under {SHORTEST_DECLARED} characters"
+        );
+        let error = self.error("workspace.short-secret", message);
+        Some(error.help("give it a longer value, or do not declare it a secret"))
+    }
 }
 
 fn blanked(source: &SourceFile, mut hidden: Vec<std::ops::Range<usize>>) -> SourceFile {

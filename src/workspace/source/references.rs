@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::parse::MOST_EXPANDED_BYTES;
 use super::{Document, FileSnapshot, Marks, Node, Properties, SourceFile, Variable};
-use crate::redact::{credentials_in_url, looks_secret};
+use crate::redact::secrets_in_value;
 use crate::workspace::Diagnostic;
 use crate::workspace::findings::Findings;
 
@@ -161,10 +161,7 @@ impl ReferenceFiller<'_> {
                     self.note(&Variable::of_environment(name, &found));
                 }
                 filled.push_str(&found);
-                self.secrets.extend(credentials_in_url(&found));
-                if looks_secret(name) {
-                    self.secrets.push(found);
-                }
+                self.secrets.extend(secrets_in_value(name, &found));
             } else {
                 marks.unresolved.get_or_insert_with(|| name.into());
                 filled.extend(["${", reference, "}"]);

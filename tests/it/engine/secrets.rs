@@ -164,7 +164,14 @@ fn the_streamed_pieces_add_up_to_the_reply() {
     );
 }
 
-const SECRETS: [&str; 4] = ["tab/tab/tab=", "b/tab=é😀\"q", "nnnn\\nnn\nn", "aaaaaaaa"];
+/// The first is short, and so is hidden only as a whole word.
+const SECRETS: [&str; 5] = [
+    "tab=q",
+    "tab/tab/tab=",
+    "b/tab=é😀\"q",
+    "nnnn\\nnn\nn",
+    "aaaaaaaa",
+];
 
 fn redactor() -> Redactor {
     Redactor::new(&SECRETS.map(str::to_owned))
@@ -219,7 +226,7 @@ proptest! {
     }
 
     #[test]
-    fn a_secret_never_survives(before in troubled_text(), secret in prop::sample::select(SECRETS.to_vec()), depth in 0..4_usize) {
+    fn a_secret_never_survives(before in troubled_text(), secret in prop::sample::select(&SECRETS[1..]), depth in 0..4_usize) {
         let written = escaped(secret, depth);
         let text = format!("{before} {written} ");
         let shown = redactor().text(&text).into_owned();
@@ -247,4 +254,130 @@ fn credentials_written_into_a_provider_file_are_never_stored() {
             .iter()
             .all(|secret| !stored.contains(secret))
     );
+}
+
+/// What `run` prints when the model says `reply`.
+fn delivered(rig: &Rig, reply: &str) -> String {
+    rig.says("root", [reply]).run(0).out.trim_end().to_owned()
+}
+
+#[test]
+fn ordinary_settings_are_left_in_answers() {
+    let mut rig = Rig::new(
+        with(
+            agent("root"),
+            json!({"prompt": {"system": "${CACHE_KEY} ${PWD}"}}),
+        ),
+        &[],
+    );
+    let properties = json!({
+        "table": {"sort_key": "created_at", "primary_key": "customer_id_2024", "key": "orderNumber"},
+        "foreign_keys": ["address_line1"],
+        "s3_key": "reports/2024/q1.csv",
+        "secretary": "Alexandria",
+        "password_policy": "twelve or more",
+        "eos_token": "<|endoftext|>",
+        "token_limit": 10_000_000,
+    });
+    rig.write("workspace.env.yaml", properties.to_string());
+    let env = json!({"PARTITION_KEY": "tenant_name"});
+    let command = [
+        "db",
+        "--sort-key=updated_at",
+        "--no-password",
+        "schema.sql",
+        "--token",
+        "{the_token}",
+    ];
+    rig.workspace(json!({"mcp_servers": [{"id": "db", "command": command, "env": env}]}));
+    for (name, value) in [
+        ("CACHE_KEY", "daily-totals"),
+        ("PWD", "/srv/harbour"),
+        ("LAB_KEY", "ollama"),
+    ] {
+        rig.lab.set_env(name, value);
+    }
+    let reply = "created_at customer_id_2024 orderNumber address_line1 reports/2024/q1.csv \
+                 Alexandria twelve or more <|endoftext|> 10000000 tenant_name updated_at \
+                 schema.sql {the_token} daily-totals /srv/harbour ollama";
+    assert_eq!(delivered(&rig, reply), reply);
+}
+
+#[test]
+fn credentials_are_known_by_their_names_or_by_their_looks() {
+    let mut rig = Rig::new(
+        with(
+            agent("root"),
+            json!({"prompt": {"system": "${GITHUB_PAT} ${CI_LOGIN}"}}),
+        ),
+        &[],
+    );
+    let token = format!("ghp_{}", crate::support::noise(3, 36));
+    rig.lab.set_env("GITHUB_PAT", "plain-words-one");
+    rig.lab.set_env("CI_LOGIN", &token);
+    let properties = json!({"apiKeys": {"maps": "plain-words-two"}, "stripe_key": "9f2c41d07be3"});
+    rig.write("workspace.env.yaml", properties.to_string());
+    let command = [
+        "db",
+        "--api-key=after-a-sign",
+        "--password",
+        "as the next word",
+        "-e",
+        "PGPASSWORD=in-a-pair",
+        "--header",
+        "Authorization: Bearer in-a-header",
+        "-c",
+        "curl --token in-a-script now",
+    ];
+    rig.workspace(json!({"mcp_servers": [{"id": "db", "command": command}]}));
+    let secrets = [
+        "plain-words-one",
+        &token,
+        "plain-words-two",
+        "9f2c41d07be3",
+        "after-a-sign",
+        "as the next word",
+        "in-a-pair",
+        "in-a-header",
+        "in-a-script",
+    ];
+    assert_eq!(delivered(&rig, &secrets.join(", ")), [HIDDEN; 9].join(", "));
+}
+
+#[test]
+fn a_short_declared_secret_is_hidden_as_a_whole_word_and_a_shorter_one_is_an_error() {
+    let rig = Rig::new(agent("root"), &[]);
+    rig.write(
+        "workspace.env.yaml",
+        "door: {pin: 4711, word: hunter2}\nsecrets: [door]\n",
+    );
+    assert_eq!(
+        delivered(&rig, r"4711, not 147110 or hunter23;\nhunter2"),
+        r"[redacted], not 147110 or hunter23;\n[redacted]"
+    );
+
+    rig.write("workspace.env.yaml", "pin: q7z\nsecrets: [pin]\n");
+    let by_property = rig.gatewatch(&["validate"]);
+    rig.write("workspace.env.yaml", "");
+    rig.write(".pin", "q7z\n");
+    rig.workspace(json!({"credentials": {"pin": {"source": "file", "config": {"path": ".pin"}}}}));
+    for told in [by_property, rig.gatewatch(&["validate"])] {
+        assert!(told.code == 1 && !told.out.contains("q7z"), "{told:#?}");
+        assert_has(&told.out, &["workspace.short-secret"]);
+        assert_ne!(rig.run_with(&[]).code, 0);
+    }
+}
+
+#[test]
+fn each_line_of_a_credential_is_hidden() {
+    let rig = Rig::new(agent("root"), &[]);
+    let pem = "-----BEGIN PRIVATE KEY-----\r\nTUlJRXZRSUJBREFO\r\nQmdrcWhraUc5dzBC\r\nend=\r\n";
+    rig.workspace(json!({"credentials": {"ci": {"source": "file", "config": {"path": ".ci"}}}}));
+    for content in [pem.to_owned(), json!({"private_key": pem}).to_string()] {
+        rig.write(".ci", content);
+        assert_eq!(
+            delivered(&rig, "2: TUlJRXZRSUJBREFO\n3: QmdrcWhraUc5dzBC\nend="),
+            "2: [redacted]\n3: [redacted]\nend="
+        );
+    }
 }

@@ -209,3 +209,96 @@ async fn history_follows_a_folder_that_is_deleted_and_restored() {
     let live = watch(&session, asking("deleted in mid-run")).await;
     assert_eq!(session.history().load("last").unwrap(), live);
 }
+
+#[cfg(unix)]
+#[test]
+fn no_link_in_the_state_folder_is_followed() {
+    let replaced = [
+        ".gitignore",
+        "live",
+        "live/changed",
+        "runs.db-wal",
+        "runs.db-shm",
+        "runs.db-journal",
+        "runs.db-waiting",
+    ];
+    let links = replaced.map(|name| (format!(".gatewatch/{name}"), true));
+    let refused = [".gatewatch", ".gatewatch/runs.db"].map(|name| (name.to_owned(), false));
+    for (link, is_stored) in links.into_iter().chain(refused) {
+        for target in ["", "empty", "absent"] {
+            let rig = Rig::plain();
+            let empty = rig.write("../elsewhere/empty", "");
+            let (elsewhere, path) = (empty.parent().unwrap(), rig.root.join(&link));
+            fs::create_dir_all(path.parent().unwrap()).unwrap();
+            std::os::unix::fs::symlink(elsewhere.join(target), path).unwrap();
+            if is_stored {
+                run(&rig);
+                assert_eq!(rig.listed("status", &[]), ["passed"], "{link}");
+            } else {
+                assert_finishes_and_says(&run(&rig), "is a link");
+                assert_eq!(rig.gatewatch(&["runs"]).code, 1);
+            }
+            rig.gatewatch(&["runs", "--prune", "0"]);
+            assert_eq!(fs::read_dir(elsewhere).unwrap().count(), 1, "{link}");
+            assert_eq!(fs::read(&empty).unwrap(), b"", "{link}");
+        }
+    }
+}
+
+/// Runs `script` with a copy of the rig's history on a small disk of its own, which `fill` fills.
+/// There is no outcome where the system lets no user mount one.
+#[cfg(target_os = "linux")]
+fn on_a_small_disk(rig: &Rig, script: &str) -> Option<Finished> {
+    let disk = tempfile::tempdir().unwrap();
+    let script = format!(
+        "set -e; mount -t tmpfs -o size=2m small \"$DISK\"; echo mounted
+         fill() {{ cat /dev/zero >> \"$DISK/filler\" 2> /dev/null || true; }}
+         cp -r .gatewatch \"$DISK/state\"; export GATEWATCH_STATE_DIR=\"$DISK/state\"
+         {script}"
+    );
+    let mut command = std::process::Command::new("unshare");
+    command
+        .args(["-rm", "sh", "-c", &script, crate::support::lab::BINARY])
+        .env("DISK", disk.path())
+        .current_dir(&rig.root);
+    let finished = Finished::from(command.output().ok()?);
+    finished.out.starts_with("mounted").then_some(finished)
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn on_a_full_disk_the_history_can_be_read_and_pruned() {
+    for has_log in [false, true] {
+        let rig = Rig::plain();
+        run(&rig);
+        // An open connection keeps the later runs in the write-ahead log.
+        let reader = rusqlite::Connection::open(rig.history().path()).unwrap();
+        if has_log {
+            reader
+                .execute_batch("SELECT 1 FROM runs WHERE false")
+                .unwrap();
+        }
+        for seed in 0..3 {
+            rig.ask(&crate::support::noise(seed, 60_000));
+        }
+        rig.ask("the newest");
+        let script = r#"rm -f "$GATEWATCH_STATE_DIR/runs.db-shm"; fill
+            "$0" runs --json | wc -l
+            "$0" show . last | grep -c -m1 'the newest'
+            "$0" export . last | grep -c run.ended
+            "$0" run . main -i lost 2>&1 | grep -c 'not stored'
+            fill; "$0" runs --prune 1
+            "$0" run . main -i after -q
+            "$0" runs --json | wc -l
+            "$0" recheck > /dev/null"#;
+        let Some(finished) = on_a_small_disk(&rig, script) else {
+            return;
+        };
+        let expected = "mounted\n5\n1\n1\n1\nDeleted 4 runs.\nFine.\n2\n";
+        assert_eq!(
+            (finished.code, &*finished.out),
+            (0, expected),
+            "{finished:#?}"
+        );
+    }
+}

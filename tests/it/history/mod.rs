@@ -4,6 +4,7 @@ mod comparing;
 mod facts;
 mod faults;
 mod format_1;
+mod locks;
 mod recheck;
 mod replay;
 mod store;

@@ -31,14 +31,14 @@ impl Answer {
 
 impl Served {
     pub fn start(rig: &Rig, flags: &[&str]) -> Self {
+        Self::logging_to(Stdio::null(), rig, flags)
+    }
+
+    pub fn logging_to(log: Stdio, rig: &Rig, flags: &[&str]) -> Self {
         let mut command = rig
             .lab
             .command(&[&["serve", "--port", "0"], flags].concat());
-        let mut child = command
-            .stdout(Stdio::piped())
-            .stderr(Stdio::null())
-            .spawn()
-            .unwrap();
+        let mut child = command.stdout(Stdio::piped()).stderr(log).spawn().unwrap();
         let mut line = String::new();
         BufReader::new(child.stdout.take().unwrap())
             .read_line(&mut line)

@@ -197,3 +197,43 @@ fn at_shutdown_runs_in_flight_end_as_cancelled_and_are_stored() {
         ["cancelled"; 3]
     );
 }
+
+#[cfg(unix)]
+#[test]
+fn a_log_that_nobody_reads_holds_up_no_job_and_no_signal() {
+    use std::io::Write;
+    use std::os::fd::OwnedFd;
+
+    use nix::sys::signal::{Signal, kill};
+
+    let (_unread, mut log) = std::os::unix::net::UnixStream::pair().unwrap();
+    log.set_nonblocking(true).unwrap();
+    while log.write(b"earlier lines").is_ok() {}
+    log.set_nonblocking(false).unwrap();
+    let rig = Rig::plain();
+    let mut server = Served::logging_to(OwnedFd::from(log).into(), &rig, &[]);
+    for _ in 0..3 {
+        assert_eq!(server.ended(&server.submit())["status"], "completed");
+    }
+    let id = nix::unistd::Pid::from_raw(server.child.id().cast_signed());
+    kill(id, Signal::SIGTERM).unwrap();
+    eventually(|| server.child.try_wait().unwrap().is_some());
+}
+
+#[test]
+fn results_jobs_and_lists_say_whether_anything_was_checked() {
+    for (root, checked) in [(agent("root"), false), (shaped("root"), true)] {
+        let rig = Rig::new(root, &[]);
+        rig.says("root", [ANSWER]);
+        let server = Served::start(&rig, &[]);
+        let job = server.ended(&server.submit());
+        let told = [
+            job["checked"].clone(),
+            job["result"]["checked"].clone(),
+            server.get("/jobs").json()[0]["checked"].clone(),
+            rig.listed("checked", &[]).remove(0),
+            rig.result()["checked"].clone(),
+        ];
+        assert_eq!(told, [checked; 5]);
+    }
+}

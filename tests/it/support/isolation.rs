@@ -22,6 +22,17 @@ fn forget_the_developers_history() {
     unsafe { std::env::set_var("XDG_DATA_HOME", DATA_HOME) };
 }
 
+/// A shell's background job ignores some signals, and gatewatch would inherit that.
+#[cfg(unix)]
+#[ctor::ctor(unsafe)]
+fn heed_every_signal() {
+    use nix::sys::signal::{SigHandler, Signal, signal};
+    for ignored in [Signal::SIGINT, Signal::SIGQUIT, Signal::SIGHUP] {
+        // SAFETY: The default action runs no code in this process.
+        unsafe { signal(ignored, SigHandler::SigDfl) }.unwrap();
+    }
+}
+
 #[tokio::test]
 async fn a_session_in_this_process_stores_its_run_in_its_own_workspace() {
     let rig = Rig::plain();

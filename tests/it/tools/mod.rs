@@ -12,6 +12,8 @@ mod http;
 #[cfg(unix)]
 mod processes;
 #[cfg(unix)]
+#[cfg(unix)]
+mod signals;
 mod stdio;
 mod templates;
 
