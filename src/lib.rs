@@ -19,6 +19,7 @@ pub mod scaffold;
 pub mod serve;
 pub mod session;
 mod signals;
+pub mod sources;
 pub mod store;
 pub mod suggest;
 pub mod text;
