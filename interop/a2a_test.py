@@ -14,6 +14,7 @@ from a2a.client import A2ACardResolver, Client, ClientConfig, ClientFactory
 from a2a.types import (
     CancelTaskRequest,
     GetTaskRequest,
+    ListTasksRequest,
     Message,
     Part,
     Role,
@@ -65,8 +66,9 @@ def server(gatewatch: Path, tmp_path_factory: pytest.TempPathFactory) -> Iterato
 
 @asynccontextmanager
 async def connect(url: str, version: str, polling: bool = False) -> AsyncIterator[Client]:
-    async with httpx.AsyncClient(headers={"Authorization": f"Bearer {TOKEN}"}, trust_env=False) as http:
+    async with httpx.AsyncClient(trust_env=False) as http:
         card = await A2ACardResolver(http, url).get_agent_card()
+        http.headers["Authorization"] = f"Bearer {TOKEN}"
         assert card.security_schemes["token"].http_auth_security_scheme.scheme == "bearer"
         (interface,) = [each for each in card.supported_interfaces if each.protocol_version == version]
         card.ClearField("supported_interfaces")
@@ -119,5 +121,20 @@ def test_a_task_is_cancelled_and_errors_have_their_types(server, version):
                 await client.get_task(GetTaskRequest(id="none"))
             with pytest.raises(InvalidParamsError, match="/port"):
                 await send(client, "{}")
+
+    asyncio.run(scenario())
+
+
+def test_tasks_are_listed_newest_first(server):
+    async def scenario() -> None:
+        async with connect(f"{server}/a2a/sound", "1.0") as client:
+            older, newer = await send(client), await send(client)
+            query = ListTasksRequest(
+                context_id="visit", status=TaskState.TASK_STATE_COMPLETED, page_size=1, include_artifacts=True
+            )
+            first = await client.list_tasks(query)
+            query.page_token = first.next_page_token
+            second = await client.list_tasks(query)
+            assert [*first.tasks, *second.tasks] == [newer, older]
 
     asyncio.run(scenario())

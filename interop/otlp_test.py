@@ -20,11 +20,12 @@ DEMO = Path(__file__).parent.parent / "demo-workspace"
 
 
 class Collector(HTTPServer):
-    """Takes one OTLP/HTTP request on loopback."""
+    """Takes OTLP/HTTP requests on loopback, and answers the first ones with `troubles`."""
 
-    def __init__(self, response: ExportTraceServiceResponse) -> None:
+    def __init__(self, response: ExportTraceServiceResponse, troubles: tuple[int, ...] = ()) -> None:
         super().__init__(("127.0.0.1", 0), Handler)
         self.response = response
+        self.troubles = list(troubles)
         self.path = ""
         self.headers: dict[str, str] = {}
         self.trace = ExportTraceServiceRequest()
@@ -37,7 +38,8 @@ class Handler(BaseHTTPRequestHandler):
         self.server.path, self.server.headers = self.path, dict(self.headers)
         self.server.trace.ParseFromString(self.rfile.read(int(self.headers["content-length"])))
         body = self.server.response.SerializeToString()
-        self.send_response(200)
+        self.send_response(self.server.troubles.pop(0) if self.server.troubles else 200)
+        self.send_header("retry-after", "0")
         self.send_header("content-length", str(len(body)))
         self.end_headers()
         self.wfile.write(body)
@@ -58,8 +60,10 @@ def export(gatewatch: Path, *flags: str) -> subprocess.CompletedProcess[str]:
 
 def post(gatewatch: Path, collector: Collector) -> subprocess.CompletedProcess[str]:
     with collector:
-        threading.Thread(target=collector.handle_request, daemon=True).start()
-        return export(gatewatch, "--endpoint", f"http://127.0.0.1:{collector.server_port}")
+        threading.Thread(target=collector.serve_forever, daemon=True).start()
+        finished = export(gatewatch, "--endpoint", f"http://127.0.0.1:{collector.server_port}")
+        collector.shutdown()
+        return finished
 
 
 def attributes(holder: Span | Span.Event) -> dict[str, str | int]:
@@ -112,3 +116,10 @@ def test_spans_that_the_collector_refuses_are_an_error(gatewatch: Path) -> None:
     finished = post(gatewatch, Collector(response))
     assert finished.returncode == 1
     assert "refused 2 of the spans: too old" in finished.stderr
+
+
+@pytest.mark.usefixtures("result")
+@pytest.mark.parametrize(("troubles", "code"), [((503, 429, 502, 504), 0), ((503,) * 5, 1), ((500,), 1)])
+def test_only_passing_troubles_are_retried(gatewatch: Path, troubles: tuple[int, ...], code: int) -> None:
+    collector = Collector(ExportTraceServiceResponse(), troubles)
+    assert (post(gatewatch, collector).returncode, collector.troubles) == (code, [])

@@ -1,8 +1,9 @@
 //! The HTTP client that models, MCP servers and trace collectors are all reached through.
 
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use reqwest::Client;
+use reqwest::header::{HeaderMap, RETRY_AFTER};
 use url::{Host, Url};
 
 const CONNECT_LIMIT: Duration = Duration::from_secs(10);
@@ -53,4 +54,14 @@ impl Route {
         }
         builder.build()
     }
+}
+
+/// The wait that a response asks for, as seconds or as a date.
+pub fn retry_after(headers: &HeaderMap) -> Option<Duration> {
+    let text = headers.get(RETRY_AFTER)?.to_str().ok()?.trim();
+    if let Ok(seconds) = text.parse() {
+        return Duration::try_from_secs_f64(seconds).ok();
+    }
+    let date = httpdate::parse_http_date(text).ok()?;
+    Some(date.duration_since(SystemTime::now()).unwrap_or_default())
 }

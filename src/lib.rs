@@ -5,6 +5,7 @@
 
 pub mod checks;
 pub mod cli;
+mod command_line;
 pub mod engine;
 pub mod eval;
 pub mod gate;

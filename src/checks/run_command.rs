@@ -37,8 +37,8 @@ impl Programs {
         let mut programs = BTreeMap::new();
         for entry in entries {
             let (name, command) = entry.split_once('=').unwrap_or_default();
-            let argv =
-                shell_words::split(command).with_context(|| format!("--program `{entry}`"))?;
+            let argv = crate::command_line::split(command)
+                .with_context(|| format!("--program `{entry}`"))?;
             let name = name.trim();
             ensure!(
                 !name.is_empty() && !name.contains(' ') && !argv.is_empty(),

@@ -18,7 +18,7 @@ use crate::workspace::{Change, Severity, Watcher, Workspace};
 
 #[derive(clap::Args)]
 #[command(after_help = "\
-With GATEWATCH_TOKEN set, every request needs it as a bearer token. \
+With GATEWATCH_TOKEN set, every request but for an A2A card needs it as a bearer token. \
 Any address but loopback requires it.
 
 Examples:

@@ -11,6 +11,7 @@ use opentelemetry_proto::tonic::trace::v1::status::StatusCode;
 use opentelemetry_proto::tonic::trace::v1::{self as trace, ResourceSpans, ScopeSpans, TracesData};
 use sha2::{Digest, Sha256};
 
+use super::exchange::CallFacts;
 use crate::model::Finish;
 use crate::report::tree::{ShapeNode, TaskNode, ToolNode, VerdictNode};
 use crate::run::{
@@ -154,6 +155,18 @@ impl Tracer<'_> {
                 text("server.address", host),
                 number("server.port", port.into()),
             ]);
+        }
+        if let Some(facts) = call.exchanges.last().map(CallFacts::of) {
+            if facts.is_streamed {
+                span.attributes
+                    .push(attribute("gen_ai.request.stream", Value::BoolValue(true)));
+            }
+            if facts.asks_for_json {
+                span.attributes.push(text("gen_ai.output.type", "json"));
+            }
+            if let Some(model) = facts.response_model {
+                span.attributes.push(text("gen_ai.response.model", &model));
+            }
         }
         match start.source {
             // Only billed tokens are counted, so that a sum over traces is right.

@@ -103,7 +103,11 @@ pub enum Work {
 pub enum Origin {
     #[default]
     Direct,
-    Server,
+    Server {
+        /// The conversation that an A2A client put the run in.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        context: Option<String>,
+    },
     Rerun {
         of: String,
     },

@@ -11,6 +11,7 @@ use axum::middleware::Next;
 use axum::response::Response;
 use subtle::ConstantTimeEq;
 
+use super::a2a::CARD_PATH;
 use super::{Problem, Settings, TOKEN_VARIABLE};
 use crate::session::Session;
 
@@ -34,6 +35,10 @@ pub(super) async fn admit(
     next: Next,
 ) -> Result<Response, Problem> {
     guard.check(request.headers())?;
+    // A card is how an A2A client learns that it needs a token.
+    if !request.uri().path().ends_with(CARD_PATH) {
+        guard.check_token(request.headers())?;
+    }
     Ok(next.run(request).await)
 }
 
@@ -109,7 +114,10 @@ impl Guard {
             ));
         }
         self.keeps_declared_sign_in()
-            .map_err(|reason| Problem::new(StatusCode::FORBIDDEN, reason.to_string()))?;
+            .map_err(|reason| Problem::new(StatusCode::FORBIDDEN, reason.to_string()))
+    }
+
+    fn check_token(&self, headers: &HeaderMap) -> Result<(), Problem> {
         let Some(token) = &self.token else {
             return Ok(());
         };

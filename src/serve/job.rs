@@ -1,16 +1,19 @@
 //! A run as a client sees it.
 
 use jiff::Timestamp;
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
 use crate::gate::annotation;
-use crate::run::{Header, Status, Summary};
+use crate::run::{Header, Origin, Status, Summary};
+use crate::store::RunRow;
 
 #[derive(Debug, Clone)]
 pub struct Job {
     /// The run's id.
     pub id: String,
     pub topology: String,
+    /// The A2A context that its client gave.
+    pub(super) context: Option<String>,
     input: String,
     started_ms: i64,
     /// How the run ended, once it has.
@@ -21,36 +24,36 @@ pub struct Job {
 #[derive(Serialize)]
 pub(super) struct Listing {
     pub job_id: String,
-    status: &'static str,
+    #[serde(serialize_with = "write_status")]
+    pub status: Option<Status>,
     checked: bool,
-    topology: String,
+    pub topology: String,
     pub created_at: String,
     completed_at: Option<String>,
+    #[serde(skip)]
+    pub context: Option<String>,
+}
+
+impl From<RunRow> for Listing {
+    fn from(row: RunRow) -> Self {
+        Self {
+            context: context_of(&row.origin),
+            job_id: row.run_id,
+            status: row.status,
+            checked: row.checked,
+            topology: row.topology,
+            created_at: timestamp(row.started_ms, 0),
+            completed_at: row
+                .status
+                .map(|_| timestamp(row.started_ms, row.duration_ms)),
+        }
+    }
 }
 
 impl Listing {
-    /// `end` is the run's status and its duration in milliseconds, once it has ended.
-    pub fn new(
-        job_id: String,
-        topology: String,
-        started_ms: i64,
-        end: Option<(Status, u64)>,
-        checked: bool,
-    ) -> Self {
-        Self {
-            job_id,
-            status: status_word(end.map(|(status, _)| status)),
-            checked,
-            topology,
-            created_at: timestamp(started_ms),
-            completed_at: end
-                .map(|(_, duration)| timestamp(started_ms.saturating_add_unsigned(duration))),
-        }
-    }
-
     /// When its status last changed.
-    pub fn changed_at(self) -> String {
-        self.completed_at.unwrap_or(self.created_at)
+    pub fn changed_at(&self) -> &str {
+        self.completed_at.as_ref().unwrap_or(&self.created_at)
     }
 }
 
@@ -59,6 +62,7 @@ impl Job {
         Self {
             id: header.run_id.clone(),
             topology: header.topology.clone(),
+            context: context_of(&header.origin),
             input: header.input.clone(),
             started_ms: header.started_ms,
             summary,
@@ -105,18 +109,16 @@ impl Job {
     }
 
     pub(super) fn listing(&self) -> Listing {
-        let end = self
-            .summary
-            .as_ref()
-            .map(|summary| (summary.status, summary.duration_ms));
-        let checked = self.summary.as_ref().is_some_and(|summary| summary.checked);
-        Listing::new(
-            self.id.clone(),
-            self.topology.clone(),
-            self.started_ms,
-            end,
-            checked,
-        )
+        let end = self.summary.as_ref();
+        Listing {
+            job_id: self.id.clone(),
+            status: self.status(),
+            checked: end.is_some_and(|end| end.checked),
+            topology: self.topology.clone(),
+            created_at: timestamp(self.started_ms, 0),
+            completed_at: end.map(|end| timestamp(self.started_ms, end.duration_ms)),
+            context: self.context.clone(),
+        }
     }
 
     pub(super) fn details(&self) -> impl Serialize {
@@ -157,10 +159,19 @@ pub(super) fn status_word(status: Option<Status>) -> &'static str {
     }
 }
 
+fn write_status<S: Serializer>(status: &Option<Status>, out: S) -> Result<S::Ok, S::Error> {
+    out.serialize_str(status_word(*status))
+}
+
+fn context_of(origin: &Origin) -> Option<String> {
+    match origin {
+        Origin::Server { context } => context.clone(),
+        _ => None,
+    }
+}
+
 /// A time of fixed width, so that text order is time order.
-fn timestamp(unix_ms: i64) -> String {
-    format!(
-        "{:.3}",
-        Timestamp::from_millisecond(unix_ms).unwrap_or_default()
-    )
+fn timestamp(unix_ms: i64, later_ms: u64) -> String {
+    let time = Timestamp::from_millisecond(unix_ms.saturating_add_unsigned(later_ms));
+    format!("{:.3}", time.unwrap_or_default())
 }

@@ -95,7 +95,12 @@ impl Jobs {
     }
 
     /// Starts a run, with no approvals. It goes on whether or not its client stays.
-    pub fn start(self: &Arc<Self>, topology: String, input: String) -> Result<JobHandle, Problem> {
+    pub fn start(
+        self: &Arc<Self>,
+        topology: String,
+        input: String,
+        context: Option<String>,
+    ) -> Result<JobHandle, Problem> {
         if self.tasks.is_closed() {
             return Err(Problem::new(
                 StatusCode::SERVICE_UNAVAILABLE,
@@ -113,7 +118,7 @@ impl Jobs {
         let request = RunRequest {
             topology,
             input,
-            origin: Origin::Server,
+            origin: Origin::Server { context },
             overrides,
             ..RunRequest::default()
         };
@@ -258,7 +263,9 @@ impl Jobs {
             // An unknown id is an error too. A list fails only if the history cannot be read.
             _ => session.history().list(&Filter::default(), 0).map(|_| None),
         });
-        let run = run.await?.filter(|run| run.header.origin == Origin::Server);
+        let run = run
+            .await?
+            .filter(|run| matches!(run.header.origin, Origin::Server { .. }));
         let run = run.ok_or_else(|| {
             Problem::new(StatusCode::NOT_FOUND, format!("there is no job `{id}`"))
         })?;
@@ -276,13 +283,9 @@ fn served_runs(history: &History, limit: usize) -> Result<Vec<Listing>, store::E
     loop {
         let mut rows = history.list(&Filter::default(), depth)?;
         let is_all = rows.len() < depth;
-        rows.retain(|row| row.origin == Origin::Server);
+        rows.retain(|row| matches!(row.origin, Origin::Server { .. }));
         if is_all || rows.len() >= limit {
-            let listings = rows.into_iter().map(|row| {
-                let end = row.status.map(|status| (status, row.duration_ms));
-                Listing::new(row.run_id, row.topology, row.started_ms, end, row.checked)
-            });
-            return Ok(listings.collect());
+            return Ok(rows.into_iter().map(Listing::from).collect());
         }
         depth = depth.saturating_mul(4);
     }

@@ -48,7 +48,9 @@ async fn start(
 ) -> Result<Response, Problem> {
     let input = input_of(&body?)
         .map_err(|error| Problem::new(StatusCode::UNPROCESSABLE_ENTITY, error.to_string()))?;
-    Ok(details(&jobs.start(topology, input)?.started().await?))
+    Ok(details(
+        &jobs.start(topology, input, None)?.started().await?,
+    ))
 }
 
 /// The body's `input`: a string as it is, and any other value as it is written.

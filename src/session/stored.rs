@@ -11,12 +11,20 @@ pub fn redacted_events(session: &Session, name: &str) -> Result<Vec<Event>, stor
 
 /// The run that a name selects, for a report: redacted, and without its requests' bodies.
 pub fn redacted_run(session: &Session, name: &str) -> Result<Run, store::Error> {
-    let Tail { events, live, .. } = scrubbed(session, name, Cursor::without_bodies())?;
+    scrubbed(session, name, Cursor::without_bodies()).map(folded)
+}
+
+/// The same as [`redacted_run`], but with those bodies.
+pub fn whole_redacted_run(session: &Session, name: &str) -> Result<Run, store::Error> {
+    scrubbed(session, name, Cursor::default()).map(folded)
+}
+
+fn folded(Tail { events, live, .. }: Tail) -> Run {
     let mut run: Run = events.into_iter().collect();
     if !live {
         run.interrupt();
     }
-    Ok(run)
+    run
 }
 
 fn scrubbed(session: &Session, name: &str, start: Cursor) -> Result<Tail, store::Error> {

@@ -25,6 +25,7 @@ use super::log::Log;
 use super::stdio::ChildServer;
 use super::{
     ServerError, ServerSpec, StartError, ToolError, ToolInfo, ToolOutput, Transport, http, result,
+    rounds,
 };
 use crate::timer::within;
 
@@ -122,8 +123,13 @@ impl Connection {
         limit: Duration,
     ) -> ToolOutput {
         let request = CallToolRequestParams::new(tool.to_owned()).with_arguments(arguments);
-        let answer = match within(limit, self.peer.call_tool(request)).await {
-            Ok(Ok(result)) => result::text_of(result),
+        let answer = match within(limit, rounds::call(&self.peer, request, &self.log)).await {
+            Ok(Ok(Ok(result))) => result::text_of(result),
+            Ok(Ok(Err(need))) => Err(ToolError::InputRequired {
+                server: self.id.clone(),
+                tool: tool.to_owned(),
+                need,
+            }),
             Ok(Err(ServiceError::McpError(error))) => Err(ToolError::Refused {
                 server: self.id.clone(),
                 tool: tool.to_owned(),

@@ -58,6 +58,12 @@ pub enum ToolError {
         tool: String,
         message: String,
     },
+    #[error("during `{tool}`, MCP server `{server}` {need}")]
+    InputRequired {
+        server: String,
+        tool: String,
+        need: UnmetNeed,
+    },
     #[error("during `{tool}`, MCP server `{server}` {cause}{log}")]
     ServerLost {
         server: String,
@@ -154,6 +160,17 @@ pub enum ServerError {
     UnusableReply(Arc<ServiceError>),
     #[error("timed out after {0:?}")]
     TimedOut(Duration),
+}
+
+/// Input that an MCP server required and did not get. The message follows the server's name.
+#[derive(Debug, Clone, Error)]
+pub enum UnmetNeed {
+    #[error("asked to call a model through its client, which gatewatch does not offer")]
+    Model,
+    #[error("required input, and did not say which")]
+    Unnamed,
+    #[error("kept asking for input")]
+    Endless,
 }
 
 fn offer(names: &[String]) -> String {

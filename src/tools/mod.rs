@@ -16,6 +16,7 @@ mod log;
 mod named_files;
 mod process;
 mod result;
+mod rounds;
 mod servers;
 mod shell;
 mod spec;
@@ -24,7 +25,7 @@ mod stdio;
 use serde_json::Value;
 
 pub use self::command::Exited;
-pub use self::error::{CommandError, ServerError, SpawnError, StartError, ToolError};
+pub use self::error::{CommandError, ServerError, SpawnError, StartError, ToolError, UnmetNeed};
 pub use self::footprint::{Footprint, is_source, real_folder};
 pub use self::named_files::{FileRole, NamedFile, file_state, has_ending};
 pub use self::servers::Servers;

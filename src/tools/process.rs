@@ -8,21 +8,29 @@ use std::sync::Arc;
 use tokio::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command};
 
 use super::{Program, SpawnError};
+use crate::command_line;
 
 /// What a program needs to be found and to find its own files. None of these holds a secret.
 const INHERITED: [&str; 11] = [
     "PATH", "HOME", "USER", "LOGNAME", "SHELL", "TERM", "TMPDIR", "TZ", "LANG", "LC_ALL",
     "LC_CTYPE",
 ];
-const INHERITED_ON_WINDOWS: [&str; 8] = [
+const INHERITED_ON_WINDOWS: [&str; 15] = [
     "APPDATA",
     "COMSPEC",
+    "HOMEDRIVE",
+    "HOMEPATH",
     "LOCALAPPDATA",
     "PATHEXT",
+    "PROCESSOR_ARCHITECTURE",
+    "PROGRAMFILES",
     "SYSTEMDRIVE",
     "SYSTEMROOT",
     "TEMP",
+    "TMP",
+    "USERNAME",
     "USERPROFILE",
+    "WINDIR",
 ];
 
 /// A running program. Dropping it kills the program and everything that the program started.
@@ -68,7 +76,12 @@ impl Process {
         // The built-in checks must read a schema with the same properties as the workspace.
         let for_checks = (program.name() == "gatewatch").then_some(&"SWARMKIT_ENV");
         let inherited = INHERITED.iter().chain(for_system).chain(for_checks);
-        let mut command = Command::new(executable(program)?);
+        let search_path = match program.env.get("PATH") {
+            Some(declared) => Some(declared.into()),
+            None => std::env::var_os("PATH"),
+        };
+        let file = command_line::program(&executable(program)?, search_path.as_deref());
+        let mut command = Command::new(file);
         command
             .args(program.argv.iter().skip(1))
             .current_dir(&program.cwd)

@@ -1,6 +1,6 @@
 //! Why a try gave no reply, and whether another could do better.
 
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use reqwest::StatusCode;
 use reqwest::header::HeaderMap;
@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use super::error::{Advice, StatusError, TryError};
 use super::frames::parse_or_text;
+use crate::http::retry_after;
 use crate::model::providers::{Endpoint, HIDDEN};
 use crate::text::{one_line, shorten};
 
@@ -191,14 +192,6 @@ pub fn quote(message: &str, endpoint: &Endpoint) -> String {
 fn requested_wait(headers: &HeaderMap, body: &Value) -> Option<Duration> {
     let header = |name| headers.get(name)?.to_str().ok();
     let seconds = |text: &str| Duration::try_from_secs_f64(text.trim().parse().ok()?).ok();
-    let until = |date| {
-        Some(
-            httpdate::parse_http_date(date)
-                .ok()?
-                .duration_since(SystemTime::now())
-                .unwrap_or_default(),
-        )
-    };
     let in_body = || {
         let delay = body["error"]["details"]
             .as_array()?
@@ -210,6 +203,6 @@ fn requested_wait(headers: &HeaderMap, body: &Value) -> Option<Duration> {
         .and_then(seconds)
         .map(|wait| wait / 1000);
     milliseconds
-        .or_else(|| header("retry-after").and_then(|text| seconds(text).or_else(|| until(text))))
+        .or_else(|| retry_after(headers))
         .or_else(in_body)
 }

@@ -128,7 +128,7 @@ pub fn tokens(count: u64) -> String {
 pub fn origin_name(origin: &Origin) -> &'static str {
     match origin {
         Origin::Direct => "",
-        Origin::Server => "server",
+        Origin::Server { .. } => "server",
         Origin::Rerun { .. } => "rerun",
         Origin::Fork { edited: true, .. } => "edited",
         Origin::Fork { .. } => "fork",
@@ -143,7 +143,7 @@ pub fn origin_phrase(origin: &Origin) -> Option<Phrase> {
     let name = origin_name(origin);
     Some(Phrase(match origin {
         Origin::Direct => return None,
-        Origin::Server => name.to_owned(),
+        Origin::Server { .. } => name.to_owned(),
         // The run's labels already say whether a fork was edited.
         Origin::Fork { of, .. } => format!("fork of {}", short_id(of)),
         Origin::Rerun { of } | Origin::Rejudge { of } => format!("{name} of {}", short_id(of)),

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use axum::Json;
 use axum::extract::{Path, State};
 use axum::http::header::HOST;
-use axum::http::{HeaderMap, HeaderName};
+use axum::http::{HeaderMap, HeaderName, StatusCode};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
@@ -13,7 +13,6 @@ use super::VERSIONS;
 use crate::serve::Problem;
 use crate::serve::guard::header;
 use crate::serve::jobs::Jobs;
-use crate::session::Refusal;
 use crate::workspace::Topology;
 
 const NOT_IN_A_SEGMENT: &AsciiSet = &NON_ALPHANUMERIC
@@ -37,12 +36,14 @@ pub(super) async fn show(
     );
     let (name, skills): (_, Vec<Value>) = match &topology {
         Some(Path(name)) => {
-            let entry = workspace.topology(name).map_err(Refusal::UnknownTopology)?;
+            // Anyone may ask for a card, so a refusal quotes no file.
+            let entry = workspace.topology(name).ok();
+            let Some(runnable) = entry.and_then(|entry| entry.resolved.as_deref().ok()) else {
+                let detail = format!("no topology `{name}` can run");
+                return Err(Problem::new(StatusCode::NOT_FOUND, detail));
+            };
             url = format!("{url}/{}", utf8_percent_encode(name, NOT_IN_A_SEGMENT));
-            (
-                name,
-                vec![skill(&*entry.resolved.clone().map_err(Refusal::Broken)?)],
-            )
+            (name, vec![skill(runnable)])
         }
         None => {
             let runnable = workspace

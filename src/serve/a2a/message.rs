@@ -20,6 +20,8 @@ pub(super) struct Sending<'a> {
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Message<'a> {
+    #[serde(default, alias = "message_id")]
+    message_id: String,
     #[serde(borrow)]
     parts: Vec<Part<'a>>,
     context_id: Option<String>,
@@ -45,6 +47,16 @@ struct Configuration {
 }
 
 impl Sending<'_> {
+    pub fn has_an_id(&self) -> Result<(), RpcError> {
+        if self.message.message_id.is_empty() {
+            return Err(RpcError::new(
+                Code::InvalidParams,
+                "message.messageId is required",
+            ));
+        }
+        Ok(())
+    }
+
     /// The run's input: each part on a line of its own, with data as it is written.
     pub fn input(&self) -> Result<String, RpcError> {
         if self

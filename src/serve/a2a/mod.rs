@@ -2,10 +2,11 @@
 //!
 //! This file reads a request and performs its method. `message` turns what a client sends into a
 //! run's input, `task` describes a job in the client's version, and `error` gives a refusal its
-//! code. The `card` lists the topologies as skills.
+//! code. `list` pages through the tasks, and the `card` lists the topologies as skills.
 
 mod card;
 mod error;
+mod list;
 mod message;
 mod task;
 
@@ -23,7 +24,6 @@ use message::Sending;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
-use task::TaskName;
 
 use super::Problem;
 use super::guard::header;
@@ -39,11 +39,14 @@ enum Version {
 
 const VERSIONS: [&str; 2] = ["1.0", "0.3"];
 
+/// Where an agent's card is, below the agent's own path.
+pub(super) const CARD_PATH: &str = "/.well-known/agent-card.json";
+
 pub(super) fn router(needs_token: bool) -> Router<Arc<Jobs>> {
     let card = get(move |jobs, topology, headers| card::show(jobs, topology, headers, needs_token));
     Router::new()
-        .route("/.well-known/agent-card.json", card.clone())
-        .route("/a2a/{topology}/.well-known/agent-card.json", card)
+        .route(CARD_PATH, card.clone())
+        .route(&format!("/a2a/{{topology}}{CARD_PATH}"), card)
         .route("/a2a", post(answer))
         .route("/a2a/{topology}", post(answer))
 }
@@ -130,22 +133,18 @@ async fn perform(
         }
         "GetTask" | "tasks/get" | "CancelTask" | "tasks/cancel" => {
             let TaskQuery { id } = request.params()?;
-            let name = TaskName::parse(&id);
+            let id = task::job_id(&id);
             let job = match method {
-                "GetTask" | "tasks/get" => jobs.get(name.job).await,
-                _ => jobs.stop(name.job).await,
+                "GetTask" | "tasks/get" => jobs.get(id).await,
+                _ => jobs.stop(id).await,
             };
-            Ok(task::describe(
-                &job.map_err(RpcError::of_lookup)?,
-                name.context,
-                version,
-            ))
+            Ok(task::describe(&job.map_err(RpcError::of_lookup)?, version))
         }
+        "ListTasks" => list::page(jobs, topology.as_deref(), request.params()?).await,
         "SendStreamingMessage"
         | "message/stream"
         | "SubscribeToTask"
         | "tasks/resubscribe"
-        | "ListTasks"
         | "GetExtendedAgentCard"
         | "agent/getAuthenticatedExtendedCard" => Err(RpcError::new(
             Code::UnsupportedOperation,
@@ -165,8 +164,9 @@ async fn send(
     sending: Sending<'_>,
     version: Version,
 ) -> Result<Value, RpcError> {
+    sending.has_an_id()?;
     if let Some(id) = sending.task() {
-        jobs.get(TaskName::parse(id).job)
+        jobs.get(task::job_id(id))
             .await
             .map_err(RpcError::of_lookup)?;
         return Err(RpcError::new(
@@ -179,13 +179,13 @@ async fn send(
         Some(topology) => topology,
         None => only_topology(jobs)?,
     };
-    let handle = jobs.start(topology, input)?;
+    let handle = jobs.start(topology, input, sending.context().map(str::to_owned))?;
     let job = if sending.waits() {
         handle.ended().await?
     } else {
         handle.started().await?
     };
-    Ok(task::describe(&job, sending.context(), version))
+    Ok(task::describe(&job, version))
 }
 
 fn only_topology(jobs: &Jobs) -> Result<String, RpcError> {

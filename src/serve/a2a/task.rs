@@ -6,27 +6,14 @@ use super::Version;
 use crate::run::Status;
 use crate::serve::Job;
 
-/// A task's id, which is its job's. A client's context id follows after a colon, so that it need
-/// not be stored.
-pub(super) struct TaskName<'a> {
-    pub job: &'a str,
-    pub context: Option<&'a str>,
+/// The job in a task's id. A client's context id follows it, after a colon.
+pub(super) fn job_id(task_id: &str) -> &str {
+    task_id.split_once(':').map_or(task_id, |(job, _)| job)
 }
 
-impl<'a> TaskName<'a> {
-    pub fn parse(id: &'a str) -> Self {
-        let (job, context) = id
-            .split_once(':')
-            .map_or((id, None), |(job, context)| (job, Some(context)));
-        Self { job, context }
-    }
-}
-
-/// `job` as a task. Only a run that passed is completed, and only it has an artifact.
-pub(super) fn describe(job: &Job, context: Option<&str>, version: Version) -> Value {
-    let id = context.map_or_else(|| job.id.clone(), |context| format!("{}:{context}", job.id));
-    let context = context.unwrap_or(&job.id);
-    let state = match job.status() {
+/// A job's status as a task's state.
+pub(super) fn state(status: Option<Status>, version: Version) -> String {
+    let name = match status {
         None => "working",
         Some(Status::Passed) => "completed",
         Some(Status::Rejected) => "rejected",
@@ -39,12 +26,21 @@ pub(super) fn describe(job: &Job, context: Option<&str>, version: Version) -> Va
             | Status::Interrupted,
         ) => "failed",
     };
+    version.constant("TASK_STATE", name)
+}
+
+/// `job` as a task. Only a run that passed is completed, and only it has an artifact.
+pub(super) fn describe(job: &Job, version: Version) -> Value {
+    let (id, context) = match &job.context {
+        Some(context) => (format!("{}:{context}", job.id), context),
+        None => (job.id.clone(), &job.id),
+    };
     let parts = |text: &str| [version.tagged("text", json!({"text": text}))];
     let mut task = json!({
         "id": id,
         "contextId": context,
         "status": {
-            "state": version.constant("TASK_STATE", state),
+            "state": state(job.status(), version),
             "timestamp": job.listing().changed_at(),
         },
     });

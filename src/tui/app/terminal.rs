@@ -56,12 +56,15 @@ impl Takeover {
                 .ok()
                 .filter(|value| !value.trim().is_empty())
         });
-        let words = shell_words::split(named.as_deref().unwrap_or("vi"))
+        let usual = if cfg!(windows) { "notepad" } else { "vi" };
+        let words = crate::command_line::split(named.as_deref().unwrap_or(usual))
             .context("$VISUAL or $EDITOR is not a command")?;
         let Some((program, options)) = words.split_first() else {
             bail!("$VISUAL or $EDITOR is not a command")
         };
-        let mut command = Command::new(program);
+        let search_path = std::env::var_os("PATH");
+        let file = crate::command_line::program(Path::new(program), search_path.as_deref());
+        let mut command = Command::new(file);
         command.args(options).args(place_arguments(
             program,
             &root.join(&location.file),
@@ -139,6 +142,7 @@ fn place_arguments(program: &str, file: &Path, line: usize) -> Vec<String> {
         "idea" | "pycharm" | "rustrover" | "kate" | "mate" => {
             vec!["--line".to_owned(), line.to_string(), file.to_string()]
         }
+        "notepad" => vec![file.to_string()],
         _ => vec![format!("+{line}"), file.to_string()],
     }
 }

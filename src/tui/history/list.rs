@@ -106,7 +106,7 @@ impl RunList {
         }
         self.newest_seen_ms = newest.started_ms;
         match newest.origin {
-            Origin::Server | Origin::Direct => Some(newest.run_id.clone()),
+            Origin::Server { .. } | Origin::Direct => Some(newest.run_id.clone()),
             _ => None,
         }
     }

@@ -204,3 +204,26 @@ fn a_file_that_is_not_a_whole_export_says_why() {
             .contains("cannot write workspace.yaml")
     );
 }
+
+#[test]
+fn a_chat_span_says_how_the_model_was_asked_and_which_one_answered() {
+    let rig = Rig::new(scorer(0), &[]);
+    let choice = json!({"delta": {"content": r#"{"score": 1}"#}, "finish_reason": "stop"});
+    let chunk = json!({"model": "root-2027", "choices": [choice]});
+    let reply = crate::support::model_server::Reply::raw([format!("data: {chunk}\n\n")]);
+    rig.says("root", [reply]).run(0);
+    let trace: Value = serde_json::from_str(&export(&rig, "otlp")).unwrap();
+    let chat = &trace["resourceSpans"][0]["scopeSpans"][0]["spans"][2]["attributes"];
+    for (key, value) in [
+        ("gen_ai.request.stream", json!({"boolValue": true})),
+        ("gen_ai.output.type", json!({"stringValue": "json"})),
+        ("gen_ai.response.model", json!({"stringValue": "root-2027"})),
+    ] {
+        let pair = chat
+            .as_array()
+            .unwrap()
+            .iter()
+            .find(|pair| pair["key"] == key);
+        assert_eq!(pair.map(|pair| &pair["value"]), Some(&value), "{key}");
+    }
+}

@@ -142,6 +142,20 @@ fn a_bad_request_has_its_code_and_makes_no_task() {
             -32001,
             "none",
         ),
+        (
+            "SendMessage",
+            json!({"message": {"parts": [{"text": "Hi."}]}}),
+            -32602,
+            "messageId",
+        ),
+        ("ListTasks", json!({"pageSize": 101}), -32602, "pageSize"),
+        (
+            "ListTasks",
+            json!({"pageToken": "mine"}),
+            -32602,
+            "pageToken",
+        ),
+        ("ListTasks", json!({"status": "done"}), -32602, "status"),
         ("GetTask", json!({"id": "none"}), -32001, "none"),
         ("message/stream", data(1), -32004, "not supported"),
         ("Dance", json!({}), -32601, "Dance"),
@@ -196,4 +210,64 @@ fn the_card_lists_each_topology_that_can_run() {
             skills
         );
     }
+}
+
+#[test]
+fn tasks_are_listed_in_pages_and_outlive_their_server() {
+    let rig = Rig::plain();
+    rig.topology("spare", agent("root"), &[]);
+    let server = Served::start(&rig, &[]);
+    let sent = [("main", "a"), ("spare", "b"), ("main", "a")].map(|(topology, context)| {
+        let (path, sending) = (
+            format!("/a2a/{topology}"),
+            message(json!({"contextId": context})),
+        );
+        call(&server, &path, "SendMessage", sending)["result"]["task"].take()
+    });
+    drop(server);
+    let server = Served::start(&rig, &[]);
+    let list = |path: &str, query: Value| call(&server, path, "ListTasks", query)["result"].take();
+
+    let first = list("/a2a", json!({"pageSize": 2, "includeArtifacts": true}));
+    assert_eq!(first["tasks"], json!([sent[2], sent[1]]));
+    let second = list("/a2a", json!({"pageToken": first["nextPageToken"]}));
+    let last = &second["tasks"][0];
+    assert_eq!((&last["id"], last.get("artifacts")), (&sent[0]["id"], None));
+    assert_eq!(
+        json!([second["nextPageToken"], second["totalSize"]]),
+        json!(["", 3])
+    );
+    for (path, query, total) in [
+        ("/a2a", json!({"contextId": "a"}), 2),
+        ("/a2a/spare", json!({}), 1),
+        ("/a2a", json!({"status": "TASK_STATE_COMPLETED"}), 3),
+        ("/a2a", json!({"status": "TASK_STATE_WORKING"}), 0),
+        (
+            "/a2a",
+            json!({"statusTimestampAfter": sent[1]["status"]["timestamp"]}),
+            2,
+        ),
+    ] {
+        assert_eq!(list(path, query.clone())["totalSize"], total, "{query}");
+    }
+}
+
+#[test]
+fn a_card_needs_no_token_and_quotes_no_broken_file() {
+    let mut rig = Rig::plain();
+    rig.lab.set_env("GATEWATCH_TOKEN", "the-harbour-token");
+    rig.write("topologies/broken.yaml", "root: [private");
+    let server = Served::start(&rig, &[]);
+    let card = |base: &str| server.get(&format!("{base}/.well-known/agent-card.json"));
+    assert_eq!(
+        card("").json()["securitySchemes"]["token"]["scheme"],
+        "bearer"
+    );
+    assert_eq!(card("/a2a/main").status, 200);
+    let broken = card("/a2a/broken");
+    assert!(
+        broken.status == 404 && !broken.body.contains("private"),
+        "{broken:?}"
+    );
+    assert_eq!(server.post("/a2a", json!({})).status, 401);
 }

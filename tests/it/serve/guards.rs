@@ -108,7 +108,7 @@ fn past_its_limits_it_says_which() {
         "jsonrpc": "2.0",
         "id": 1,
         "method": "SendMessage",
-        "params": {"message": {"parts": [{"text": "?"}]}},
+        "params": {"message": {"messageId": "m", "parts": [{"text": "?"}]}},
     });
     let first = server.submit();
     for (line, body) in [

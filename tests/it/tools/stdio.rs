@@ -293,3 +293,15 @@ fn the_servers_may_outlive_their_runtime() {
     drop(fake.servers);
     runtime().block_on(until_all_are_gone(fake.folder.path()));
 }
+
+#[tokio::test]
+async fn a_request_for_input_is_declined_and_the_connection_stays() {
+    let fake = Fake::new("newer");
+    let asked = fake.call("ask").await;
+    assert_eq!((asked.text.as_str(), asked.error), ("declined", None));
+    let starts = fake.starts();
+    assert!(fake.error_of("nag").await.contains("kept asking"));
+    assert!(fake.error_of("sample").await.contains("call a model"));
+    assert_eq!(fake.call("ok").await.text, "fine");
+    assert_eq!(fake.starts(), starts);
+}
