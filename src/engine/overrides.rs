@@ -5,7 +5,7 @@ use crate::run::{ModelSwap, Overrides};
 use crate::workspace::{Agent, ModelSettings, Skill, Synthesis};
 
 /// The options, of every family, that say how to answer and not how to reach or load the model.
-const SHAPES_AN_ANSWER: [&str; 18] = [
+const SHAPES_AN_ANSWER: [&str; 21] = [
     "temperature",
     "top_p",
     "topP",
@@ -24,6 +24,9 @@ const SHAPES_AN_ANSWER: [&str; 18] = [
     "format",
     "tool_choice",
     "logit_bias",
+    "seed",
+    "presence_penalty",
+    "frequency_penalty",
 ];
 
 impl Overrides {

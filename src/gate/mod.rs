@@ -31,7 +31,7 @@ pub use formats::{is_about_pattern, known_formats};
 pub use input::check_input;
 pub use packaging::{Packaging, split_reasoning};
 pub use precision::is_rounded;
-pub use repetition::{FlaggedClaim, Wording};
+pub use repetition::{Retraction, Wording};
 pub use schema::{Schema, SchemaFault, SchemaSource};
 pub use shape::{
     FailureKind, Shape, ShapeError, judge_shape, meets_shape, point_of_note, reported_error,

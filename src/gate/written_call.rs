@@ -7,14 +7,21 @@ use serde_json::Value;
 
 use super::packaging::unwrap;
 
-/// One of these is in the opening marker of every model family's syntax for a call.
-const MARKERS: [&str; 6] = [
-    "tool",
+/// The names of the markers that open a call, in the syntax of one model family or another.
+const MARKERS: [&str; 13] = [
+    "tool_call",
+    "tool_calls",
+    "tool_calls_begin",
+    "tool_calls_section_begin",
+    "tool_use",
+    "tool_code",
     "function",
+    "function_call",
+    "function_calls",
     "invoke",
     "python_tag",
     "channel",
-    "|start|",
+    "start",
 ];
 
 /// The one of `tools` that `reply` calls, if the call is all that it says.
@@ -53,9 +60,17 @@ fn is_marked_up_call(text: &str, tool: &str) -> bool {
     else {
         return false;
     };
-    let marker = marker.to_lowercase();
+    let marker = marker
+        .trim_matches(['|', '｜'])
+        .replace('▁', "_")
+        .to_lowercase();
+    // A marker may have attributes after its name, and a vendor's prefix before it.
+    let marker = marker
+        .split([' ', '='])
+        .next()
+        .and_then(|name| name.rsplit(':').next());
     let mut names = text.split(|c: char| !c.is_alphanumeric() && c != '_' && c != '-');
-    MARKERS.iter().any(|known| marker.contains(known)) && names.any(|name| name == tool)
+    marker.is_some_and(|marker| MARKERS.contains(&marker)) && names.any(|name| name == tool)
 }
 
 /// The text is `tool(…)`, perhaps in a list, or `tool{…}`.

@@ -134,7 +134,7 @@ impl<'a> Effects<'a> {
         self.replay.has_unused_typed_reply()
     }
 
-    /// A write has been answered from an earlier run, and so was not made in this one.
+    /// A rerun has replayed or refused a write, and so has not made it.
     pub fn has_skipped_a_write(&self) -> bool {
         self.replay.has_skipped_a_write()
     }

@@ -27,7 +27,11 @@ pub struct ProgramCall<'a> {
 impl Effects<'_> {
     /// Asks an MCP server how it declares a tool, and starts the server if need be.
     pub async fn describe(&self, server: &ServerSpec, tool: &str) -> Result<ToolInfo, ToolError> {
-        let info = self.world.servers.describe(server, tool).await?;
+        let mut info = self.world.servers.describe(server, tool).await?;
+        // A server may put a key that it was given into a default, which would go on to a model.
+        let redactor = &self.recorder.redactor;
+        info.description = redactor.text(&info.description).into_owned();
+        redactor.value(&mut info.input_schema);
         let name = (server.id.clone(), tool.to_owned());
         if info.read_only_hint {
             self.hinted_reads.lock().insert(name);
@@ -94,9 +98,15 @@ impl Effects<'_> {
             }
         } else {
             if let Err(denial) = self.obtain_approval(&caller, tool, skill, &arguments).await {
+                if may_write && !is_check {
+                    self.replay.note_refused_write();
+                }
                 return self.refuse_tool(tool, denial);
             }
             if is_live_write {
+                if !is_check {
+                    self.replay.note_live_write();
+                }
                 self.recorder.persist().await;
             }
             let ToolOutput { text, error, log } = self.execute(call).await;

@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use crate::gate::{Flag, FlaggedClaim, Wording};
+use crate::gate::{Flag, Retraction, Trigger, Wording};
 
 /// A flag, with where it was raised.
 #[derive(Debug, Clone, PartialEq)]
@@ -15,11 +15,11 @@ pub struct RaisedFlag {
     pub judged: Arc<str>,
 }
 
-/// A flag that a redo has lifted, on condition that no answer above says any of its `claims`.
+/// A flag that a redo has lifted, on condition that no answer above says again what it was about.
 #[derive(Debug, Clone)]
 pub struct LiftedFlag {
     raised: RaisedFlag,
-    claims: Vec<FlaggedClaim>,
+    retraction: Retraction,
 }
 
 impl RaisedFlag {
@@ -39,31 +39,20 @@ impl RaisedFlag {
 
     /// Lifts the flag, since its check has judged `redo` in place of the flagged text.
     pub fn lift(self, redo: &str) -> LiftedFlag {
-        let redo = Wording::of(redo);
-        let mut claims = Wording::of(&self.judged).flagged_claims(&self.flag.items, &redo);
         // A review judges the same results again beside new ones, and has then passed what it saw.
-        if self
-            .flag
-            .trigger
-            .is_some_and(|trigger| trigger.judges_tasks())
-        {
-            claims.retain(|claim| !redo.says(claim));
-        }
+        let is_review = self.flag.trigger.is_some_and(Trigger::judges_tasks);
+        let retraction = Retraction::new(&self.judged, &self.flag.items, redo, is_review);
         LiftedFlag {
             raised: self,
-            claims,
+            retraction,
         }
     }
 }
 
 impl LiftedFlag {
-    /// The flag again, if `answer` repeats one of its claims. A bare figure is not counted if the
-    /// answer's writer also had it `elsewhere`.
+    /// The flag again, if `answer` repeats what it was about.
     pub fn repeated_in(&self, answer: &Wording, elsewhere: &Wording) -> Option<RaisedFlag> {
-        let is_repeated = self.claims.iter().any(|claim| {
-            answer.says(claim)
-                && !(matches!(claim, FlaggedClaim::Figure(_)) && elsewhere.says(claim))
-        });
+        let is_repeated = self.retraction.is_ignored_by(answer, elsewhere);
         is_repeated.then(|| self.raised.clone())
     }
 }

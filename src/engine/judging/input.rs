@@ -46,15 +46,6 @@ impl<'a> CheckInput<'a> {
         given
     }
 
-    /// The texts of others that the check may quote.
-    pub fn texts(&self) -> Vec<&'a str> {
-        let evidence = self.evidence.iter().map(Evidence::text);
-        [self.content, self.request()]
-            .into_iter()
-            .chain(evidence)
-            .collect()
-    }
-
     /// The message for a model judge.
     pub fn brief(&self) -> String {
         let scope = self.scope.map(Value::to_string);

@@ -25,8 +25,8 @@ use crate::gate::{BindingMode, Flag, Outcome, Trigger, Verdict};
 use crate::tools::Transport;
 use crate::workspace::{Agent, Binding, Implementation, Skill};
 
-const SKIPPED_WRITE: &str = "a write before it was replayed and not made, so it cannot vouch for \
-    what that write did; rerun with --live-tools, or declare the tool with `effects: read`";
+const SKIPPED_WRITE: &str = "a write before it was replayed or refused, so it cannot vouch for \
+    that write; rerun with --live-tools, or declare the tool with `effects: read`";
 
 /// The built-in checks whose verdict depends on nothing that a run can write.
 const SELF_CONTAINED_CHECKS: [&str; 3] = ["cited-numbers", "map-verdict", "validate-gate"];

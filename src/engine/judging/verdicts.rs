@@ -246,6 +246,7 @@ fn holds_decision(skill: &Skill) -> bool {
 /// A judge whose reply holds no usable verdict is asked once more.
 async fn ask_judge(site: Site<'_>, judge: PromptSkill<'_>, input: CheckInput<'_>) -> Verdict {
     let brief = Arc::new(Message::User(input.brief()));
+    let shown = [input.content, brief.text()];
     let first = match judge
         .ask(site, vec![brief.clone()], None, input.given())
         .await
@@ -253,7 +254,7 @@ async fn ask_judge(site: Site<'_>, judge: PromptSkill<'_>, input: CheckInput<'_>
         Ok(replied) => replied,
         Err(error) => return could_not_run(error),
     };
-    let verdict = verdict_of_reply(judge.skill, &first.reply, input);
+    let verdict = verdict_of_reply(judge.skill, &first.reply, &shown);
     if verdict.outcome.is_usable() {
         return verdict;
     }
@@ -263,19 +264,19 @@ async fn ask_judge(site: Site<'_>, judge: PromptSkill<'_>, input: CheckInput<'_>
         provider_state: None,
     };
     let again = Message::User(wording::JUDGE_AGAIN.trim_end().to_owned());
-    let messages = vec![brief, Arc::new(said), Arc::new(again)];
+    let messages = vec![brief.clone(), Arc::new(said), Arc::new(again)];
     match judge
         .ask(site, messages, Some(first.call), Default::default())
         .await
     {
-        Ok(second) => verdict_of_reply(judge.skill, &second.reply, input),
+        Ok(second) => verdict_of_reply(judge.skill, &second.reply, &shown),
         Err(error) => could_not_run(error),
     }
 }
 
 async fn ask_program(site: Site<'_>, skill: &Skill, input: CheckInput<'_>) -> Verdict {
     let end = run_program_on(site, skill, input).await;
-    let verdict = verdict_of_text(skill, &end.result, input);
+    let verdict = verdict_of_text(skill, &end.result, &[input.content]);
     // A linter exits non-zero when it objects, so a command's objection counts whatever its exit
     // code. Its pass does not: it may have crashed afterwards, or only have quoted one.
     let stands = verdict.outcome.is_failure()
@@ -287,8 +288,8 @@ async fn ask_program(site: Site<'_>, skill: &Skill, input: CheckInput<'_>) -> Ve
 }
 
 /// An objection counts even in a reply that did not finish. A pass does not.
-fn verdict_of_reply(skill: &Skill, reply: &Reply, input: CheckInput<'_>) -> Verdict {
-    let verdict = verdict_of_text(skill, &reply.text, input);
+fn verdict_of_reply(skill: &Skill, reply: &Reply, shown: &[&str]) -> Verdict {
+    let verdict = verdict_of_text(skill, &reply.text, shown);
     if verdict.outcome.is_failure() {
         return verdict;
     }
@@ -299,8 +300,8 @@ fn verdict_of_reply(skill: &Skill, reply: &Reply, input: CheckInput<'_>) -> Verd
     }
 }
 
-fn verdict_of_text(skill: &Skill, text: &str, input: CheckInput<'_>) -> Verdict {
-    let verdict = read_verdict(text, &input.texts());
+fn verdict_of_text(skill: &Skill, text: &str, shown: &[&str]) -> Verdict {
+    let verdict = read_verdict(text, shown);
     if verdict.outcome == Outcome::Error && !skill.is_decision {
         let reasoning = format!("`{}` is not a decision skill and gave no verdict", skill.id);
         return Verdict::new(Outcome::Unrecognised, reasoning);

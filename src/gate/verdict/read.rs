@@ -1,6 +1,8 @@
 //! Finding the verdict in a whole reply.
 
-use super::doubt::{ShownPasses, object_objects, prose_objects};
+use std::ops::Range;
+
+use super::doubt::{StatedPass, object_objects, prose_objects};
 use super::fields::Fields;
 use super::{Outcome, Verdict};
 use crate::gate::packaging::{closes_reasoning, unwrap};
@@ -14,8 +16,10 @@ const LONGEST_PROSE: usize = 2000;
 /// What a reply holds, outside its reasoning.
 #[derive(Default)]
 struct Reading<'a> {
-    /// Each top-level object that is a pass, with its text.
-    passes: Vec<(Verdict, Fields, &'a str)>,
+    /// The reply without a code fence around it.
+    unwrapped: &'a str,
+    /// Each top-level object that is a pass.
+    passes: Vec<(Verdict, StatedPass<'a>)>,
     /// The strictest top-level verdict that is no pass.
     objection: Option<Verdict>,
     first_object: Option<&'a str>,
@@ -25,10 +29,9 @@ struct Reading<'a> {
     had_pass_in_reasoning: bool,
 }
 
-/// Reads the reply of a judge or a tool that was `shown` some texts. Of several top-level verdicts,
+/// Reads the reply of a judge or a tool that was `shown` some texts, content first. Of several top-level verdicts,
 /// the strictest counts. A pass counts only if it is the reply's own, and nothing casts doubt on it.
 pub fn read_verdict(reply: &str, shown: &[&str]) -> Verdict {
-    let whole = unwrap(reply).0.trim();
     let (_, reply) = split_reasoning(reply);
     let reading = Reading::of(reply);
     if let Some(mut objection) = reading.objection {
@@ -46,25 +49,24 @@ pub fn read_verdict(reply: &str, shown: &[&str]) -> Verdict {
             "its reply holds a pass beside another verdict that cannot be read",
         );
     }
-    let shown = ShownPasses::among(shown);
     let mut passes = reading.passes.into_iter();
-    match passes.find(|(_, fields, text)| !shown.include(fields, *text == whole)) {
-        Some((own, ..)) => own,
-        None => Verdict::new(
-            Outcome::Error,
-            "its only pass is quoted from what it was shown",
-        ),
+    match passes.find(|(_, pass)| pass.is_own(shown)) {
+        Some((own, _)) => own,
+        None => Verdict::new(Outcome::Error, "its only pass is a quotation"),
     }
 }
 
 impl<'a> Reading<'a> {
     fn of(reply: &'a str) -> Self {
-        let mut reading = Self::default();
+        let mut reading = Self {
+            unwrapped: unwrap(reply).0.trim(),
+            ..Self::default()
+        };
         let mut done = 0;
         for stretch in bracketed(reply) {
             let span = json::range_within(reply, stretch);
             reading.add_prose(reply.get(done..span.start).unwrap_or_default());
-            reading.add_stretch(stretch);
+            reading.add_stretch(reply, span.clone());
             done = span.end;
         }
         reading.add_prose(&reply[done..]);
@@ -81,7 +83,8 @@ impl<'a> Reading<'a> {
         self.prose += prose;
     }
 
-    fn add_stretch(&mut self, stretch: &'a str) {
+    fn add_stretch(&mut self, reply: &'a str, span: Range<usize>) {
+        let stretch = &reply[span.clone()];
         let Some(fields) = Fields::of(stretch) else {
             // What cannot be read may be the real verdict, and a pass beside it only a quotation.
             self.has_doubt |= stretch.to_ascii_lowercase().contains("verdict");
@@ -93,7 +96,13 @@ impl<'a> Reading<'a> {
             return;
         };
         if verdict.outcome == Outcome::Pass {
-            self.passes.push((verdict, fields, stretch));
+            let pass = StatedPass {
+                fields,
+                before: &reply[..span.start],
+                after: &reply[span.end..],
+                stands_alone: self.unwrapped == stretch,
+            };
+            self.passes.push((verdict, pass));
         } else if self
             .objection
             .as_ref()

@@ -1,4 +1,5 @@
 mod delegation;
+mod false_passes;
 mod limits;
 mod parsers;
 mod plans;
@@ -7,6 +8,7 @@ mod revisions;
 
 mod secrets;
 mod shape;
+#[cfg(unix)]
 mod soundness;
 mod statuses;
 mod triggers;

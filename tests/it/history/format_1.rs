@@ -230,3 +230,27 @@ fn a_migration_that_is_killed_while_it_waits_for_its_turn_is_made_by_the_next_ru
         (2, &before[..])
     );
 }
+
+#[test]
+fn an_old_run_goes_to_another_provider_only_when_told_to() {
+    let lab = team();
+    let topology = lab.read("topologies/main.yaml");
+    lab.write(
+        "topologies/main.yaml",
+        topology.replace("provider: scripted", "provider: anthropic, name: m"),
+    );
+    let refused = lab.gatewatch(&["rerun", ".", "last", "--offline"]);
+    assert!(
+        refused.code == 1 && refused.err.contains("choose the provider"),
+        "{refused:#?}"
+    );
+    assert_eq!(
+        lab.gatewatch(&["rerun", ".", "last", "--provider", "scripted"])
+            .code,
+        0
+    );
+    assert!(
+        !lab.root.join(".counted").exists(),
+        "the write was made again"
+    );
+}

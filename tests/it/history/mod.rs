@@ -8,3 +8,5 @@ mod locks;
 mod recheck;
 mod replay;
 mod store;
+#[cfg(unix)]
+mod writes;

@@ -131,8 +131,6 @@ pub struct Recorded {
     pub path: String,
     pub headers: HeaderMap,
     pub body: Value,
-    /// How many requests came before it, for any model.
-    pub order: usize,
     /// How many requests came before it for the same model.
     pub turn: usize,
     /// The client's address, which is the same for requests that share a connection.
@@ -372,7 +370,7 @@ async fn respond(
             path: uri.to_string(),
             headers,
             body,
-            order: requests.len(),
+
             turn,
             client,
         };

@@ -27,6 +27,7 @@ pub(super) struct Replay {
     occurrences: Mutex<HashMap<String, usize>>,
     has_used_typed_reply: AtomicBool,
     has_skipped_a_write: AtomicBool,
+    has_written: AtomicBool,
 }
 
 impl Replay {
@@ -36,6 +37,7 @@ impl Replay {
             occurrences: Mutex::default(),
             has_used_typed_reply: AtomicBool::new(false),
             has_skipped_a_write: AtomicBool::new(false),
+            has_written: AtomicBool::new(false),
         }
     }
 

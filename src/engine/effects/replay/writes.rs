@@ -17,9 +17,9 @@ impl Replay {
     }
 
     /// A read is answered from the record if it succeeded, is stored whole, and the files that its
-    /// command line names are in the state `files` still.
+    /// command line names are in the state `files` still. After a write of this run's own, none is.
     pub fn read_result(&self, key: &str, files: Option<&str>) -> Option<ToolEnd> {
-        if self.cache.live_tools {
+        if self.cache.live_tools || self.has_written.load(Ordering::Relaxed) {
             return None;
         }
         let stored = self.cache.results.get(key)?;
@@ -34,7 +34,18 @@ impl Replay {
         self.has_skipped_a_write.store(true, Ordering::Relaxed);
     }
 
-    /// A write has been answered from the record, so the world may lack what it did.
+    /// After a refused write, a check would test what an earlier run wrote in its place.
+    pub fn note_refused_write(&self) {
+        if !self.cache.writes.is_empty() {
+            self.note_skipped_write();
+        }
+    }
+
+    pub fn note_live_write(&self) {
+        self.has_written.store(true, Ordering::Relaxed);
+    }
+
+    /// A write has been replayed or refused, so the world may lack what the agent meant it to do.
     pub fn has_skipped_a_write(&self) -> bool {
         self.has_skipped_a_write.load(Ordering::Relaxed)
     }
