@@ -26,6 +26,7 @@ mod runs;
 mod serve;
 mod show;
 mod stored;
+mod trace;
 mod validate;
 
 use std::process::ExitCode;
@@ -61,6 +62,8 @@ enum Command {
     Runs(runs::Args),
     /// Print every attempt, error and verdict of a stored run
     Show(show::Args),
+    /// Show where each value in a run came from
+    Trace(trace::Args),
     /// Try today's schemas on every stored output, with no model call
     Recheck(recheck::Args),
     /// Run a stored input on today's files, replaying the calls that are unchanged
@@ -94,6 +97,7 @@ pub fn main() -> ExitCode {
         Some(Command::Run(args)) => run::run(args),
         Some(Command::Runs(args)) => runs::run(args),
         Some(Command::Show(args)) => show::run(args),
+        Some(Command::Trace(args)) => trace::run(args),
         Some(Command::Recheck(args)) => recheck::run(args),
         Some(Command::Rerun(args)) => rerun::run(args),
         Some(Command::Diff(args)) => diff::run(args),

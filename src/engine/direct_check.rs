@@ -1,5 +1,7 @@
 //! A given text handed straight to an agent's gates, with no call to the agent.
 
+use std::sync::Arc;
+
 use serde_json::Value;
 
 use super::agent::{Answer, Assignment, TaskResult, guard_shape, record_answer};
@@ -8,7 +10,7 @@ use super::evidence::Evidence;
 use super::judging::{CheckInput, bound, fire};
 use super::reach::Reach;
 use crate::gate::Trigger;
-use crate::run::{Cause, EventKind, Given};
+use crate::run::{Cause, EventKind, Given, SourceText};
 use crate::workspace::{Agent, Binding};
 
 /// What canaries, eval judges and re-judging ask for. The run's input is the request that
@@ -23,6 +25,7 @@ pub struct DirectCheck {
     /// The agent's `output_schema` judges the content first.
     pub shape: bool,
     pub evidence: Vec<Evidence>,
+    pub sources: Option<Vec<Arc<SourceText>>>,
     pub scope: Option<Value>,
 }
 
@@ -72,6 +75,7 @@ impl DirectCheck {
         };
         let input = CheckInput {
             evidence: &self.evidence,
+            sources: self.sources.as_deref(),
             scope: self.scope.as_ref(),
             ..CheckInput::new(site, Some(self.trigger), &text)
         };

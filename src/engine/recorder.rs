@@ -12,7 +12,8 @@ use parking_lot::Mutex;
 
 use crate::redact::Redactor;
 use crate::run::{
-    ApprovalId, CallId, CheckId, Event, EventKind, Source, SourceId, SourceKind, TaskId, ToolId,
+    ApprovalId, CallId, CheckId, Event, EventKind, Holdings, Source, SourceClass, SourceId,
+    SourceKind, SourceText, TaskId, ToolEnd, ToolId,
 };
 
 /// Where a run's events go.
@@ -32,7 +33,11 @@ pub(super) struct Recorder<'a> {
     journal: &'a dyn Journal,
     started: Instant,
     counts: Mutex<Counts>,
-    sources: Mutex<HashMap<(String, SourceKind), SourceId>>,
+    /// The prompts, schemas and declarations so far, so that each is recorded once.
+    prompts: Mutex<HashMap<(String, SourceKind), SourceId>>,
+    /// The text of each source, if the run has a check that could be given it.
+    texts: Option<Mutex<HashMap<SourceId, Arc<SourceText>>>>,
+    holdings: Mutex<Holdings>,
     warnings: Mutex<IndexSet<String>>,
     has_lapsed: AtomicBool,
 }
@@ -73,13 +78,15 @@ counted! {
 }
 
 impl<'a> Recorder<'a> {
-    pub fn new(journal: &'a dyn Journal, redactor: Arc<Redactor>) -> Self {
+    pub fn new(journal: &'a dyn Journal, redactor: Arc<Redactor>, has_checks: bool) -> Self {
         Self {
             redactor,
             journal,
             started: Instant::now(),
             counts: Mutex::default(),
-            sources: Mutex::default(),
+            prompts: Mutex::default(),
+            texts: has_checks.then(Mutex::default),
+            holdings: Mutex::default(),
             warnings: Mutex::default(),
             has_lapsed: AtomicBool::new(false),
         }
@@ -94,6 +101,14 @@ impl<'a> Recorder<'a> {
     }
 
     pub fn emit(&self, mut kind: EventKind) {
+        match &kind {
+            EventKind::TaskPlanned(start) => self.holdings.lock().plan_task(start.parent),
+            EventKind::TaskStarted { task, builds_on } => {
+                self.holdings.lock().start_task(*task, builds_on)
+            }
+            EventKind::CallStarted(start) => self.holdings.lock().start_call(start),
+            _ => {}
+        }
         kind.redact(&self.redactor);
         self.journal.record(Event {
             kind,
@@ -112,20 +127,81 @@ impl<'a> Recorder<'a> {
         id
     }
 
-    /// The id of a source, which is recorded the first time that any task is given it.
-    pub fn source(&self, name: &str, kind: SourceKind) -> SourceId {
-        let mut sources = self.sources.lock();
-        *sources
-            .entry((name.to_owned(), kind))
-            .or_insert_with_key(|(name, kind)| {
-                self.introduce(|source| {
-                    EventKind::SourceAdded(Source {
-                        source,
-                        name: name.clone(),
-                        kind: kind.clone(),
-                    })
-                })
-            })
+    pub fn input_source(&self, input: &str) -> SourceId {
+        let source = self.add_source("input", SourceKind::Input);
+        self.keep_text(source, || {
+            SourceText::new(SourceClass::Input, "input", self.hidden(input))
+        });
+        source
+    }
+
+    /// The id of a prompt, schema or declaration, which is recorded the first time that it is given.
+    pub fn prompt_source(
+        &self,
+        name: &str,
+        text: String,
+        kind: fn(String) -> SourceKind,
+    ) -> SourceId {
+        let mut prompts = self.prompts.lock();
+        let entry = prompts.entry((name.to_owned(), kind(text.clone())));
+        *entry.or_insert_with_key(|(name, kind)| {
+            let source = self.add_source(name, kind.clone());
+            self.keep_text(source, || {
+                SourceText::new(SourceClass::Prompt, name, self.hidden(&text))
+            });
+            source
+        })
+    }
+
+    /// Records what the program `name` returned to a task's agent as a source.
+    pub fn result_source(
+        &self,
+        task: TaskId,
+        tool: ToolId,
+        name: &str,
+        arguments: &str,
+        end: &ToolEnd,
+    ) -> SourceId {
+        let source = self.add_source(name, SourceKind::Tool { tool });
+        self.holdings.lock().add_result(task, tool, source);
+        self.keep_text(source, || {
+            SourceText::of_result(name, end.as_told(), self.hidden(arguments))
+        });
+        source
+    }
+
+    /// The sources in `given`, and those that any of `tasks` has.
+    pub fn sources_of(
+        &self,
+        given: &[SourceId],
+        tasks: impl Iterator<Item = TaskId>,
+    ) -> Vec<Arc<SourceText>> {
+        let Some(texts) = &self.texts else {
+            return Vec::new();
+        };
+        let mut ids: IndexSet<SourceId> = given.iter().copied().collect();
+        for task in tasks {
+            ids.extend(self.holdings.lock().of(task));
+        }
+        let texts = texts.lock();
+        let mut sources: Vec<_> = ids.iter().map(|id| texts[id].clone()).collect();
+        sources.sort_by_key(|source| source.class);
+        sources
+    }
+
+    fn add_source(&self, name: &str, kind: SourceKind) -> SourceId {
+        let name = name.to_owned();
+        self.introduce(|source| EventKind::SourceAdded(Source { source, name, kind }))
+    }
+
+    fn keep_text(&self, source: SourceId, text: impl FnOnce() -> SourceText) {
+        if let Some(texts) = &self.texts {
+            texts.lock().insert(source, Arc::new(text()));
+        }
+    }
+
+    fn hidden(&self, text: &str) -> String {
+        self.redactor.text(text).into_owned()
     }
 
     /// Records a warning, unless it has been given already.

@@ -18,7 +18,7 @@ use super::snapshot::{binding_snapshot, snapshot};
 use crate::gate::{Flag, ShapeError, check_input};
 use crate::model::Backend;
 use crate::redact::Redactor;
-use crate::run::{EventKind, Given, Header, Origin, Overrides, SourceKind, Status, Summary, Work};
+use crate::run::{EventKind, Given, Header, Origin, Overrides, Status, Summary, Work};
 use crate::tools::Servers;
 use crate::workspace::{CheckFiles, Topology, Workspace};
 
@@ -84,7 +84,7 @@ pub async fn run(spec: RunSpec, journal: &dyn Journal) -> Summary {
     let mut snapshot = snapshot(topology, &spec.overrides);
     snapshot.bindings = bindings.iter().map(binding_snapshot).collect();
 
-    let recorder = Recorder::new(journal, spec.redactor);
+    let recorder = Recorder::new(journal, spec.redactor, !bindings.is_empty());
     recorder.emit(EventKind::RunStarted(Box::new(Header {
         run_id: spec.run_id,
         topology: topology.name.clone(),
@@ -159,7 +159,7 @@ async fn perform(
             }
             preflight(context, &reach(topology, &context.overrides))?;
             let given = Given {
-                sources: vec![context.recorder.source("input", SourceKind::Input)],
+                sources: vec![context.recorder.input_source(input)],
                 ..Given::default()
             };
             let assignment = Assignment::root(context, &topology.root, input, given);

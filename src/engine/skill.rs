@@ -131,6 +131,7 @@ pub(super) async fn run_program_on(
             let call = ProgramCall {
                 skill,
                 arguments: input.arguments(&declared),
+                sources: input.sources_argument(skill, &declared),
                 stdin: input.content,
                 request: None,
             };

@@ -1,14 +1,22 @@
 //! Asking one binding for its verdict on a given text, as canaries and eval judges do.
 
+use std::sync::Arc;
+
 use tokio_util::sync::CancellationToken;
 
 use crate::engine::DirectCheck;
 use crate::gate::{Outcome, Verdict};
+use crate::run::SourceText;
 use crate::session::{RunRequest, Session};
 use crate::workspace::Binding;
 
 /// Hands `content` to one binding, and to nothing else.
-pub(super) fn direct_check(agent: &str, content: &str, binding: Binding) -> DirectCheck {
+pub(super) fn direct_check(
+    agent: &str,
+    content: &str,
+    binding: Binding,
+    sources: Option<Vec<Arc<SourceText>>>,
+) -> DirectCheck {
     DirectCheck {
         agent: agent.to_owned(),
         content: content.to_owned(),
@@ -16,6 +24,7 @@ pub(super) fn direct_check(agent: &str, content: &str, binding: Binding) -> Dire
         bindings: vec![binding],
         shape: false,
         evidence: Vec::new(),
+        sources,
         scope: None,
     }
 }

@@ -10,7 +10,7 @@ use crate::gate::Trigger;
 use crate::redact::Redactor;
 use crate::report::short_id;
 use crate::run::{Run, Status, Task, TaskId};
-use crate::session::evidence::{judged_results, request};
+use crate::session::evidence::{judged_results, request, sources};
 use crate::session::{ReplayError, attempt_of, ensure_whole};
 use crate::workspace::{Workspace, parse_yaml};
 
@@ -69,6 +69,13 @@ pub fn save_canary(
         canary["request"] = request(run, task).into();
     }
     canary["content"] = judged_content(run, task, attempt, binding)?.into();
+    // Only an MCP tool or a model can be given sources, and at `pre_input` the agent has none yet.
+    if bound.kind != "command"
+        && bound.trigger != Trigger::PreInput
+        && let Some(sources) = sources(run, task.start.task, Some(attempt))
+    {
+        canary["sources"] = json!(sources);
+    }
     canary["expect"] = expect.into();
     let text = yaml(workspace, canary)?;
     let name = format!("{topology}-{skill}-{expect}");

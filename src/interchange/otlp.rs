@@ -13,6 +13,7 @@ use sha2::{Digest, Sha256};
 
 use super::exchange::CallFacts;
 use crate::model::Finish;
+use crate::report::trace as trace_values;
 use crate::report::tree::{ShapeNode, TaskNode, ToolNode, VerdictNode};
 use crate::run::{
     Call, Check, Owner, ReplySource, Run, Status, Task, TaskState, TimeSpan, ToolUse,
@@ -75,6 +76,11 @@ impl Tracer<'_> {
             .push(text("gen_ai.workflow.name", &run.header.topology));
         span.attributes
             .push(text("gatewatch.run.id", &run.header.run_id));
+        if trace_values::Tracer::can_trace(run) {
+            let unsourced = trace_values::unsourced_in_answer(run).len() as u64;
+            span.attributes
+                .push(number("gatewatch.unsourced_values", unsourced));
+        }
         if let Some(end) = &run.summary {
             conclude(&mut span, end.status, end.error.as_deref());
         }

@@ -36,6 +36,9 @@ fn add_outcome(blocks: &mut Vec<String>, run: RunNode<'_>, outcome: OutcomeNode<
         blocks.push(format!("## Error\n\n{}", fenced(error)));
     }
     let mut items = Vec::new();
+    if let Some(note) = run.unsourced_note() {
+        items.push(format!("- {}", code(note)));
+    }
     for warning in run.warnings() {
         items.push(format!("- {}", code(warning)));
     }

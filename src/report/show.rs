@@ -62,6 +62,15 @@ fn add_result(report: &mut Report, run: RunNode<'_>) {
             add_error(report, 2, error);
         }
     }
+    if let Some(note) = run.unsourced_note() {
+        report.line(
+            2,
+            [
+                Tone::Warn.of(note),
+                Tone::Dim.of(" (see `gatewatch trace`)"),
+            ],
+        );
+    }
     for warning in run.warnings() {
         report.line(
             2,

@@ -78,7 +78,9 @@ impl Run {
             EventKind::TaskPlanned(start) => self.plan_task(start)?,
             EventKind::TaskStarted { task, builds_on } => {
                 all_known(&self.tasks, builds_on.iter().copied())?;
-                let task = find(&mut self.tasks, task)?;
+                all_known(&self.tasks, [task])?;
+                self.holdings.start_task(task, &builds_on);
+                let task = &mut self.tasks[task];
                 task.state = TaskState::Running;
                 task.span.start_us = now;
                 task.builds_on = builds_on;
@@ -212,7 +214,8 @@ impl Run {
     fn add_source(&mut self, source: Source) -> Folded {
         is_next(&self.sources, source.source)?;
         if let SourceKind::Tool { tool } = source.kind {
-            all_known(&self.tools, [tool])?;
+            let task = find(&mut self.tools, tool)?.start.owner.task;
+            self.holdings.add_result(task, tool, source.source);
         }
         self.sources.push(source);
         Ok(())
@@ -227,6 +230,7 @@ impl Run {
         if let Some(parent) = start.parent {
             find(&mut self.tasks, parent)?.children.push(start.task);
         }
+        self.holdings.plan_task(start.parent);
         self.tasks.push(Task {
             start,
             state: TaskState::Waiting,
@@ -293,7 +297,9 @@ impl Run {
         if start.source == ReplySource::Live {
             self.usage.model_calls += 1;
         }
+        self.holdings.start_call(&start);
         self.calls.push(Call {
+            sources_held: self.holdings.of(start.owner.task).len(),
             start,
             span: self.starting_now(),
             exchanges: Vec::new(),

@@ -9,12 +9,14 @@
 mod event;
 mod fold;
 mod header;
+mod holdings;
 mod ids;
 mod migration;
 mod provenance;
 mod queries;
 mod redaction;
 mod snapshot;
+mod source_text;
 mod state;
 mod summary;
 
@@ -24,11 +26,13 @@ pub use event::{
     ToolRequest, ToolStart,
 };
 pub use header::{EarlierWrite, Format, Header, ModelSwap, Origin, Overrides, Work};
+pub use holdings::Holdings;
 pub use ids::{ApprovalId, CallId, CheckId, SourceId, TaskId, ToolId};
 pub use migration::Migration;
 pub use provenance::{Given, Source, SourceKind};
 pub use queries::ToldAgent;
 pub use snapshot::{AgentSnapshot, BindingSnapshot, SchemaSnapshot, TopologySnapshot};
+pub use source_text::{SourceClass, SourceText};
 pub use state::{
     Approval, Attempt, Call, Check, Exchange, Feedback, Retry, Run, Step, Task, TaskReport,
     TaskState, TimeSpan, ToolUse,

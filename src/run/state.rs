@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::{
     ApprovalAnswer, ApprovalId, ApprovalStart, CallId, CallStart, Cause, CheckId, CheckStart,
-    Given, Header, RunUsage, Source, Status, Summary, TaskId, TaskStart, ToolEnd, ToolId,
+    Given, Header, Holdings, RunUsage, Source, Status, Summary, TaskId, TaskStart, ToolEnd, ToolId,
     ToolStart,
 };
 use crate::gate::{Flag, Outcome, Shape, Verdict, split_reasoning};
@@ -15,6 +15,7 @@ pub struct Run {
     pub header: Header,
     pub input_validated: bool,
     pub sources: Vec<Source>,
+    pub holdings: Holdings,
     pub tasks: Vec<Task>,
     pub calls: Vec<Call>,
     pub tools: Vec<ToolUse>,
@@ -111,6 +112,8 @@ pub struct Call {
     pub span: TimeSpan,
     /// There is one exchange for each request that went out.
     pub exchanges: Vec<Exchange>,
+    /// How many of its task's [`Holdings`] the task had when it made this call.
+    pub sources_held: usize,
     /// What has streamed so far, and in the end the whole reply.
     pub reply: Reply,
     /// The reply is whole.

@@ -1,7 +1,9 @@
 //! The texts that a stored run's agents and judges were given, from the ids that it recorded.
 
+use std::sync::Arc;
+
 use crate::engine::{Evidence, results_json, task_input};
-use crate::run::{Check, Given, Run, Task, TaskId};
+use crate::run::{Check, Given, Run, SourceText, Task, TaskId};
 
 /// The input that a task was given.
 pub(crate) fn request(run: &Run, task: &Task) -> String {
@@ -47,4 +49,14 @@ fn task_result(run: &Run, task: TaskId) -> Evidence {
     };
     let result = run.result(task).unwrap_or_default();
     Evidence::of_task(&task.start.name, &task.start.agent, result, shown_flags)
+}
+
+/// The sources that a task had at an attempt's answer, or else in the end, if the run recorded any.
+pub(crate) fn sources(
+    run: &Run,
+    task: TaskId,
+    attempt: Option<usize>,
+) -> Option<Vec<Arc<SourceText>>> {
+    let is_recorded = !run.sources.is_empty() && task.index() < run.tasks.len();
+    is_recorded.then(|| SourceText::of_task(run, task, attempt))
 }

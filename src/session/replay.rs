@@ -70,6 +70,7 @@ pub fn rejudge_request(
     task: TaskId,
     attempt: usize,
 ) -> Result<RunRequest, ReplayError> {
+    let sources = evidence::sources(run, task, Some(attempt));
     let (task, attempt) = attempt_of(run, task, attempt)?;
     let reply = &run.calls[attempt.answer.ok_or(ReplayError::NoAnswer)?].reply;
     if reply.finish != Finish::Complete {
@@ -98,6 +99,7 @@ pub fn rejudge_request(
         bindings,
         shape: !task.start.own_step,
         evidence: evidence::evidence(run, &attempt.evidence),
+        sources,
         scope: scope.and_then(|scope| serde_json::from_str(scope).ok()),
     };
     let origin = Origin::Rejudge {

@@ -47,7 +47,7 @@ pub use resolved::{
     Access, Agent, Binding, Implementation, Limits, ModelSettings, Skill, Strategy, Synthesis,
     Topology,
 };
-pub use samples::{Canary, EvalCase, EvalSet, Expectation};
+pub use samples::{Canary, CanarySource, EvalCase, EvalSet, Expectation};
 pub use schemas::load_schema;
 pub use selection::UnknownTopology;
 pub use source::{FileStamp, SourceFile, parse_yaml};

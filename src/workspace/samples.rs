@@ -42,8 +42,18 @@ pub struct Canary {
     pub skill: String,
     pub content: String,
     pub request: Option<String>,
+    pub sources: Option<Vec<CanarySource>>,
     pub agent: Option<String>,
     pub trigger: Option<Trigger>,
     pub expect_pass: bool,
     pub location: Location,
+}
+
+/// A text that a canary's agent had from a tool, a prompt or the input.
+#[derive(Debug, serde::Serialize)]
+pub struct CanarySource {
+    pub name: String,
+    pub text: String,
+    /// What the tool was called with, if it is a tool's result.
+    pub arguments: Option<String>,
 }

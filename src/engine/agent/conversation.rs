@@ -42,13 +42,13 @@ impl Conversation {
             system.push(prompt.to_owned());
             let text = prompt.to_owned();
             news.sources
-                .push(recorder.source(&agent.id, SourceKind::Prompt { text }));
+                .push(recorder.prompt_source(&agent.id, text, |text| SourceKind::Prompt { text }));
         }
         if let Some(schema) = site.assignment.schema() {
             system.push(wording::contract(schema));
             let text = schema.document().to_string();
             news.sources
-                .push(recorder.source(&agent.id, SourceKind::Schema { text }));
+                .push(recorder.prompt_source(&agent.id, text, |text| SourceKind::Schema { text }));
         }
         Self {
             model,
@@ -68,12 +68,12 @@ impl Conversation {
             if self.declared_tools.insert(tool.name.clone()) {
                 let declaration =
                     json!({"description": tool.description, "parameters": tool.parameters});
-                let kind = SourceKind::Declaration {
-                    text: declaration.to_string(),
-                };
-                self.news
-                    .sources
-                    .push(site.recorder().source(&tool.name, kind));
+                let kind = |text| SourceKind::Declaration { text };
+                self.news.sources.push(site.recorder().prompt_source(
+                    &tool.name,
+                    declaration.to_string(),
+                    kind,
+                ));
             }
         }
         let model = match &self.tool_model {

@@ -112,6 +112,7 @@ pub(super) async fn use_skill(site: Site<'_>, skill: &Skill, asked: AskedCall<'_
             let call = ProgramCall {
                 skill,
                 arguments,
+                sources: None,
                 stdin: &text,
                 request: Some(asked.request),
             };

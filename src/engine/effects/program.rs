@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 use super::replay::program_setting;
 use super::tool_call::ReplayRecord;
 use super::{Caller, Effects, Pending, ToolCallStart, ToolOutcome};
-use crate::run::{SourceKind, ToolEnd, ToolRequest};
+use crate::run::{ToolEnd, ToolRequest};
 use crate::text::fingerprint;
 use crate::tools::{
     CommandSpec, OutputParse, ServerSpec, SideEffects, ToolError, ToolInfo, ToolOutput, Transport,
@@ -20,6 +20,8 @@ const MCP_TIMEOUT: Duration = Duration::from_secs(120);
 pub struct ProgramCall<'a> {
     pub skill: &'a Skill,
     pub arguments: Map<String, Value>,
+    /// The value of a check's `sources` parameter.
+    pub sources: Option<Value>,
     pub stdin: &'a str,
     pub request: Option<ToolRequest>,
 }
@@ -51,6 +53,10 @@ impl Effects<'_> {
         }
         let arguments = Value::from(call.arguments.clone()).to_string();
         let may_write = self.side_effects(skill).is_some_and(SideEffects::may_write);
+        // The journal has the sources already, so they are left out of the arguments that it records.
+        if let Some(sources) = call.sources.take() {
+            call.arguments.entry("sources").or_insert(sources);
+        }
 
         // A verdict must be about today's files, so no earlier run can answer for a check.
         let is_check = caller.owner.for_check.is_some() || (skill.is_decision && !may_write);
@@ -120,7 +126,13 @@ impl Effects<'_> {
 
         let mut outcome = self.record_tool_end(tool, end);
         if caller.owner.for_check.is_none() && !skill.is_decision {
-            outcome.source = Some(self.recorder.source(&skill.id, SourceKind::Tool { tool }));
+            outcome.source = Some(self.recorder.result_source(
+                caller.owner.task,
+                tool,
+                &skill.id,
+                &arguments,
+                &outcome.end,
+            ));
         }
         if is_live_write {
             self.recorder.persist().await;

@@ -1,12 +1,16 @@
 //! What a check is asked to judge, in the form that each kind of skill takes it.
 
-use serde_json::{Map, Value};
+use std::sync::Arc;
 
+use serde_json::{Map, Value, json};
+
+use super::passages::passages;
 use crate::engine::agent::Assignment;
 use crate::engine::context::Site;
 use crate::engine::evidence::Evidence;
 use crate::gate::{Trigger, json, wording};
-use crate::run::{Given, TaskId};
+use crate::run::{Given, SourceText, TaskId};
+use crate::workspace::{Implementation, Skill};
 
 #[derive(Clone, Copy)]
 pub struct CheckInput<'a> {
@@ -18,6 +22,8 @@ pub struct CheckInput<'a> {
     /// The tasks whose results make up the content, if it is a coordinator's results.
     pub judged_tasks: &'a [TaskId],
     pub evidence: &'a [Evidence],
+    /// The agent's sources. A given text may come with none, which is not the same as an empty list.
+    pub sources: Option<&'a [Arc<SourceText>]>,
     pub scope: Option<&'a Value>,
     pub scope_version: Option<usize>,
     /// The binding's `config`.
@@ -32,6 +38,7 @@ impl<'a> CheckInput<'a> {
             content,
             judged_tasks: &[],
             evidence: &[],
+            sources: None,
             scope: None,
             scope_version: None,
             config: None,
@@ -52,12 +59,18 @@ impl<'a> CheckInput<'a> {
         let config = self.config.filter(|config| !config.is_empty());
         let config = config.map(|config| Value::from(config.clone()).to_string());
 
+        let passages = passages(self);
         let mut parts = Vec::new();
         // At `pre_input`, the request is the content.
         if self.trigger != Some(Trigger::PreInput) {
             parts.push(("request", self.request()));
         }
         parts.extend(self.evidence.iter().map(Evidence::section));
+        parts.extend(
+            passages
+                .iter()
+                .map(|(title, words)| (title.as_str(), *words)),
+        );
         if let Some(scope) = &scope {
             parts.push(("scope", scope));
         }
@@ -104,6 +117,26 @@ impl<'a> CheckInput<'a> {
             }
         }
         arguments
+    }
+
+    /// The sources as an argument, for an MCP check that declares both them and `content`.
+    pub fn sources_argument(
+        &self,
+        skill: &Skill,
+        parameters: &Map<String, Value>,
+    ) -> Option<Value> {
+        if !matches!(skill.implementation, Implementation::Mcp { .. })
+            || !parameters.contains_key("content")
+        {
+            return None;
+        }
+        let schema = parameters.get("sources")?;
+        let sources = json!(self.sources?);
+        Some(if schema["type"] == "string" {
+            sources.to_string().into()
+        } else {
+            sources
+        })
     }
 
     fn agent(&self) -> &'a str {

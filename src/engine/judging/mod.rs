@@ -9,8 +9,10 @@ mod flags;
 mod input;
 mod ledger;
 mod objections;
+mod passages;
 mod verdicts;
 
+use std::iter;
 use std::sync::Arc;
 
 use futures::future::join_all;
@@ -29,7 +31,8 @@ const SKIPPED_WRITE: &str = "a write before it was replayed or refused, so it ca
     that write; rerun with --live-tools, or declare the tool with `effects: read`";
 
 /// The built-in checks whose verdict depends on nothing that a run can write.
-const SELF_CONTAINED_CHECKS: [&str; 3] = ["cited-numbers", "map-verdict", "validate-gate"];
+const SELF_CONTAINED_CHECKS: [&str; 4] =
+    ["cited-numbers", "map-verdict", "sourced", "validate-gate"];
 
 /// The bindings that judge `agent` on `trigger`, each with its index.
 pub(super) fn bound<'a>(
@@ -53,14 +56,29 @@ pub(super) async fn fire<'a>(
     trigger: Trigger,
     input: CheckInput<'_>,
 ) -> Objections<'a> {
+    let bindings = bound(site.context, trigger, site.agent());
+    if bindings.is_empty() {
+        return Objections::default();
+    }
+    let tasks = input.judged_tasks.iter().copied();
+    let held = site.recorder().sources_of(
+        &site.assignment.given.sources,
+        iter::once(site.owner.task).chain(tasks),
+    );
     let scope = site.context.scope.lock().clone();
     let input = CheckInput {
         scope: input.scope.or(scope.value()),
         scope_version: scope.version(),
+        // A direct check has no sources but those that it brings.
+        sources: if held.is_empty() {
+            input.sources
+        } else {
+            Some(&held)
+        },
         ..input
     };
     let mut running = Vec::new();
-    for (index, binding) in bound(site.context, trigger, site.agent()) {
+    for (index, binding) in bindings {
         let input = CheckInput {
             config: Some(&binding.config),
             ..input
@@ -89,9 +107,7 @@ pub(super) async fn fire<'a>(
     }
     let judgements = join_all(running).await;
     site.assignment.objections.close(trigger);
-    if judgements.is_empty() {
-        return Objections::default();
-    }
+
     let judged: Arc<str> = input.content.into();
     for judgement in &judgements {
         take_note(site, judgement, &judged);

@@ -28,7 +28,7 @@ impl Pairing<'_> {
             .collect();
         let all = json!({
             "binding": [topology.name, binding.trigger, binding.scope, binding.mode, binding.config],
-            "sample": [agent.id, canary.content, canary.request],
+            "sample": [agent.id, canary.content, canary.request, canary.sources],
             "skills": skills,
             "environment": Overrides::new(None, None),
         });

@@ -1,14 +1,16 @@
 //! One canary with one binding that it names.
 
+use std::sync::Arc;
+
 use tokio_util::sync::CancellationToken;
 
 use super::CanaryResult;
 use crate::engine::Approvals;
 use crate::eval::direct::{direct_check, verdict_of};
 use crate::gate::{Outcome, Trigger, Verdict};
-use crate::run::{Origin, Overrides};
+use crate::run::{Origin, Overrides, SourceClass, SourceText};
 use crate::session::{RunRequest, Session};
-use crate::workspace::{Agent, Binding, Canary, Topology, Workspace};
+use crate::workspace::{Agent, Binding, Canary, CanarySource, Topology, Workspace};
 
 #[derive(Clone, Copy)]
 pub(super) struct Pairing<'a> {
@@ -90,7 +92,12 @@ impl Pairing<'_> {
             },
             overrides: overrides.clone(),
             approvals: approvals.clone(),
-            direct_check: Some(direct_check(&agent.id, &canary.content, binding.clone())),
+            direct_check: Some(direct_check(
+                &agent.id,
+                &canary.content,
+                binding.clone(),
+                sources(canary),
+            )),
             ..RunRequest::default()
         };
         let (run_id, verdict) = if binding.mode.is_evaluated() {
@@ -117,4 +124,14 @@ impl Pairing<'_> {
             run_id,
         }
     }
+}
+
+/// A canary's sources, if it lists any. Its request is not one, since a model may have written it.
+fn sources(canary: &Canary) -> Option<Vec<Arc<SourceText>>> {
+    let text = |source: &CanarySource| {
+        let mut text = SourceText::new(SourceClass::Tool, &source.name, source.text.clone());
+        text.arguments.clone_from(&source.arguments);
+        Arc::new(text)
+    };
+    Some(canary.sources.as_ref()?.iter().map(text).collect())
 }

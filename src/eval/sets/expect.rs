@@ -7,8 +7,9 @@ use unicode_normalization::UnicodeNormalization;
 use super::CaseRunner;
 use crate::eval::direct::{direct_check, verdict_of};
 use crate::gate::{BindingMode, Outcome, Trigger};
-use crate::run::Run;
+use crate::run::{Run, TaskId};
 use crate::session::RunRequest;
+use crate::session::evidence::sources;
 use crate::text::glimpse;
 use crate::workspace::{Binding, EvalCase, Expectation, Implementation, ModelSettings, Skill};
 
@@ -39,10 +40,10 @@ impl CaseRunner<'_> {
         }
         let mut objections = Vec::new();
         if let Some(judge) = &expect.judge {
-            objections.push(self.objection(case, judge.clone(), output));
+            objections.push(self.objection(case, run, judge.clone(), output));
         }
         if let Some(rubric) = &expect.rubric {
-            objections.push(self.objection(case, self.rubric(rubric), output));
+            objections.push(self.objection(case, run, self.rubric(rubric), output));
         }
         let objections = futures::future::join_all(objections).await;
         objections.into_iter().flatten().collect()
@@ -52,6 +53,7 @@ impl CaseRunner<'_> {
     async fn objection(
         &self,
         case: &EvalCase,
+        run: &Run,
         skill: Arc<Skill>,
         output: Option<&str>,
     ) -> Option<String> {
@@ -69,7 +71,12 @@ impl CaseRunner<'_> {
             location: self.set.location.clone(),
         };
         let request = RunRequest {
-            direct_check: Some(direct_check(self.root, output, binding)),
+            direct_check: Some(direct_check(
+                self.root,
+                output,
+                binding,
+                sources(run, TaskId::ROOT, None),
+            )),
             ..self.request(case)
         };
         let (_, verdict) = verdict_of(self.session, request, self.cancel).await;

@@ -21,6 +21,7 @@ use tokio_util::sync::CancellationToken;
 pub use self::find::{FindSetError, eval_set};
 use self::tally::Tally;
 use crate::engine::Approvals;
+use crate::report::trace::unsourced_in_answer;
 use crate::run::{Origin, Overrides, Run, Status};
 use crate::session::{Refusal, RunRequest, Session, runnable};
 
@@ -63,6 +64,8 @@ pub struct CaseResult {
     pub checked: bool,
     pub duration_ms: u64,
     pub tokens: u64,
+    /// How many values in the answer are in no source.
+    pub unsourced: usize,
 }
 
 #[derive(Debug, Serialize)]
@@ -176,6 +179,7 @@ impl CaseRunner<'_> {
                 .any(|end| end.checked),
             duration_ms: run.as_ref().map_or(0, |run| run.elapsed_us / 1000),
             tokens: run.as_ref().map_or(0, |run| run.usage.tokens()),
+            unsourced: run.as_ref().map_or(0, |run| unsourced_in_answer(run).len()),
         };
         (index, result, run)
     }

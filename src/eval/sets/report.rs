@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use super::tally::GateTally;
 use super::{CaseResult, EvalResults, by_case};
 use crate::gate::Trigger;
+use crate::report::trace::unsourced_note;
 use crate::report::tree::{RunNode, price, tokens};
 use crate::report::{Line, Report, Span, Tone, short_id};
 use crate::text::{counted, duration};
@@ -52,6 +53,10 @@ impl EvalResults {
         }
         if !self.flaky.is_empty() {
             facts.push(format!("{} flaky", self.flaky.len()));
+        }
+        let unsourced = self.cases.iter().map(|result| result.unsourced).sum();
+        if unsourced > 0 {
+            facts.push(unsourced_note(unsourced));
         }
         let usage = self.tally.usage;
         facts.push(counted(usage.model_calls, "model call"));

@@ -1,8 +1,9 @@
 //! The root of the tree: which run it is, what it cost and where it came from.
 
 use super::{Label, OutcomeNode, Phrase, Quote, TaskNode};
+use crate::report::trace::{unsourced_in_answer, unsourced_note};
 use crate::run::{Origin, Run, RunUsage, Status};
-use crate::text::{counted, duration};
+use crate::text::{counted, duration, glimpse};
 
 #[derive(Debug, Clone, Copy)]
 pub struct RunNode<'a> {
@@ -93,6 +94,21 @@ impl<'a> RunNode<'a> {
     /// The last version of `scope.json`.
     pub fn scope(self) -> Option<Quote<'a>> {
         self.record.scope().map(Quote)
+    }
+
+    /// "2 values in no source: 40%, ORD-7713", if the answer has any. It traces the answer, so it is
+    /// too slow for a frame.
+    pub fn unsourced_note(self) -> Option<Phrase> {
+        let values = unsourced_in_answer(self.record);
+        if values.is_empty() {
+            return None;
+        }
+        let texts: Vec<&str> = values.iter().map(|value| value.text.as_str()).collect();
+        let note = unsourced_note(values.len());
+        Some(Phrase(format!(
+            "{note}: {}",
+            glimpse(&texts.join(", "), 200)
+        )))
     }
 
     pub fn warnings(self) -> impl Iterator<Item = Quote<'a>> {

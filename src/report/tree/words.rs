@@ -36,7 +36,11 @@ pub struct Label {
 impl Label {
     pub const RUNNING: Self = Self::new("…", "running", Meaning::Busy);
 
-    pub(super) const fn new(mark: &'static str, words: &'static str, meaning: Meaning) -> Self {
+    pub(in crate::report) const fn new(
+        mark: &'static str,
+        words: &'static str,
+        meaning: Meaning,
+    ) -> Self {
         Self {
             mark,
             words,

@@ -502,6 +502,12 @@ pub const EVAL_SET: ValueType = Closed(&[
     must("cases", List(&EVAL_CASE)),
 ]);
 
+pub const CANARY_SOURCE: ValueType = Closed(&[
+    must("name", Text),
+    must("text", SAMPLE),
+    may("arguments", SAMPLE),
+]);
+
 pub const CANARY: ValueType = Closed(&[
     may("apiVersion", Any),
     may("kind", Text),
@@ -510,6 +516,7 @@ pub const CANARY: ValueType = Closed(&[
     must("skill", Text),
     must("content", SAMPLE),
     may("request", SAMPLE),
+    may("sources", List(&CANARY_SOURCE)),
     may("agent", Text),
     may("trigger", TRIGGER),
     must("expect", OneOf(&["fail", "pass"])),

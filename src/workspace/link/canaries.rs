@@ -12,7 +12,7 @@ use crate::workspace::artifact::CheckedArtifact;
 use crate::workspace::findings::Findings;
 use crate::workspace::format::{KeyPath, key};
 use crate::workspace::source::Node;
-use crate::workspace::{Canary, Diagnostic, Topology};
+use crate::workspace::{Canary, CanarySource, Diagnostic, Topology};
 
 impl<'a> Linker<'a> {
     pub(super) fn canary(&mut self, artifact: &'a CheckedArtifact) -> Linked<Canary> {
@@ -35,6 +35,9 @@ impl<'a> Linker<'a> {
             skill: file.string(key!(CANARY.skill))?,
             content: sample_text(file, key!(CANARY.content))?,
             request: sample_text(file, key!(CANARY.request)),
+            sources: file
+                .get(key!(CANARY.sources))
+                .map(|list| list.elements().filter_map(canary_source).collect()),
             agent: file.string(key!(CANARY.agent)),
             trigger: file.text(key!(CANARY.trigger)).and_then(trigger_named),
             expect_pass: file.text(key!(CANARY.expect))? == "pass",
@@ -98,4 +101,12 @@ fn missing_binding(canary: &Canary, topology: &Topology, file: Node<'_>) -> Opti
     let problem = format!("has no agent `{agent}` that `{skill}` checks");
     let help = did_you_mean(agent, checked, "remove `agent`");
     error(key!(CANARY.agent), problem, help)
+}
+
+fn canary_source(source: Node<'_>) -> Option<CanarySource> {
+    Some(CanarySource {
+        name: source.string(key!(CANARY_SOURCE.name))?,
+        text: sample_text(source, key!(CANARY_SOURCE.text))?,
+        arguments: sample_text(source, key!(CANARY_SOURCE.arguments)),
+    })
 }
