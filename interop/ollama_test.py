@@ -1,4 +1,4 @@
-"""A schema-gated topology on a real Ollama, in each of the three dialects that it speaks."""
+"""A schema-gated topology on a real Ollama, in each of the four dialects that it speaks."""
 
 import json
 import subprocess
@@ -16,6 +16,7 @@ Json = dict[str, Any]
 DIALECTS = {
     "ollama": ("", "/api/chat"),
     "openai-compatible": ("/v1", "/v1/chat/completions"),
+    "openai-responses": ("/v1", "/v1/responses"),
     "anthropic": ("", "/v1/messages"),
 }
 MOOD = {
@@ -96,7 +97,7 @@ def test_the_reply_streams_through_the_gate(workspace, family):
         assert isinstance(answer["urgent"], bool)
 
 
-@pytest.mark.parametrize("family", ["ollama", "openai-compatible"])
+@pytest.mark.parametrize("family", ["ollama", "openai-compatible", "openai-responses"])
 def test_what_the_server_cannot_enforce_is_corrected_and_never_passes(workspace, family):
     impossible = MOOD | {"not": {"required": ["mood"]}}
     run = workspace.run(family, {"output_schema": impossible})

@@ -1,6 +1,6 @@
 //! Which model each agent and skill gets, once overrides and fallbacks apply.
 
-use crate::model::{ModelChoice, SCRIPTED};
+use crate::model::{ModelChoice, is_stand_in};
 use crate::run::{ModelSwap, Overrides};
 use crate::workspace::{Agent, ModelSettings, Skill, Synthesis};
 
@@ -97,7 +97,7 @@ impl Overrides {
         if !own_model.is_empty() {
             choice.options.clear();
             choice = swapped(choice, &own_model);
-        } else if skill.is_decision && choice.provider != SCRIPTED {
+        } else if skill.is_decision && !is_stand_in(&choice.provider) {
             choice = swapped(choice, &self.judge);
         }
         choice.options.extend(own.options.clone());
@@ -107,7 +107,7 @@ impl Overrides {
     fn overridden(&self, choice: ModelChoice) -> ModelChoice {
         let mut swap = self.chosen.clone();
         // A variable that was set for other work must not make a scripted run cost money.
-        if choice.provider != SCRIPTED {
+        if !is_stand_in(&choice.provider) {
             swap.provider = swap.provider.or_else(|| self.environment.provider.clone());
             swap.model = swap.model.or_else(|| self.environment.model.clone());
         }

@@ -58,7 +58,7 @@ impl PromptSkill<'_> {
             tools: Vec::new(),
             schema: self.skill.outputs.clone(),
             speaker: self.skill.id.clone(),
-            turn: 0,
+            ..Request::default()
         };
         let call = ModelCall {
             request,

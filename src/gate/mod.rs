@@ -11,6 +11,7 @@
 mod error_cost;
 mod flag;
 mod formats;
+mod harmony;
 mod input;
 pub mod json;
 mod locate;

@@ -2,8 +2,13 @@
 
 use serde::{Deserialize, Serialize};
 
-const REASONING_TAGS: [(&str, &str); 5] = [
-    ("<think>", "</think>"),
+use super::harmony;
+
+const THINK: (&str, &str) = ("<think>", "</think>");
+const GEMMA_THOUGHT: (&str, &str) = ("<|channel>thought", "<channel|>");
+const REASONING_TAGS: [(&str, &str); 6] = [
+    THINK,
+    GEMMA_THOUGHT,
     ("<thinking>", "</thinking>"),
     ("<reasoning>", "</reasoning>"),
     ("<thought>", "</thought>"),
@@ -16,9 +21,8 @@ const LONGEST_UNOPENED_BLOCK: usize = 256 << 10;
 /// Whether `text` closes a reasoning block that it never opened. Some chat templates write the
 /// opening tag themselves, so that a reply holds only the closing one.
 pub(super) fn closes_reasoning(text: &str) -> bool {
-    REASONING_TAGS
-        .iter()
-        .any(|(open, close)| text.contains(close) && !text.contains(open))
+    let is_unopened = |(open, close): &(&str, &str)| text.contains(close) && !text.contains(open);
+    REASONING_TAGS.iter().any(is_unopened) || is_unopened(&(harmony::ANALYSIS, harmony::FINAL))
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -42,36 +46,48 @@ impl Packaging {
 /// Splits a reply into its leading reasoning block, if it has one, and the rest.
 /// A block that never closes leaves no rest.
 pub fn split_reasoning(reply: &str) -> (Option<&str>, &str) {
-    match reasoning_block(reply.trim_start_matches(is_blank)) {
-        Some((reasoning, rest)) => (
-            Some(reasoning.trim()),
-            rest.unwrap_or(&reply[reply.len()..]).trim_start(),
-        ),
-        None => unopened_block(reply).map_or((None, reply), |(reasoning, rest)| {
-            (Some(reasoning.trim()), rest.trim_start())
-        }),
-    }
+    let start = reply.trim_start_matches(is_blank);
+    let (reasoning, rest) = match reasoning_block(start) {
+        Some((reasoning, rest)) => (reasoning, rest.unwrap_or(&reply[reply.len()..])),
+        None => match harmony::without_tokens(start).or_else(|| unopened_block(reply)) {
+            Some(parts) => parts,
+            None => return (None, reply),
+        },
+    };
+    (
+        Some(reasoning.trim()),
+        harmony::without_ending(rest.trim_start()),
+    )
 }
 
-/// What stands before and after a closing tag that was never opened, if the tag has a line to
-/// itself outside code.
+/// What stands before and after the end of a block that the chat template opened. Templates do that
+/// with only a few tags, and one that is in code or among words is being talked about.
 fn unopened_block(reply: &str) -> Option<(&str, &str)> {
     let head = &reply[..reply.floor_char_boundary(LONGEST_UNOPENED_BLOCK)];
-    let (before, open, after) =
-        memchr::memmem::find_iter(head.as_bytes(), "</").find_map(|start| {
-            let (before, tag) = reply.split_at(start);
-            let (open, after) = REASONING_TAGS
-                .iter()
-                .find_map(|(open, close)| Some((open, tag.strip_prefix(close)?)))?;
-            Some((before, open, after))
-        })?;
-    let is_alone = (before.is_empty() || before.ends_with('\n')) && after.starts_with(['\r', '\n']);
-    (is_alone && !before.contains(open) && before.matches("```").count() % 2 == 0)
+    let (before, open, after) = memchr::memchr_iter(b'<', head.as_bytes()).find_map(|start| {
+        let (before, tag) = reply.split_at(start);
+        let closed = [THINK, GEMMA_THOUGHT]
+            .into_iter()
+            .find_map(|(open, close)| Some((open, tag.strip_prefix(close)?)));
+        let (open, after) =
+            closed.or_else(|| Some((harmony::ANALYSIS, harmony::answer_after(tag)?)))?;
+        Some((before, open, after))
+    })?;
+    let is_a_boundary = if open == THINK.0 {
+        (before.is_empty() || before.ends_with('\n')) && after.starts_with(['\r', '\n'])
+    } else {
+        let is_quoted = before.ends_with('"') && after.starts_with('"');
+        !(is_quoted || before.ends_with([' ', '`']) || after.starts_with([' ', '`', '\'']))
+    };
+    (is_a_boundary && !before.contains(open) && before.matches("```").count() % 2 == 0)
         .then_some((before, after))
 }
 
 /// The reasoning block that `text` opens with and, if it closes, what follows it.
 pub(super) fn reasoning_block(text: &str) -> Option<(&str, Option<&str>)> {
+    if let Some(block) = harmony::reasoning(text) {
+        return Some(block);
+    }
     let (inside, close) = REASONING_TAGS
         .iter()
         .find_map(|(open, close)| Some((text.strip_prefix(open)?, close)))?;

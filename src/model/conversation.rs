@@ -1,5 +1,6 @@
 //! Requests and replies in a form that belongs to no provider.
 
+use std::ops::AddAssign;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -17,14 +18,20 @@ pub struct ModelChoice {
     pub options: Map<String, Value>,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Default, Serialize)]
 pub struct Request {
     pub model: ModelChoice,
     pub system: String,
     pub messages: Vec<Arc<Message>>,
     pub tools: Vec<ToolSpec>,
+    /// Tools that earlier calls of this conversation offered, and that can no longer be called.
+    #[serde(skip)]
+    pub withdrawn_tools: Vec<ToolSpec>,
     /// The schema to ask for as native structured output. It is never set beside `tools`.
     pub schema: Option<Arc<Value>>,
+    /// The schema that the answer must meet, where only `system` can ask for it.
+    #[serde(skip)]
+    pub prompted_schema: Option<Arc<Value>>,
     /// The agent or skill that makes the call.
     pub speaker: String,
     /// How many calls `speaker` has made before this one in the run.
@@ -121,4 +128,15 @@ pub struct Usage {
     /// How many of `input_tokens` came from the provider's cache.
     pub cached_tokens: u64,
     pub cost_usd: Option<f64>,
+}
+
+impl AddAssign for Usage {
+    fn add_assign(&mut self, other: Self) {
+        self.input_tokens += other.input_tokens;
+        self.output_tokens += other.output_tokens;
+        self.cached_tokens += other.cached_tokens;
+        if let Some(cost) = other.cost_usd {
+            *self.cost_usd.get_or_insert_default() += cost;
+        }
+    }
 }

@@ -5,9 +5,10 @@ use std::sync::Arc;
 use async_trait::async_trait;
 
 use super::http::HttpCaller;
-use super::scripted::Scripted;
+use super::scripted::{Scripted, perform};
 use super::{
-    Backend, ModelChoice, ModelError, Pace, Progress, Providers, Reply, Request, SCRIPTED, Script,
+    Backend, MOCK, ModelChoice, ModelError, Pace, Progress, Providers, Reply, Request, SCRIPTED,
+    Script, mock,
 };
 
 /// What outlives a run: open connections, and what each model was found to refuse.
@@ -26,7 +27,8 @@ impl Connections {
     ) -> Arc<dyn Backend> {
         Arc::new(Router {
             providers,
-            scripted: Scripted { script, pace },
+            scripted: Scripted { script },
+            pace,
             http: self.http.clone(),
         })
     }
@@ -35,6 +37,7 @@ impl Connections {
 struct Router {
     providers: Arc<Providers>,
     scripted: Scripted,
+    pace: Pace,
     http: Arc<HttpCaller>,
 }
 
@@ -43,6 +46,7 @@ impl Backend for Router {
     fn ready(&self, model: &ModelChoice) -> Result<(), ModelError> {
         match model.provider.as_str() {
             SCRIPTED => self.scripted.script().map(drop),
+            MOCK => Ok(()),
             _ => self.providers.endpoint(model).map(drop),
         }
     }
@@ -50,6 +54,7 @@ impl Backend for Router {
     fn identity(&self, request: &Request) -> String {
         match request.model.provider.as_str() {
             SCRIPTED => self.scripted.identity(request),
+            MOCK => MOCK.to_owned(),
             id => self
                 .providers
                 .get(id)
@@ -64,7 +69,11 @@ impl Backend for Router {
         progress: &(dyn Fn(Progress) + Send + Sync),
     ) -> Result<Reply, ModelError> {
         match request.model.provider.as_str() {
-            SCRIPTED => self.scripted.complete(request, progress).await,
+            SCRIPTED => {
+                let reply = self.scripted.reply(request)?;
+                Ok(perform(reply, request, self.pace, progress).await)
+            }
+            MOCK => Ok(perform(&mock::reply(request), request, self.pace, progress).await),
             _ => {
                 self.http
                     .complete(&self.providers.endpoint(&request.model)?, request, progress)

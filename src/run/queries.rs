@@ -5,7 +5,7 @@ use super::{
     Work,
 };
 use crate::gate::{BindingMode, Outcome, Trigger};
-use crate::model::SCRIPTED;
+use crate::model::{SCRIPTED, is_stand_in};
 
 /// What an agent heard of one check's verdict.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -61,8 +61,8 @@ impl Run {
             .iter()
             .map(|agent| &agent.provider);
         let mut providers = of_agents.chain(self.calls.iter().map(|call| &call.start.provider));
-        if providers.clone().any(|provider| provider == SCRIPTED) {
-            let is_whole = providers.all(|provider| provider == SCRIPTED);
+        if providers.clone().any(|provider| is_stand_in(provider)) {
+            let is_whole = providers.all(|provider| is_stand_in(provider));
             labels.push(
                 if is_whole {
                     SCRIPTED

@@ -103,6 +103,9 @@ pub struct RunUsage {
     pub model_calls: usize,
     pub input_tokens: u64,
     pub output_tokens: u64,
+    /// How many of `input_tokens` came from a provider's cache.
+    #[serde(default)]
+    pub cached_tokens: u64,
     /// The sum of the costs that providers reported, if any did.
     pub cost_usd: Option<f64>,
 }
@@ -111,6 +114,7 @@ impl RunUsage {
     pub fn add_tokens(&mut self, usage: &Usage) {
         self.input_tokens = self.input_tokens.saturating_add(usage.input_tokens);
         self.output_tokens = self.output_tokens.saturating_add(usage.output_tokens);
+        self.cached_tokens = self.cached_tokens.saturating_add(usage.cached_tokens);
         self.cost_usd = self
             .cost_usd
             .into_iter()

@@ -1,8 +1,8 @@
 //! An agent's conversation with its model, which corrections and revisions continue.
 
-use std::collections::HashSet;
 use std::sync::Arc;
 
+use indexmap::IndexMap;
 use serde_json::json;
 
 use crate::engine::context::Site;
@@ -22,8 +22,8 @@ pub(super) struct Conversation {
     last_call: Option<CallId>,
     /// The sources and results that have been added since `last_call`.
     news: Given,
-    /// The names of the tools that have been offered so far.
-    declared_tools: HashSet<String>,
+    /// The tools that have been offered so far, by name.
+    declared_tools: IndexMap<String, ToolSpec>,
 }
 
 impl Conversation {
@@ -58,14 +58,15 @@ impl Conversation {
             messages: Vec::new(),
             last_call: None,
             news,
-            declared_tools: HashSet::new(),
+            declared_tools: IndexMap::new(),
         }
     }
 
     /// The conversation so far, as the next call to its model.
     pub fn next_call(&mut self, site: Site<'_>, tools: Vec<ToolSpec>) -> ModelCall {
         for tool in &tools {
-            if self.declared_tools.insert(tool.name.clone()) {
+            if !self.declared_tools.contains_key(&tool.name) {
+                self.declared_tools.insert(tool.name.clone(), tool.clone());
                 let declaration =
                     json!({"description": tool.description, "parameters": tool.parameters});
                 let kind = SourceKind::Declaration {
@@ -80,16 +81,21 @@ impl Conversation {
             Some(tool_model) if self.follows_a_skill => tool_model,
             _ => &self.model,
         };
+        let is_withdrawn = |tool: &&ToolSpec| tools.iter().all(|offered| offered.name != tool.name);
+        let withdrawn_tools = self.declared_tools.values().filter(is_withdrawn);
         // Providers refuse native structured output beside tools.
-        let schema = match site.assignment.schema() {
-            Some(schema) if tools.is_empty() => Some(schema.document().clone()),
-            _ => None,
+        let (schema, prompted_schema) = match site.assignment.schema() {
+            Some(schema) if tools.is_empty() => (Some(schema.document().clone()), None),
+            Some(schema) => (None, Some(schema.document().clone())),
+            None => (None, None),
         };
         let request = Request {
             model: model.clone(),
             system: self.system.clone(),
             messages: self.messages.clone(),
             schema,
+            prompted_schema,
+            withdrawn_tools: withdrawn_tools.cloned().collect(),
             tools,
             speaker: site.agent().id.clone(),
             turn: 0,
@@ -104,7 +110,7 @@ impl Conversation {
 
     /// The names of the tools that the model has been offered at any turn.
     pub fn declared_tools(&self) -> impl Iterator<Item = &str> {
-        self.declared_tools.iter().map(String::as_str)
+        self.declared_tools.keys().map(String::as_str)
     }
 
     /// Adds a message of the engine's, which holds the sources and results in `holds`.

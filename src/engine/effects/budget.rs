@@ -2,7 +2,7 @@
 
 use parking_lot::Mutex;
 
-use crate::model::{ModelChoice, SCRIPTED, Usage};
+use crate::model::{ModelChoice, Usage, is_stand_in};
 use crate::run::RunUsage;
 use crate::workspace::Limits;
 
@@ -58,7 +58,7 @@ impl<'a> Budget<'a> {
     pub fn count_call(&self, model: &ModelChoice, is_live: bool) {
         let mut spending = self.spending.lock();
         spending.calls += 1;
-        spending.scripted |= model.provider == SCRIPTED;
+        spending.scripted |= is_stand_in(&model.provider);
         if is_live {
             spending.usage.model_calls += 1;
         }

@@ -35,10 +35,10 @@ pub enum TryError {
     TooLong { minutes: u64 },
     #[error("the stream closed before the reply was finished")]
     CutOff,
-    #[error("the model failed with `{finish_reason}`")]
-    ModelFailed { finish_reason: String },
-    #[error("the model stopped with `{finish_reason}`, so its reply may be incomplete")]
-    UnknownFinish { finish_reason: String },
+    #[error("the model failed with {ending}")]
+    ModelFailed { ending: String },
+    #[error("the model stopped with {ending}, so its reply may be incomplete")]
+    UnknownFinish { ending: String },
 }
 
 /// A response whose status is not a success.

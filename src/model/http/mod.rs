@@ -1,13 +1,12 @@
 //! Calls a provider over HTTP, in the same way for every wire format.
 //!
-//! A call is one or more tries, each a `round_trip` that cuts the response into `frames` and saves
-//! a `kept_body` for the record. `failure` says whether another try could do better. If so, it is
-//! made after a wait, or at once with an adaptation that answers the server's complaint.
+//! A call is one or more tries, each a `round_trip` that reads the response within the limits and
+//! saves a `kept_body` for the record. `failure` says whether another try could do better. If
+//! so, it is made after a wait, or at once with an adaptation that answers the server's complaint.
 
 mod clients;
 mod error;
 mod failure;
-mod frames;
 mod kept_body;
 mod round_trip;
 
@@ -23,8 +22,8 @@ use serde_json::json;
 
 use super::backend::Listener;
 use super::providers::Endpoint;
-use super::wire::Adaptation;
-use super::{ModelError, Progress, Reply, Request, Sent};
+use super::wire::{Adaptation, Family};
+use super::{Finish, ModelError, Progress, Reply, Request, Sent, Usage};
 use crate::text::fingerprint;
 
 const RETRIES: u32 = 2;
@@ -53,28 +52,43 @@ impl HttpCaller {
             .clients
             .for_url(&endpoint.url)
             .map_err(|error| failed(FailedTry::of_connection(&error, endpoint).error))?;
-        let round_trip = RoundTrip {
-            client: &client,
-            endpoint,
-            request,
-            progress,
-        };
         let mut adaptations = self.recall(endpoint, request);
         let mut retries = 0;
+        let mut discarded = Usage::default();
         loop {
+            let adopted = adaptations
+                .contains(&Adaptation::ResponsesApi)
+                .then(|| endpoint.speaking(Family::Responses, &request.model));
+            let target = adopted.as_ref().unwrap_or(endpoint);
             let dialect = &endpoint.provider.dialect;
             let body = dialect
-                .write(request, &adaptations)
+                .write(target.family, request, &adaptations)
                 .map_err(|error| failed(Box::new(TryError::ToolsUnsupported(error))))?;
             progress(Progress::Sent(Sent {
-                url: endpoint.shown_url(),
-                headers: endpoint.shown_headers(),
+                url: target.shown_url(),
+                headers: target.shown_headers(),
                 body: body.json.clone(),
                 notes: body.notes,
             }));
+            let round_trip = RoundTrip {
+                client: &client,
+                endpoint: target,
+                request,
+                progress,
+            };
+            let unschemed = Adaptation::NoSchemaOverReasoning;
             let failure = match round_trip.run(body.json).await {
-                Ok(reply) => {
+                Ok(reply) if is_all_reasoning(&reply) && body.adaptable.contains(&unschemed) => {
+                    discarded = reply.usage;
+                    adaptations.push(unschemed);
+                    continue;
+                }
+                Ok(mut reply) => {
+                    if is_all_reasoning(&reply) {
+                        adaptations.retain(|adaptation| *adaptation != unschemed);
+                    }
                     self.learn(adaptations, endpoint, request);
+                    reply.usage += discarded;
                     return Ok(reply);
                 }
                 Err(failure) => failure,
@@ -133,17 +147,27 @@ impl HttpCaller {
     }
 }
 
+/// LM Studio applies a schema from the first token, when its template has already opened the
+/// reasoning, so the model can never close it.
+fn is_all_reasoning(reply: &Reply) -> bool {
+    reply.finish == Finish::Complete
+        && reply.text.trim().is_empty()
+        && reply.tool_calls.is_empty()
+        && !reply.reasoning.trim().is_empty()
+}
+
 /// Names the requests that will need `adaptation` again, if any will.
 fn scope(adaptation: Adaptation, endpoint: &Endpoint, request: &Request) -> Option<String> {
     let detail = match adaptation {
         Adaptation::ToolHistoryAsText => return None,
         Adaptation::NoSchema => fingerprint(request.schema.as_ref()?.to_string()),
         // The value may have been refused, and not the parameter.
-        Adaptation::NoTemperature => {
-            let model = &request.model;
-            json!([model.temperature, model.options.get("temperature")]).to_string()
+        Adaptation::NoTemperature | Adaptation::NoTopP | Adaptation::NoTopK => {
+            json!([request.model.temperature, request.model.options]).to_string()
         }
-        Adaptation::MaxCompletionTokens | Adaptation::NoStreamOptions => String::new(),
+        // Another agent's options may be what the provider would not have beside it.
+        Adaptation::NoSummaries => json!(request.model.options).to_string(),
+        _ => String::new(),
     };
     Some(format!("{} {} {detail}", endpoint.url, request.model.name))
 }

@@ -3,16 +3,14 @@
 use std::time::Duration;
 
 use reqwest::{Client, Response};
-use serde_json::Value;
 
 use super::error::TryError;
 use super::failure::{FailedTry, quote};
-use super::frames::{Frame, Frames};
 use super::kept_body::KeptBody;
 use crate::model::backend::Listener;
 use crate::model::providers::Endpoint;
-use crate::model::wire::{Draft, Unfinished};
-use crate::model::{Progress, Reply, Request};
+use crate::model::wire::{Fault, Interruption, Reader, Unfinished};
+use crate::model::{Finish, Progress, Reply, Request};
 use crate::timer::{Stopwatch, within};
 
 /// The most bytes that a reply may hold, and the most that may arrive without adding to it.
@@ -36,6 +34,7 @@ impl RoundTrip<'_> {
             provider,
             url,
             headers,
+            ..
         } = self.endpoint;
         let sending = self
             .client
@@ -54,12 +53,10 @@ impl RoundTrip<'_> {
             self.read_reply(&mut response, &mut kept).await
         } else {
             read_rest(&mut response, &mut kept, TRAILER_WAIT).await;
-            Err(FailedTry::of_status(
-                status,
-                response.headers(),
-                &kept.text(),
-                self.endpoint,
-            ))
+            let text = kept.text();
+            let fault = Fault::in_body(&text);
+            self.refusal(&fault)
+                .ok_or_else(|| FailedTry::of_status(&response, &text, &fault, self.endpoint))
         };
         (self.progress)(Progress::Received {
             status: status.as_u16(),
@@ -74,13 +71,13 @@ impl RoundTrip<'_> {
         kept: &mut KeptBody,
     ) -> Result<Reply, FailedTry> {
         let idle_limit = self.endpoint.provider.idle_limit;
-        let mut draft = Draft::new(self.progress);
-        let mut frames = Frames::default();
+        let mut reader = Reader::new(self.endpoint.family, self.progress);
         let mut lasted = Duration::ZERO;
-        // Keep-alives are not progress, so both of these count from when the reply last grew.
+        // Keep-alives are no sign of life unless the model is thinking, and never add to the reply.
         let mut silence = Stopwatch::default();
         let mut idle_bytes = 0;
         loop {
+            let draft = reader.draft();
             let patience = if draft.has_finish_reason() {
                 TRAILER_WAIT.min(idle_limit)
             } else {
@@ -93,23 +90,21 @@ impl RoundTrip<'_> {
                 }
                 Err(_) => return Err(self.idle()),
             };
-            match &chunk {
-                Some(bytes) => {
-                    kept.push(bytes);
-                    frames.push(bytes);
-                    idle_bytes += bytes.len();
-                }
-                None => frames.close(),
+            if let Some(bytes) = &chunk {
+                kept.push(bytes);
+                idle_bytes += bytes.len();
             }
             let size_before = draft.size();
-            while !draft.ended
-                && let Some(frame) = frames.next()
-            {
-                self.read_frame(frame, &mut draft)?;
+            if let Err(interruption) = reader.read(chunk.as_deref()) {
+                return self.interrupted(interruption);
             }
-            if draft.size() > size_before {
-                lasted += std::mem::take(&mut silence).spent();
+            let draft = reader.draft();
+            let has_grown = draft.size() > size_before;
+            if has_grown {
                 idle_bytes = 0;
+            }
+            if has_grown || (draft.is_thinking && !draft.has_finish_reason()) {
+                lasted += std::mem::take(&mut silence).spent();
             }
             if draft.size().max(idle_bytes) > SIZE_LIMIT {
                 let mebibytes = SIZE_LIMIT >> 20;
@@ -127,42 +122,38 @@ impl RoundTrip<'_> {
                 return Err(FailedTry::permanent(TryError::TooLong { minutes }));
             }
         }
-        draft
-            .into_reply(self.request)
-            .map_err(|unfinished| match unfinished {
-                Unfinished::CutOff => FailedTry::transient(TryError::CutOff),
-                Unfinished::Failed(finish_reason) => {
-                    FailedTry::transient(TryError::ModelFailed { finish_reason })
-                }
-                Unfinished::Unknown(reason) => FailedTry::permanent(TryError::UnknownFinish {
-                    finish_reason: quote(&reason, self.endpoint),
-                }),
-            })
+        let reading = reader.finish();
+        let reply = reading.and_then(|reading| reading.answering(self.request));
+        reply.map_err(|unfinished| match unfinished {
+            Unfinished::CutOff => FailedTry::transient(TryError::CutOff),
+            Unfinished::Failed(ending) => FailedTry::transient(TryError::ModelFailed {
+                ending: quote(&ending.to_string(), self.endpoint),
+            }),
+            Unfinished::Unknown(ending) => FailedTry::permanent(TryError::UnknownFinish {
+                ending: quote(&ending.to_string(), self.endpoint),
+            }),
+        })
     }
 
-    fn read_frame(&self, frame: Frame, draft: &mut Draft) -> Result<(), FailedTry> {
-        match frame {
-            Frame::End => draft.ended = true,
-            Frame::Unreadable(text) => {
-                return Err(FailedTry::transient(TryError::NotAReply {
-                    url: self.endpoint.shown_url(),
-                    text: quote(&text, self.endpoint),
-                }));
-            }
-            Frame::Event(Value::Array(events)) => {
-                for event in events {
-                    self.read_frame(Frame::Event(event), draft)?;
-                }
-            }
-            Frame::Event(event) => {
-                if let Some(failure) = FailedTry::of_event(&event, self.endpoint) {
-                    return Err(failure);
-                }
-                let wire = self.endpoint.provider.dialect.family.wire();
-                wire.read(&event, draft);
-            }
+    fn interrupted(&self, interruption: Interruption) -> Result<Reply, FailedTry> {
+        match interruption {
+            Interruption::Fault(fault) => self
+                .refusal(&fault)
+                .ok_or_else(|| FailedTry::of_event(&fault, self.endpoint)),
+            Interruption::Unreadable(text) => Err(FailedTry::transient(TryError::NotAReply {
+                url: self.endpoint.shown_url(),
+                text: quote(&text, self.endpoint),
+            })),
         }
-        Ok(())
+    }
+
+    /// The reply that `fault` stands for, if it is a content filter's.
+    fn refusal(&self, fault: &Fault) -> Option<Reply> {
+        fault.is_refusal().then(|| Reply {
+            text: quote(&fault.message(), self.endpoint),
+            finish: Finish::Refused,
+            ..Reply::default()
+        })
     }
 
     /// A silence is not retried, because a model that is slow or stuck would be so again.

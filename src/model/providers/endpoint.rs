@@ -5,21 +5,27 @@ use url::Url;
 
 use super::Provider;
 use super::error::{EndpointError, UrlError};
+use crate::model::ModelChoice;
+use crate::model::wire::Family;
 use crate::redact::holds_credential;
 
 /// Stands for a credential in a request or an error that is shown.
 pub const HIDDEN: &str = "[hidden]";
 
 /// A provider that is ready to be called for one model.
+#[derive(Clone)]
 pub struct Endpoint<'a> {
     pub provider: &'a Provider,
+    /// The format that is spoken at `url`.
+    pub family: Family,
     pub url: Url,
     pub headers: HeaderMap,
+    base: Url,
 }
 
 impl<'a> Endpoint<'a> {
-    pub(super) fn new(provider: &'a Provider, model: &str) -> Result<Self, EndpointError> {
-        if model.is_empty() {
+    pub(super) fn new(provider: &'a Provider, model: &ModelChoice) -> Result<Self, EndpointError> {
+        if model.name.trim().is_empty() {
             return Err(EndpointError::NoModel);
         }
         let mut settings = std::iter::once(&provider.base_url).chain(provider.headers.values());
@@ -27,9 +33,8 @@ impl<'a> Endpoint<'a> {
             let variable = name.to_owned();
             return Err(EndpointError::UnsetVariable { variable });
         }
-        let wire = provider.dialect.family.wire();
-        let mut url = parse_url(&provider.base_url).map_err(EndpointError::Url)?;
-        wire.route(&mut url, model, provider.dialect.streaming);
+        let base = parse_url(&provider.base_url).map_err(EndpointError::Url)?;
+        let family = provider.dialect.family_at(&base, model);
 
         let mut headers = HeaderMap::new();
         let standard = [
@@ -45,7 +50,7 @@ impl<'a> Endpoint<'a> {
             .map(|(name, value)| (name.as_str(), value.as_str()));
         for (name, value) in standard
             .into_iter()
-            .chain(wire.headers().iter().copied())
+            .chain(family.wire().headers().iter().copied())
             .chain(declared)
         {
             let Some((name, value)) = header(name, value, holds_credential(name)) else {
@@ -68,9 +73,20 @@ impl<'a> Endpoint<'a> {
         }
         Ok(Self {
             provider,
-            url,
+            family,
+            url: routed(&base, family, provider, model),
             headers,
+            base,
         })
+    }
+
+    /// Where the same server takes the format of `family`, with the same headers.
+    pub fn speaking(&self, family: Family, model: &ModelChoice) -> Self {
+        Self {
+            family,
+            url: routed(&self.base, family, self.provider, model),
+            ..self.clone()
+        }
     }
 
     pub fn shown_url(&self) -> String {
@@ -90,6 +106,13 @@ impl<'a> Endpoint<'a> {
             .map(|(name, value)| (name.to_string(), shown(value)))
             .collect()
     }
+}
+
+fn routed(base: &Url, family: Family, provider: &Provider, model: &ModelChoice) -> Url {
+    let mut url = base.clone();
+    let streaming = provider.dialect.streaming;
+    family.wire().route(&mut url, model.name.trim(), streaming);
+    url
 }
 
 /// A header, if HTTP allows its name and its value.

@@ -2,14 +2,13 @@
 
 use thiserror::Error;
 
-use crate::model::SCRIPTED;
 use crate::suggest::did_you_mean;
 
 /// A mistake in the `spec` block of a provider's file.
 #[derive(Debug, Clone, Error)]
 pub enum DeclarationError {
-    #[error("the id `{SCRIPTED}` is reserved: choose another")]
-    ReservedId,
+    #[error("the id `{0}` is reserved: choose another")]
+    ReservedId(String),
     #[error("it requires {0}, and providers can only be declared")]
     Requires(String),
     #[error("`base_url` {0}")]
@@ -33,7 +32,7 @@ impl DeclarationError {
     /// The JSON pointer to the mistake, from the `spec` block.
     pub(super) fn pointer(&self) -> &'static str {
         match self {
-            Self::ReservedId => "",
+            Self::ReservedId(_) => "",
             Self::Requires(_) => "/requires",
             Self::BaseUrl(_) => "/base_url",
             Self::KeyInPlaceOfVariable => "/auth/api_key_env",

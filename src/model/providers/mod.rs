@@ -21,7 +21,7 @@ pub(super) use provider::{IDLE_VARIABLE, Provider};
 use resolver::Resolver;
 pub use spec::ProviderSpec;
 
-use super::{ModelChoice, ModelError, SCRIPTED};
+use super::{ModelChoice, ModelError, STAND_INS};
 
 /// Looks up an environment variable.
 type Environment<'a> = &'a dyn Fn(&str) -> Option<String>;
@@ -83,19 +83,19 @@ impl Providers {
             }
             by_id.insert(id.clone(), resolved);
         }
-        by_id.shift_remove(SCRIPTED);
+        by_id.retain(|id, _| !STAND_INS.contains(&id.as_str()));
         for (id, provider) in resolver.built_in {
             by_id.entry(id).or_insert(Ok(provider));
         }
         (Self { by_id }, faults)
     }
 
-    /// Every provider id, `scripted` included, those of the workspace first.
+    /// Every provider id, `scripted` and `mock` included, those of the workspace first.
     pub fn ids(&self) -> Vec<&str> {
         self.by_id
             .keys()
             .map(String::as_str)
-            .chain([SCRIPTED])
+            .chain(STAND_INS)
             .collect()
     }
 
@@ -131,7 +131,7 @@ impl Providers {
 
     pub(super) fn endpoint(&self, model: &ModelChoice) -> Result<Endpoint<'_>, ModelError> {
         let provider = self.get(&model.provider)?;
-        Endpoint::new(provider, model.name.trim()).map_err(|cause| ModelError::NotReady {
+        Endpoint::new(provider, model).map_err(|cause| ModelError::NotReady {
             provider: provider.id.clone(),
             cause,
         })

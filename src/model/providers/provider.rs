@@ -1,6 +1,7 @@
 //! One provider, with all that it inherits.
 
 use std::fmt;
+use std::net::Ipv6Addr;
 use std::time::Duration;
 
 use indexmap::IndexMap;
@@ -56,20 +57,26 @@ impl Provider {
         let idle_seconds =
             environment(IDLE_VARIABLE).and_then(|seconds| seconds.parse::<f64>().ok());
         let idle_limit = idle_seconds.filter(|seconds| (0.001..1e9).contains(seconds));
+        let read_key = |variable: Option<String>| Some(ApiKey::read(&variable?, environment));
+        let key = match (
+            read_key(entry.key_variable),
+            read_key(entry.other_key_variable),
+        ) {
+            (Some(key), Some(other)) if key.value.is_none() && other.value.is_some() => Some(other),
+            (key, _) => key,
+        };
+        let from_host = || url_of_host(&environment(&entry.host_variable?)?, &entry.base_url);
+        let set_url = entry.url_variable.and_then(|name| environment(&name));
+        let set_url = set_url.or_else(from_host);
         let mut provider = Self {
             id: id.to_owned(),
             dialect: Dialect {
                 extra_body: entry.extra_body,
                 ..Dialect::of(entry.family)
             },
-            key: entry
-                .key_variable
-                .map(|variable| ApiKey::read(&variable, environment)),
+            key,
             idle_limit: idle_limit.map_or(DEFAULT_IDLE_LIMIT, Duration::from_secs_f64),
-            base_url: entry
-                .url_variable
-                .and_then(|name| environment(&name))
-                .unwrap_or(entry.base_url),
+            base_url: set_url.unwrap_or(entry.base_url),
             key_header: key_header.to_owned(),
             key_scheme: key_scheme.to_owned(),
             headers: IndexMap::new(),
@@ -140,10 +147,34 @@ impl Provider {
     }
 }
 
+/// Reads an address as Ollama's clients do. One without a scheme has the port of `usual`.
+fn url_of_host(address: &str, usual: &str) -> Option<String> {
+    let address = address.trim_matches(['"', '\'']);
+    let (scheme, rest, usual_port) = match address.split_once("://") {
+        Some((scheme, rest)) => (scheme, rest, String::new()),
+        None => {
+            let port = parse_url(usual).ok()?.port()?;
+            ("http", address, format!(":{port}"))
+        }
+    };
+    let (authority, path) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
+    let has_port = authority
+        .rsplit_once(':')
+        .is_some_and(|(_, port)| port.parse::<u16>().is_ok());
+    let authority = match authority {
+        _ if authority.parse::<Ipv6Addr>().is_ok() => format!("[{authority}]{usual_port}"),
+        "" => format!("127.0.0.1{usual_port}"),
+        _ if authority.starts_with(':') => format!("127.0.0.1{authority}"),
+        _ if has_port => authority.to_owned(),
+        _ => format!("{authority}{usual_port}"),
+    };
+    Some(format!("{scheme}://{authority}{path}"))
+}
+
 /// The built-in provider whose address and key a family has until a file changes them.
 pub(super) fn default_of(family: Family) -> &'static str {
     match family {
-        Family::OpenAi => "openai",
+        Family::OpenAi | Family::Responses => "openai",
         _ => family.name(),
     }
 }

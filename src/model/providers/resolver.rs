@@ -5,7 +5,7 @@ use indexmap::{IndexMap, IndexSet};
 use super::endpoint::{parse_url, unresolved_variable};
 use super::provider::default_of;
 use super::{DeclarationError, Environment, Provider, ProviderSpec};
-use crate::model::SCRIPTED;
+use crate::model::is_stand_in;
 use crate::model::wire::Family;
 
 pub(super) struct Resolver<'a> {
@@ -18,8 +18,8 @@ impl Resolver<'_> {
     /// The declared provider `id`. `heirs` are the providers whose `extends` led to it.
     pub fn resolve(&self, id: &str, heirs: &[&str]) -> Result<Provider, DeclarationError> {
         let spec = &self.declared[id];
-        if id == SCRIPTED {
-            return Err(DeclarationError::ReservedId);
+        if is_stand_in(id) {
+            return Err(DeclarationError::ReservedId(id.to_owned()));
         }
         if let Some(need) = &spec.requires {
             return Err(DeclarationError::Requires(need.clone()));
@@ -51,7 +51,9 @@ impl Resolver<'_> {
             .into_iter()
             .find(|family| family.name() == extends)
         {
-            return Ok(self.built_in[default_of(family)].clone());
+            let mut parent = self.built_in[default_of(family)].clone();
+            parent.dialect.family = family;
+            return Ok(parent);
         }
         // A file may refine the built-in provider whose id it takes.
         if let Some(built_in) = self.built_in.get(extends)

@@ -59,7 +59,11 @@ pub(super) struct BuiltIn {
     pub family: crate::model::wire::Family,
     pub base_url: String,
     pub url_variable: Option<String>,
+    /// This is read if `url_variable` is not set, and may hold as little as a host or a port.
+    pub host_variable: Option<String>,
     pub key_variable: Option<String>,
+    /// This is read if `key_variable` is not set.
+    pub other_key_variable: Option<String>,
     #[serde(default)]
     pub extra_body: Map<String, Value>,
     #[serde(default)]

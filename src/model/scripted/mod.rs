@@ -9,7 +9,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 pub use script::Script;
-use script::ScriptedReply;
+pub(super) use script::{ScriptedCall, ScriptedReply};
 use serde_json::{Value, json};
 use tokio::time::{Instant, sleep_until};
 
@@ -30,7 +30,6 @@ pub enum Pace {
 
 pub(super) struct Scripted {
     pub script: Option<Arc<Script>>,
-    pub pace: Pace,
 }
 
 impl Scripted {
@@ -38,7 +37,7 @@ impl Scripted {
         self.script.as_deref().ok_or(ModelError::NoScript)
     }
 
-    fn reply(&self, request: &Request) -> Result<&ScriptedReply, ModelError> {
+    pub fn reply(&self, request: &Request) -> Result<&ScriptedReply, ModelError> {
         let last_message = request.messages.last().map_or("", |message| message.text());
         self.script()?
             .reply(&request.speaker, request.turn, last_message)
@@ -50,95 +49,96 @@ impl Scripted {
             fingerprint(json!(self.reply(request).ok()).to_string())
         )
     }
+}
 
-    pub async fn complete(
-        &self,
-        request: &Request,
-        progress: Listener<'_>,
-    ) -> Result<Reply, ModelError> {
-        let reply = self.reply(request)?;
-        let Request {
-            model,
-            system,
-            tools,
-            schema,
-            messages,
-            ..
-        } = request;
-        let body = json!({
-            "model": model,
-            "system": system,
-            "tools": tools,
-            "schema": schema,
-            "messages": messages,
-        });
-        progress(Progress::Sent(Sent {
-            url: SCRIPTED.to_owned(),
-            headers: Vec::new(),
-            body: body.to_string(),
-            notes: vec![
-                "Nothing was sent: the reply is scripted, and its token counts are estimates."
-                    .to_owned(),
-            ],
-        }));
-        self.play(reply, progress).await;
+/// Streams `reply` as the answer to `request`.
+pub(super) async fn perform(
+    reply: &ScriptedReply,
+    request: &Request,
+    pace: Pace,
+    progress: Listener<'_>,
+) -> Reply {
+    let Request {
+        model,
+        system,
+        tools,
+        schema,
+        messages,
+        ..
+    } = request;
+    let body = json!({
+        "model": model,
+        "system": system,
+        "tools": tools,
+        "schema": schema,
+        "messages": messages,
+    });
+    progress(Progress::Sent(Sent {
+        url: model.provider.clone(),
+        headers: Vec::new(),
+        body: body.to_string(),
+        notes: vec![
+            "Nothing was sent: the reply is scripted, and its token counts are estimates."
+                .to_owned(),
+        ],
+    }));
+    play(reply, pace, progress).await;
 
-        let calls = reply
-            .calls
-            .iter()
-            .enumerate()
-            .map(|(index, call)| ToolCall {
-                id: ToolCall::id_at(messages.len(), index),
-                name: call.call.clone(),
-                // A string stands for itself, so that a script can show broken arguments.
-                arguments: match &call.arguments {
-                    Value::String(raw) => raw.clone(),
-                    arguments => arguments.to_string(),
-                },
-            });
-        let tool_calls: Vec<_> = calls.collect();
-        let asked = messages
-            .iter()
-            .map(|message| message.text())
-            .chain([system.as_str()]);
-        let said = tool_calls
-            .iter()
-            .map(|call| &*call.arguments)
-            .chain([&*reply.text, &*reply.reasoning]);
-        Ok(Reply {
-            usage: Usage {
-                input_tokens: tokens(asked),
-                output_tokens: tokens(said),
-                ..Usage::default()
+    let calls = reply
+        .calls
+        .iter()
+        .enumerate()
+        .map(|(index, call)| ToolCall {
+            id: ToolCall::id_at(messages.len(), index),
+            name: call.call.clone(),
+            // A string stands for itself, so that a script can show broken arguments.
+            arguments: match &call.arguments {
+                Value::String(raw) => raw.clone(),
+                arguments => arguments.to_string(),
             },
-            text: reply.text.clone(),
-            reasoning: reply.reasoning.clone(),
-            tool_calls,
-            ..Reply::default()
-        })
+        });
+    let tool_calls: Vec<_> = calls.collect();
+    let asked = messages
+        .iter()
+        .map(|message| message.text())
+        .chain([system.as_str()]);
+    let said = tool_calls
+        .iter()
+        .map(|call| &*call.arguments)
+        .chain([&*reply.text, &*reply.reasoning]);
+    Reply {
+        usage: Usage {
+            input_tokens: tokens(asked),
+            output_tokens: tokens(said),
+            ..Usage::default()
+        },
+        text: reply.text.clone(),
+        reasoning: reply.reasoning.clone(),
+        tool_calls,
+        ..Reply::default()
     }
+}
 
-    async fn play(&self, reply: &ScriptedReply, progress: Listener<'_>) {
-        let parts = [
-            (&reply.reasoning, Progress::Reasoning as fn(_) -> _),
-            (&reply.text, Progress::Text),
-        ];
-        let parts = parts.into_iter().filter(|(text, _)| !text.is_empty());
-        if self.pace == Pace::Instant {
-            for (text, event) in parts {
-                progress(event(text.clone()));
-            }
-            return;
-        }
-        let mut due = Instant::now() + OPENING_PAUSE;
-        sleep_until(due).await;
+async fn play(reply: &ScriptedReply, pace: Pace, progress: Listener<'_>) {
+    let parts = [
+        (&reply.reasoning, Progress::Reasoning as fn(_) -> _),
+        (&reply.text, Progress::Text),
+    ];
+    let parts = parts.into_iter().filter(|(text, _)| !text.is_empty());
+    if pace == Pace::Instant {
         for (text, event) in parts {
-            // Compact JSON has few spaces, so its commas end words too.
-            for word in text.split_inclusive([' ', '\n', ',', '，', '。']) {
-                progress(event(word.to_owned()));
-                due += Duration::from_secs_f64(word.chars().count() as f64 / CHARACTERS_PER_SECOND);
-                sleep_until(due).await;
-            }
+            progress(event(text.clone()));
+        }
+        return;
+    }
+    let mut due = Instant::now() + OPENING_PAUSE;
+    sleep_until(due).await;
+    for (text, event) in parts {
+        // Compact JSON has few spaces, so its commas end words too.
+        for word in text.split_inclusive([' ', '\n', ',', '，', '。']) {
+            progress(event(word.to_owned()));
+            due += Duration::from_secs_f64(word.chars().count() as f64 / CHARACTERS_PER_SECOND);
+            sleep_until(due).await;
         }
     }
 }

@@ -59,7 +59,7 @@ impl Script {
 
 /// One reply. Its serialised form is hashed into the backend's identity, so it must not change.
 #[derive(Debug, Default, Serialize)]
-pub(super) struct ScriptedReply {
+pub struct ScriptedReply {
     pub text: String,
     pub reasoning: String,
     pub calls: Vec<ScriptedCall>,
@@ -69,7 +69,7 @@ pub(super) struct ScriptedReply {
 
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a map with `call` and `arguments`")]
-pub(super) struct ScriptedCall {
+pub struct ScriptedCall {
     pub call: String,
     #[serde(default = "no_arguments")]
     pub arguments: Value,

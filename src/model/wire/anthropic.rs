@@ -5,12 +5,16 @@ use serde_json::{Value, json};
 use url::Url;
 
 use super::history::{AssistantTurn, Turn};
-use super::json::{append, count_of, items_of, pruned, text_of};
+use super::json::{append, count_of, items_of, pruned, remove, text_of};
 use super::tools::declaration;
 use super::{Adaptation, Draft, Outgoing, Wire, extend_path};
 
 /// The API requires `max_tokens`, and has no default. A thinking budget comes on top of this.
 const DEFAULT_MAX_TOKENS: u64 = 8192;
+/// The default for a model that decides for itself how long to think.
+const THINKING_MAX_TOKENS: u64 = 64_000;
+/// From this generation on, Claude thinks unless it is told not to.
+const FIRST_TO_THINK: u32 = 5;
 
 pub struct Anthropic;
 
@@ -30,33 +34,38 @@ impl Wire for Anthropic {
     fn write(&self, outgoing: &mut Outgoing) -> Value {
         let request = outgoing.request;
         let options = outgoing.options(&[]);
-        let thinking_budget = options
-            .get("thinking")
-            .map_or(0, |thinking| count_of(&thinking["budget_tokens"]));
         let output_config = outgoing
             .schema("output_config.format")
             .map(|copy| json!({"format": {"type": "json_schema", "schema": copy.schema}}));
-        let tools: Vec<_> = request
-            .tools
+        let system = outgoing.system();
+        let turns = outgoing.turns();
+        let declared = outgoing.lasting_tools(&turns);
+        let tools = declared
             .iter()
-            .map(|tool| declaration(tool, "input_schema"))
-            .collect();
+            .map(|tool| declaration(tool, "input_schema"));
         let mut body = pruned(json!({
             "model": request.model.name,
             "stream": outgoing.dialect.streaming,
-            "max_tokens": request.model.max_tokens.unwrap_or(DEFAULT_MAX_TOKENS + thinking_budget),
+            "max_tokens": request.model.max_tokens,
             "temperature": request.model.temperature,
-            "system": outgoing.system(),
-            "tools": tools,
+            "thinking": thinks_unasked(&request.model.name).then(|| json!({"type": "adaptive"})),
+            "cache_control": {"type": "ephemeral"},
+            "system": system,
+            "tools": tools.collect::<Vec<_>>(),
             "output_config": output_config,
         }));
         outgoing.customise(&mut body, &options);
-        outgoing.withdraw(&mut body, "temperature", Adaptation::NoTemperature);
+        outgoing.withdraw_sampling(&mut body);
+        outgoing.withdraw(&mut body, "cache_control", Adaptation::NoCache);
+        make_room_to_think(&mut body, outgoing);
+        if request.tools.is_empty() && !declared.is_empty() {
+            body["tool_choice"] = json!({"type": "none"});
+        }
 
         let mut messages = Vec::new();
         let mut results = Vec::new();
         let mut called = IndexSet::new();
-        for turn in outgoing.turns() {
+        for turn in turns {
             match turn {
                 Turn::User(text) => {
                     let mut content = std::mem::take(&mut results);
@@ -95,7 +104,14 @@ impl Wire for Anthropic {
     }
 
     fn read(&self, event: &Value, draft: &mut Draft) {
-        match text_of(&event["type"]) {
+        let kind = text_of(&event["type"]);
+        // Only text is sure to be streamed as it is written. Elsewhere, only pings may come.
+        match kind {
+            "message_start" | "content_block_stop" => draft.is_thinking = true,
+            "content_block_start" => draft.is_thinking = event["content_block"]["type"] != "text",
+            _ => {}
+        }
+        match kind {
             "message_start" => read_usage(&event["message"]["usage"], draft),
             "content_block_start" => {
                 start_block(event["index"].as_u64(), &event["content_block"], draft)
@@ -115,6 +131,39 @@ impl Wire for Anthropic {
             _ => {}
         }
     }
+}
+
+/// Whether `model` is anything but a Claude that thinks only when it is asked to.
+fn thinks_unasked(model: &str) -> bool {
+    let Some((_, name)) = model.split_once("claude") else {
+        return true;
+    };
+    let mut numbers = name.split(|c: char| !c.is_ascii_digit());
+    let generation = numbers.find_map(|number| number.parse::<u32>().ok());
+    generation.is_none_or(|generation| generation >= FIRST_TO_THINK)
+}
+
+/// Asks for summaries of the thinking, and sets a `max_tokens` that covers it if none is set.
+fn make_room_to_think(body: &mut Value, outgoing: &mut Outgoing) {
+    let is_adaptive = body["thinking"]["type"] == "adaptive";
+    if is_adaptive && body["thinking"].get("display").is_none() {
+        if !outgoing.adapts(Adaptation::NoSummaries) {
+            body["thinking"]["display"] = "summarized".into();
+        } else if !outgoing.is_overridden("thinking") {
+            remove(body, "thinking");
+        }
+    }
+    if body.get("max_tokens").is_some() {
+        return;
+    }
+    // A model whose `thinking` was removed may think all the same.
+    let may_think =
+        is_adaptive || (body.get("thinking").is_none() && thinks_unasked(text_of(&body["model"])));
+    body["max_tokens"] = if may_think && !outgoing.adapts(Adaptation::LessRoomToThink) {
+        THINKING_MAX_TOKENS.into()
+    } else {
+        (DEFAULT_MAX_TOKENS + count_of(&body["thinking"]["budget_tokens"])).into()
+    };
 }
 
 fn text_block(text: &str) -> Option<Value> {
@@ -145,7 +194,10 @@ fn assistant_blocks(said: &AssistantTurn) -> Vec<Value> {
 fn start_block(index: Option<u64>, block: &Value, draft: &mut Draft) {
     match text_of(&block["type"]) {
         "text" => draft.say(text_of(&block["text"])),
-        "thinking" => draft.think(text_of(&block["thinking"])),
+        "thinking" => {
+            draft.start_thought();
+            draft.think(text_of(&block["thinking"]));
+        }
         "redacted_thinking" => {}
         "tool_use" => {
             let call = draft.start_call(index, text_of(&block["id"]), text_of(&block["name"]));

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use url::Url;
 
 use super::history::{AssistantTurn, PastCall, Turn};
-use super::json::{Object, append, count_of, items_of, merge, pruned, text_of};
+use super::json::{Object, append, count_of, items_of, merge, pruned, remove, text_of};
 use super::tools::declaration;
 use super::{Adaptation, Draft, Outgoing, Wire, extend_path};
 use crate::model::Usage;
@@ -31,17 +31,13 @@ impl Wire for Google {
     }
 
     fn route(&self, url: &mut Url, model: &str, streaming: bool) {
-        let has_version = ["/v1", "/v1alpha"]
-            .iter()
-            .any(|version| url.path().trim_end_matches('/').ends_with(version));
-        let version = if has_version { "" } else { "/v1beta" };
-        let model = utf8_percent_encode(model.trim_start_matches("models/"), PATH_SEPARATORS);
         let method = if streaming {
             "streamGenerateContent"
         } else {
             "generateContent"
         };
-        extend_path(url, &format!("{version}/models/{model}:{method}"));
+        let path = model_path(url, model);
+        extend_path(url, &format!("{path}:{method}"));
         if streaming {
             url.query_pairs_mut().append_pair("alt", "sse");
         }
@@ -65,6 +61,7 @@ impl Wire for Google {
                 "maxOutputTokens": request.model.max_tokens,
                 "responseMimeType": schema.is_some().then_some("application/json"),
                 "responseJsonSchema": schema,
+                "thinkingConfig": {"includeThoughts": true},
             })),
             "systemInstruction": outgoing.system().map(|text| json!({"parts": [{"text": text}]})),
             "tools": tools,
@@ -77,30 +74,37 @@ impl Wire for Google {
             options.partition(|(key, _)| ROOT_OPTIONS.contains(&key.as_str()));
         outgoing.customise(&mut body, &root);
         merge(&mut body["generationConfig"], &generation);
-        outgoing.withdraw(
-            &mut body["generationConfig"],
-            "temperature",
-            Adaptation::NoTemperature,
-        );
+        let config = &mut body["generationConfig"];
+        outgoing.withdraw_sampling(config);
+        if let Some(thinking) = config.get_mut("thinkingConfig") {
+            if let Some(wanted) = remove(thinking, "include_thoughts") {
+                thinking["includeThoughts"] = wanted;
+            }
+            outgoing.withdraw(thinking, "includeThoughts", Adaptation::NoSummaries);
+            if *thinking == json!({}) {
+                remove(config, "thinkingConfig");
+            }
+        }
 
         let mut contents = Vec::new();
-        let mut results = Vec::new();
         for turn in outgoing.turns() {
             match turn {
+                Turn::User(text) if text.is_empty() => {}
                 Turn::User(text) => {
-                    let mut parts = std::mem::take(&mut results);
-                    if !text.is_empty() {
-                        parts.push(json!({"text": text}));
-                    }
-                    contents.push(json!({"role": "user", "parts": parts}));
+                    contents.push(json!({"role": "user", "parts": [{"text": text}]}));
                 }
                 Turn::Assistant(said) => {
                     let parts = model_parts(&said);
                     let sent_calls = parts.iter().filter_map(|part| part.get("functionCall"));
-                    for (sent, call) in sent_calls.zip(&said.calls) {
-                        results.push(function_response(sent, call));
-                    }
+                    let results: Vec<_> = sent_calls
+                        .zip(&said.calls)
+                        .map(|(sent, call)| function_response(sent, call))
+                        .collect();
                     contents.push(json!({"role": "model", "parts": parts}));
+                    // Gemini refuses a turn that holds anything beside the results.
+                    if !results.is_empty() {
+                        contents.push(json!({"role": "user", "parts": results}));
+                    }
                 }
             }
         }
@@ -123,6 +127,7 @@ impl Wire for Google {
         let block_reason = &event["promptFeedback"]["blockReason"];
         draft.is_refusal |= block_reason.is_string();
         draft.finish(block_reason);
+        draft.explain(&event["promptFeedback"]["blockReasonMessage"]);
         if let Some(candidate) = items_of(&event["candidates"])
             .iter()
             .find(|one| count_of(&one["index"]) == 0)
@@ -130,10 +135,45 @@ impl Wire for Google {
             for part in items_of(&candidate["content"]["parts"]) {
                 read_part(part, draft);
             }
+            draft.explain(&candidate["finishMessage"]);
             if candidate["finishReason"] != "FINISH_REASON_UNSPECIFIED" {
                 draft.finish(&candidate["finishReason"]);
             }
         }
+    }
+}
+
+/// The path of `model` that follows `base`, which may end anywhere on the way to it.
+fn model_path(base: &Url, model: &str) -> String {
+    let segments: Vec<_> = base.path().split('/').filter(|s| !s.is_empty()).collect();
+    let host = base.host_str().unwrap_or_default();
+    let has_publisher = segments.contains(&"publishers");
+    let is_in_vertex = has_publisher || segments.contains(&"locations");
+    let is_vertex =
+        is_in_vertex || (host.contains("aiplatform.") && host.ends_with(".googleapis.com"));
+    let version = match segments.last() {
+        Some(&("v1" | "v1alpha" | "v1beta1")) => "",
+        _ if is_in_vertex => "",
+        _ if is_vertex => "/v1beta1",
+        _ => "/v1beta",
+    };
+    let escaped = |name| utf8_percent_encode(name, PATH_SEPARATORS);
+    let is_resource = ["projects/", "publishers/", "tunedModels/"]
+        .iter()
+        .any(|kind| model.starts_with(kind));
+    if is_resource && !model.contains("..") {
+        let names: Vec<_> = model
+            .split('/')
+            .map(|name| escaped(name).to_string())
+            .collect();
+        return format!("{version}/{}", names.join("/"));
+    }
+    let name = model.trim_start_matches("models/");
+    if is_vertex && !has_publisher {
+        let name = name.trim_start_matches("google/");
+        format!("{version}/publishers/google/models/{}", escaped(name))
+    } else {
+        format!("{version}/models/{}", escaped(name))
     }
 }
 

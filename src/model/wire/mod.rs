@@ -1,31 +1,43 @@
 //! Wire formats: how each family of providers writes a request and reads a reply.
 //!
-//! `openai`, `anthropic`, `google` and `ollama` each implement [`Wire`]. To write, they draw on an
-//! `outgoing` request, which gives them the `history`, `tools` and `schema` in a form that
-//! providers accept, with any `adaptation` made. To read, they add each event to a `draft`.
+//! `openai`, `responses`, `anthropic`, `google` and `ollama` each implement [`Wire`], and hold all
+//! that is known of their format. To write, they draw on an `outgoing` request, which gives them
+//! the `history`, `tools`, `parameters` and `schema` in a form that providers accept, with any
+//! `adaptation` made. To read, a `reader` cuts a body into `frames`, stops at a `fault`, and has
+//! the format add each event to a `draft`. Only `settle`, which comes last, needs the request.
 //! Nothing here does I/O.
 
 mod adaptation;
 mod anthropic;
 mod draft;
+mod fault;
+mod frames;
 mod google;
 mod history;
 mod json;
 mod ollama;
 mod openai;
 mod outgoing;
+mod parameters;
+mod reader;
+mod responses;
 mod schema;
+mod settle;
 mod tools;
 
 pub use adaptation::Adaptation;
 pub use draft::{Draft, Unfinished};
+pub use fault::Fault;
+pub use json::items_of;
 use json::{Object, remove};
 use outgoing::Outgoing;
+pub use reader::{Interruption, Reader};
+pub use schema::{both, written_out};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use url::Url;
 
-use super::Request;
+use super::{ModelChoice, Request};
 
 pub trait Wire: Sync {
     /// The header that carries the key, and the word before the key.
@@ -45,6 +57,11 @@ pub trait Wire: Sync {
 
     /// Adds one event of a stream, or a whole reply, to `draft`.
     fn read(&self, event: &Value, draft: &mut Draft);
+
+    /// Whether `[DONE]` is enough to say that a reply is whole.
+    fn ends_at_marker(&self) -> bool {
+        true
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -52,17 +69,26 @@ pub trait Wire: Sync {
 pub enum Family {
     #[serde(rename = "openai-compatible")]
     OpenAi,
+    #[serde(rename = "openai-responses")]
+    Responses,
     Anthropic,
     Google,
     Ollama,
 }
 
 impl Family {
-    pub const ALL: [Self; 4] = [Self::OpenAi, Self::Anthropic, Self::Google, Self::Ollama];
+    pub const ALL: [Self; 5] = [
+        Self::OpenAi,
+        Self::Responses,
+        Self::Anthropic,
+        Self::Google,
+        Self::Ollama,
+    ];
 
     pub fn name(self) -> &'static str {
         match self {
             Self::OpenAi => "openai-compatible",
+            Self::Responses => "openai-responses",
             Self::Anthropic => "anthropic",
             Self::Google => "google",
             Self::Ollama => "ollama",
@@ -72,6 +98,7 @@ impl Family {
     pub fn wire(self) -> &'static dyn Wire {
         match self {
             Self::OpenAi => &openai::OpenAi,
+            Self::Responses => &responses::Responses,
             Self::Anthropic => &anthropic::Anthropic,
             Self::Google => &google::Google,
             Self::Ollama => &ollama::Ollama,
@@ -118,8 +145,19 @@ impl Dialect {
         }
     }
 
+    /// The format that a call of `model` at `base` starts in.
+    pub fn family_at(&self, base: &Url, model: &ModelChoice) -> Family {
+        let options = [&model.options, &self.extra_body];
+        match self.family {
+            Family::OpenAi if responses::is_default(base, options) => Family::Responses,
+            family => family,
+        }
+    }
+
+    /// `request` in the format of `family`, which is this dialect's own or takes its place.
     pub fn write(
         &self,
+        family: Family,
         request: &Request,
         adaptations: &[Adaptation],
     ) -> Result<RequestBody, ToolsUnsupported> {
@@ -127,8 +165,11 @@ impl Dialect {
             let speaker = request.speaker.clone();
             return Err(ToolsUnsupported { speaker });
         }
-        let mut outgoing = Outgoing::new(self, request, adaptations);
-        let mut body = self.family.wire().write(&mut outgoing);
+        let mut outgoing = Outgoing::new(self, family, request, adaptations);
+        if family == Family::OpenAi || adaptations.contains(&Adaptation::ResponsesApi) {
+            outgoing.adapts(Adaptation::ResponsesApi);
+        }
+        let mut body = family.wire().write(&mut outgoing);
         drop_idle_tool_settings(&mut body);
         Ok(outgoing.finish(&body))
     }
@@ -143,6 +184,13 @@ fn extend_path(url: &mut Url, path: &str) {
         .find(|cut| base.ends_with(&path[..*cut]))
         .unwrap_or(0);
     url.set_path(&format!("{base}{}", &path[shared..]));
+}
+
+/// Takes `ending` off a base URL that was meant for another format of the same server.
+fn trim_path(url: &mut Url, ending: &str) {
+    let base = url.path().trim_end_matches('/').trim_end_matches(ending);
+    let base = base.to_owned();
+    url.set_path(&base);
 }
 
 /// Providers refuse settings about tools on a call that offers none.

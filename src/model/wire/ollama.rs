@@ -6,7 +6,7 @@ use url::Url;
 use super::json::{Object, append, count_of, items_of, merge, pruned, text_of};
 use super::openai::chat_messages;
 use super::tools::functions;
-use super::{Adaptation, Draft, Outgoing, Wire, extend_path};
+use super::{Draft, Outgoing, Wire, extend_path, trim_path};
 
 /// Options that go beside `options`, where alone Ollama reads them.
 const ROOT_OPTIONS: [&str; 4] = ["think", "keep_alive", "truncate", "shift"];
@@ -16,12 +16,7 @@ pub struct Ollama;
 impl Wire for Ollama {
     fn route(&self, url: &mut Url, _model: &str, _streaming: bool) {
         // The URL of the same server's OpenAI dialect is often the one at hand.
-        let base = url
-            .path()
-            .trim_end_matches('/')
-            .trim_end_matches("/v1")
-            .to_owned();
-        url.set_path(&base);
+        trim_path(url, "/v1");
         extend_path(url, "/api/chat");
     }
 
@@ -54,11 +49,7 @@ impl Wire for Ollama {
             .partition(|(key, _)| is_root(key));
         outgoing.customise(&mut body, &root);
         merge(&mut body["options"], &inner);
-        outgoing.withdraw(
-            &mut body["options"],
-            "temperature",
-            Adaptation::NoTemperature,
-        );
+        outgoing.withdraw_sampling(&mut body["options"]);
 
         body["messages"] = chat_messages(outgoing, |said, messages| {
             let calls = said.calls.iter().map(|call| {

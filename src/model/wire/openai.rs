@@ -10,13 +10,14 @@ use super::tools::functions;
 use super::{Adaptation, Draft, Outgoing, Wire, extend_path};
 use crate::model::Usage;
 
+pub(super) const CHAT_PATH: &str = "/chat/completions";
 const REASONING_FIELDS: [&str; 2] = ["reasoning_content", "reasoning"];
 
 pub struct OpenAi;
 
 impl Wire for OpenAi {
     fn route(&self, url: &mut Url, _model: &str, _streaming: bool) {
-        extend_path(url, "/chat/completions");
+        extend_path(url, CHAT_PATH);
     }
 
     fn write(&self, outgoing: &mut Outgoing) -> Value {
@@ -27,11 +28,9 @@ impl Wire for OpenAi {
         } else {
             request.model.max_tokens
         };
-        let response_format = outgoing.schema("response_format").map(|copy| {
-            let json_schema =
-                json!({"name": "answer", "strict": copy.is_closed, "schema": copy.schema});
-            json!({"type": "json_schema", "json_schema": json_schema})
-        });
+        let response_format = outgoing
+            .schema("response_format")
+            .map(|copy| json!({"type": "json_schema", "json_schema": copy.named()}));
         let mut body = pruned(json!({
             "model": request.model.name,
             "stream": streaming,
@@ -43,7 +42,7 @@ impl Wire for OpenAi {
         }));
         let options = outgoing.options(&["top_k"]);
         outgoing.customise(&mut body, &options);
-        outgoing.withdraw(&mut body, "temperature", Adaptation::NoTemperature);
+        outgoing.withdraw_sampling(&mut body);
         outgoing.withdraw(&mut body, "stream_options", Adaptation::NoStreamOptions);
         if let Some(limit) =
             outgoing.withdraw(&mut body, "max_tokens", Adaptation::MaxCompletionTokens)
@@ -130,8 +129,10 @@ fn assistant_message(said: &AssistantTurn) -> Value {
     if said.text.is_empty() {
         message["content"] = Value::Null;
     }
-    for (field, value) in said.state[0].as_object().into_iter().flatten() {
-        message[field] = value.clone();
+    for field in REASONING_FIELDS.into_iter().chain(["reasoning_details"]) {
+        if let Some(value) = said.state[0].get(field) {
+            message[field] = value.clone();
+        }
     }
     message
 }
@@ -201,8 +202,10 @@ fn read_call(delta: &Value, is_whole: bool, draft: &mut Draft) {
         continued_call(delta, draft)
     };
     let position = continued.unwrap_or_else(|| draft.start_call(delta["index"].as_u64(), id, name));
-    if draft.calls[position].call.name.is_empty() {
-        name.clone_into(&mut draft.calls[position].call.name);
+    // Some servers repeat the name in every delta, and others send it in pieces.
+    if draft.calls[position].call.name != name {
+        draft.grow(name.len());
+        draft.calls[position].call.name.push_str(name);
     }
     draft.add_arguments(position, &delta["function"]["arguments"]);
     // Gemini puts its thought signature here. The state's first entry is for the reasoning fields.
@@ -231,7 +234,9 @@ fn continued_call(delta: &Value, draft: &Draft) -> Option<usize> {
     }
     let earlier = &draft.calls[position].call;
     if !earlier.name.is_empty() && earlier.name != name {
-        return None;
+        // The rest of a name comes before any arguments, and under the same index or id.
+        let is_marked = index.is_some() || !id.is_empty();
+        return (is_marked && earlier.arguments.is_empty()).then_some(position);
     }
     // With nothing else to tell calls apart, a name and arguments after whole arguments start one.
     let arguments = &delta["function"]["arguments"];
@@ -254,6 +259,22 @@ fn read_usage(usage: &Value) -> Usage {
         input_tokens,
         output_tokens: count_of(&usage["completion_tokens"]).max(beyond_input),
         cached_tokens: count_of(cached[0]).max(count_of(cached[1])),
-        cost_usd: usage["cost"].as_f64(),
+        cost_usd: cost_in(usage),
+    }
+}
+
+/// What OpenRouter says that a call cost. Its own charge includes the upstream provider's, unless
+/// that was made to the user's own key.
+pub(super) fn cost_in(usage: &Value) -> Option<f64> {
+    let charge = usage["cost"].as_f64();
+    let Some(upstream) = usage["cost_details"]["upstream_inference_cost"].as_f64() else {
+        return charge;
+    };
+    let own = charge.unwrap_or_default();
+    let is_apart = usage["is_byok"].as_bool().unwrap_or(upstream > own);
+    if is_apart {
+        Some(own + upstream)
+    } else {
+        charge
     }
 }

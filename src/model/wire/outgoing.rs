@@ -8,7 +8,7 @@ use super::history::{self, Turn};
 use super::json::{Object, merge, remove};
 use super::schema::{self, NativeSchema, NotNative};
 use super::{Adaptation, Dialect, Family, RequestBody};
-use crate::model::Request;
+use crate::model::{Request, ToolSpec};
 
 /// Options that only Ollama knows. An agent keeps them when a run is moved to another provider,
 /// which would refuse the request.
@@ -19,6 +19,7 @@ const OLLAMA_OPTIONS: &str = "f16_kv keep_alive low_vram main_gpu min_p mirostat
 pub struct Outgoing<'a> {
     pub dialect: &'a Dialect,
     pub request: &'a Request,
+    family: Family,
     adaptations: &'a [Adaptation],
     system: Cow<'a, str>,
     notes: Vec<String>,
@@ -28,6 +29,7 @@ pub struct Outgoing<'a> {
 impl<'a> Outgoing<'a> {
     pub(super) fn new(
         dialect: &'a Dialect,
+        family: Family,
         request: &'a Request,
         adaptations: &'a [Adaptation],
     ) -> Self {
@@ -35,6 +37,7 @@ impl<'a> Outgoing<'a> {
         Self {
             dialect,
             request,
+            family,
             adaptations,
             system,
             notes: Vec::new(),
@@ -80,9 +83,25 @@ impl<'a> Outgoing<'a> {
         }
     }
 
-    /// The system prompt. Ask for it after `schema`, which may add to it.
-    pub(super) fn system(&self) -> Option<&str> {
-        Some(&*self.system).filter(|system| !system.trim().is_empty())
+    /// Takes the sampling options that were refused out of `holder`.
+    pub(super) fn withdraw_sampling(&mut self, holder: &mut Value) {
+        for (key, adaptation) in [
+            ("temperature", Adaptation::NoTemperature),
+            ("top_p", Adaptation::NoTopP),
+            ("topP", Adaptation::NoTopP),
+            ("top_k", Adaptation::NoTopK),
+            ("topK", Adaptation::NoTopK),
+        ] {
+            self.withdraw(holder, key, adaptation);
+        }
+    }
+
+    /// The system prompt, unless it goes in `turns`. Ask after `schema`, which may add to it.
+    pub(super) fn system(&mut self) -> Option<String> {
+        if self.system.trim().is_empty() || self.adapts(Adaptation::NoSystemRole) {
+            return None;
+        }
+        Some(self.system.to_string())
     }
 
     pub(super) fn turns(&mut self) -> Vec<Turn<'a>> {
@@ -93,7 +112,40 @@ impl<'a> Outgoing<'a> {
             .any(|message| !message.tool_calls().is_empty());
         let as_text =
             has_calls && (!self.dialect.tools || self.adapts(Adaptation::ToolHistoryAsText));
-        history::turns(self.request, as_text)
+        let mut turns = history::turns(self.request, as_text);
+        if self.adaptations.contains(&Adaptation::NoSystemRole)
+            && !self.system.trim().is_empty()
+            && let Some(Turn::User(text)) = turns.first_mut()
+        {
+            *text = format!("{}\n\n{text}", self.system);
+        }
+        turns
+    }
+
+    /// The tools to declare to a provider that ties its reasoning, or its cache, to them: those
+    /// that can be called, and then those that were withdrawn after a call among `turns`.
+    pub(super) fn lasting_tools(&mut self, turns: &[Turn]) -> Vec<&'a ToolSpec> {
+        let Request {
+            tools,
+            withdrawn_tools,
+            ..
+        } = self.request;
+        let has_calls =
+            |turn: &Turn| matches!(turn, Turn::Assistant(said) if !said.calls.is_empty());
+        if withdrawn_tools.is_empty() || !turns.iter().any(has_calls) {
+            return tools.iter().collect();
+        }
+        self.note("Tools that can no longer be called are still declared, as they were before.");
+        tools.iter().chain(withdrawn_tools).collect()
+    }
+
+    /// Whether an option or the provider's `extra_body` sets `field`, which may be a dotted path.
+    pub(super) fn is_overridden(&self, field: &str) -> bool {
+        let (key, inner) = field.split_once('.').unwrap_or((field, ""));
+        [&self.request.model.options, &self.dialect.extra_body]
+            .iter()
+            .filter_map(|settings| settings.get(key))
+            .any(|value| inner.is_empty() || value.is_null() || value.get(inner).is_some())
     }
 
     /// The copy of the request's schema that goes in `field`, if there is one to send.
@@ -101,6 +153,7 @@ impl<'a> Outgoing<'a> {
         let original = self.request.schema.as_ref()?;
         let copy = match self.native_schema(original, field) {
             Ok(_) if self.adapts(Adaptation::NoSchema) => None,
+            Ok(_) if self.adapts(Adaptation::NoSchemaOverReasoning) => None,
             Ok(copy) => {
                 self.note(format!("Schema: {} in `{field}`.", copy.description()));
                 Some(copy)
@@ -111,7 +164,7 @@ impl<'a> Outgoing<'a> {
             }
         };
         // Ollama enforces a schema without showing it to the model.
-        if copy.is_none() || self.dialect.family == Family::Ollama {
+        if copy.is_none() || self.family == Family::Ollama {
             self.state_in_prompt(original);
         }
         copy
@@ -121,12 +174,10 @@ impl<'a> Outgoing<'a> {
         if !self.dialect.structured_output {
             return Err(NotNative::Unsupported);
         }
-        if self.request.model.options.contains_key(field)
-            || self.dialect.extra_body.contains_key(field)
-        {
+        if self.is_overridden(field) {
             return Err(NotNative::Overridden);
         }
-        schema::native(original, self.dialect.family)
+        schema::native(original, self.family)
     }
 
     /// Adds `schema` to the system prompt. An agent's states it already, but a skill's need not.

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use serde_json::{Value, json};
 
-use super::json::{items_of, remove};
+use super::parameters::Parameters;
 use crate::model::ToolSpec;
 use crate::text::fingerprint;
 
@@ -32,11 +32,13 @@ pub fn wire_name(name: &str) -> Cow<'_, str> {
 
 /// A declaration, with the parameters under the key that the family has for them.
 pub fn declaration(tool: &ToolSpec, parameters_key: &str) -> Value {
-    json!({
-        "name": wire_name(&tool.name),
-        "description": tool.description,
-        parameters_key: parameters(&tool.parameters),
-    })
+    let Parameters { schema, branches } = Parameters::of(&tool.parameters);
+    let mut description = tool.description.clone();
+    if branches.len() > 1 {
+        description += "\n\nIt needs one of these sets of arguments:\n- ";
+        description += &branches.join("\n- ");
+    }
+    json!({"name": wire_name(&tool.name), "description": description, parameters_key: schema})
 }
 
 /// Declarations as OpenAI and Ollama take them.
@@ -45,49 +47,4 @@ pub fn functions(tools: &[ToolSpec]) -> Vec<Value> {
         .iter()
         .map(|tool| json!({"type": "function", "function": declaration(tool, "parameters")}))
         .collect()
-}
-
-/// Providers want a plain object at the root, and `items` on every array.
-fn parameters(declared: &Value) -> Value {
-    let mut schema = Value::Object(declared.as_object().cloned().unwrap_or_default());
-    schema["type"] = "object".into();
-    if !schema["properties"].is_object() {
-        schema["properties"] = json!({});
-    }
-    for keyword in ["$schema", "allOf", "anyOf", "oneOf", "not", "enum"] {
-        let removed = remove(&mut schema, keyword).unwrap_or_default();
-        for (name, property) in items_of(&removed)
-            .iter()
-            .filter_map(|branch| branch["properties"].as_object())
-            .flatten()
-        {
-            if schema["properties"].get(name).is_none() {
-                schema["properties"][name] = property.clone();
-            }
-        }
-    }
-    add_items(&mut schema);
-    schema
-}
-
-fn add_items(schema: &mut Value) {
-    if schema["type"] == "array" && schema.get("items").is_none() {
-        schema["items"] = json!({});
-    }
-    for (keyword, inner) in schema.as_object_mut().into_iter().flatten() {
-        match (keyword.as_str(), inner) {
-            ("properties" | "$defs" | "definitions", Value::Object(named)) => {
-                for inner in named.values_mut() {
-                    add_items(inner);
-                }
-            }
-            ("allOf" | "anyOf" | "oneOf", Value::Array(branches)) => {
-                for branch in branches {
-                    add_items(branch);
-                }
-            }
-            ("items" | "additionalProperties", inner) => add_items(inner),
-            _ => {}
-        }
-    }
 }

@@ -1,6 +1,6 @@
 //! The top line of the screen.
 
-use crate::model::SCRIPTED;
+use crate::model::is_stand_in;
 use crate::report::tree::{RunNode, model_name, origin_name};
 use crate::run::Origin;
 use crate::text::{counted, duration, shorten};
@@ -91,7 +91,7 @@ fn further_facts(scene: &Scene) -> Vec<String> {
         facts.push(price);
     }
     if let Some(root) = run.header.snapshot.agents.first()
-        && root.provider != SCRIPTED
+        && !is_stand_in(&root.provider)
     {
         facts.push(model_name(&root.provider, &root.model));
     }

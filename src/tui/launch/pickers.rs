@@ -1,6 +1,6 @@
 //! Choosing a topology to look at, and a model to run on.
 
-use crate::model::SCRIPTED;
+use crate::model::is_stand_in;
 use crate::text::{counted, one_line};
 use crate::tui::base::{ActionResult, Ink, Project, Scene, Styled};
 use crate::tui::dialogs::{Choice, LinePrompt, Picker};
@@ -68,9 +68,9 @@ pub fn provider_picker(scene: &Scene) -> ActionResult<Picker<Option<String>>> {
     ))
 }
 
-/// The prompt for the name of a model on `provider`. The scripted provider has none to ask for.
+/// The prompt for the name of a model on `provider`. A stand-in for a model has none to ask for.
 pub fn model_prompt(project: &Project, provider: &str) -> Option<LinePrompt> {
-    if provider == SCRIPTED {
+    if is_stand_in(provider) {
         return None;
     }
     let offered = match &project.chosen_model {

@@ -2,7 +2,7 @@
 
 use crate::engine::reach;
 use crate::gate::check_input;
-use crate::model::SCRIPTED;
+use crate::model::{MOCK, SCRIPTED};
 use crate::report::tree::model_name;
 use crate::tui::base::{Ink, Project, Styled};
 use crate::tui::dialogs;
@@ -32,6 +32,8 @@ pub fn remarks_on(project: &Project, topology: &str, input: &str) -> Vec<Styled>
     for (user, model) in &reach.models {
         let remark = if model.provider == SCRIPTED {
             labelled("plays ", "scripted replies")
+        } else if model.provider == MOCK {
+            labelled("plays ", "made-up replies")
         } else if let Some(host) = project.workspace.providers.host(&model.provider) {
             let name = model_name(&model.provider, &model.name);
             let mut remark = labelled("calls ", &host).with(format!(" for {name}"), Ink::Dim);

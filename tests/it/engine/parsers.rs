@@ -172,8 +172,60 @@ fn reasoning_that_the_template_opened_is_no_part_of_the_answer() {
         "Close it with </think>\nthen answer.",
         "Write:\n```\n</think>\n```",
         "Write <think>\n</think>\nfirst.",
+        "Drain the lock.\n</reasoning>\nThen open it.",
+        "Drain the lock.\n</thinking>\nThen open it.",
+        "Gemma ends its thoughts with `<channel|>`, or <channel|> alone.",
+        "analysis shows that the tide is high.",
     ] {
         assert_eq!(split_reasoning(answer), (None, answer));
+    }
+}
+
+#[test]
+fn a_channel_of_thought_is_no_part_of_the_answer() {
+    use gatewatch::gate::split_reasoning;
+    let analysis = "<|channel|>analysis<|message|>";
+    let then = "<|end|><|start|>assistant";
+    let answer = "<|channel|>final<|message|>It is 4.";
+    for (reply, thought) in [
+        (
+            format!("{analysis}Maybe 5.{then}{answer}<|return|>"),
+            "Maybe 5.",
+        ),
+        (
+            format!("<|start|>assistant{analysis}Maybe 5.{answer}"),
+            "Maybe 5.",
+        ),
+        (
+            format!("{analysis}Is <|end|> a token?{then}{answer}"),
+            "Is <|end|> a token?",
+        ),
+        (format!("{analysis}Maybe 5.<|end|>It is 4."), "Maybe 5."),
+        (format!("Maybe 5.{then}{answer}"), "Maybe 5."),
+        (
+            "<|channel|>final <|constrain|>json<|message|>It is 4.".to_owned(),
+            "",
+        ),
+        (
+            "analysisMaybe 5.assistantfinalIt is 4.".to_owned(),
+            "Maybe 5.",
+        ),
+        (
+            "<|channel>thought\nMaybe 5.<channel|>It is 4.".to_owned(),
+            "Maybe 5.",
+        ),
+        ("<|channel>thought\n<channel|>It is 4.".to_owned(), ""),
+        ("Maybe 5.<channel|>It is 4.".to_owned(), "Maybe 5."),
+    ] {
+        assert_eq!(split_reasoning(&reply), (Some(thought), "It is 4."));
+    }
+    for reply in [
+        format!("{analysis}Perhaps {PASS}"),
+        format!("{analysis}Hm.{then}{analysis}Perhaps {PASS}{then}{answer}"),
+        format!("Well. {analysis}Perhaps {PASS}{then}{answer}"),
+        format!("<|channel>thought\nPerhaps {PASS}<channel|>It is 4."),
+    ] {
+        assert_eq!(read_verdict(&reply).outcome, Outcome::Error, "{reply}");
     }
 }
 

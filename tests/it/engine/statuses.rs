@@ -103,7 +103,8 @@ fn the_json_result_keeps_digits_and_counts_every_call() {
     assert_eq!(result["flags"], json!([flag]));
     assert_eq!(
         result["usage"],
-        json!({"model_calls": 3, "input_tokens": 300, "output_tokens": 30, "cost_usd": null})
+        json!({"model_calls": 3, "input_tokens": 300, "output_tokens": 30, "cached_tokens": 0,
+               "cost_usd": null})
     );
 }
 

@@ -48,25 +48,40 @@ fn outline(family: Family, body: &Value) -> String {
         let lists = ["content", "parts", "tool_calls"]
             .into_iter()
             .filter_map(|key| message[key].as_array());
+        // In the Responses API, a call is an item of its own, but belongs to the turn before it.
+        if message["type"] == "function_call"
+            && (letters.ends_with("M|") || letters.ends_with("C|"))
+        {
+            letters.pop();
+        }
         let own_text = message["content"]
             .as_str()
             .filter(|text| !text.is_empty())
+            .or(message["call_id"].as_str())
             .map(|_| message);
         for part in own_text.into_iter().chain(lists.flatten()) {
             let first =
                 |pointers: &[&str]| pointers.iter().find_map(|pointer| part.pointer(pointer));
-            if let Some(arguments) = first(&["/function/arguments", "/input", "/functionCall/args"])
-            {
+            if let Some(arguments) = first(&[
+                "/function/arguments",
+                "/input",
+                "/functionCall/args",
+                "/arguments",
+            ]) {
                 let parsed = arguments
                     .as_str()
                     .map(|text| serde_json::from_str::<Value>(text).unwrap());
                 assert!(parsed.as_ref().unwrap_or(arguments).is_object());
-                let id = part["id"].as_str().unwrap_or_default();
+                let id = first(&["/id", "/call_id"]).map_or("", |id| id.as_str().unwrap());
                 assert!(id.chars().all(|c| c.is_ascii_alphanumeric()), "{id}");
                 open_calls.push_back(id.to_owned());
                 letters.push('C');
-            } else if let Some(id) = first(&["/tool_call_id", "/tool_use_id", "/functionResponse"])
-            {
+            } else if let Some(id) = first(&[
+                "/tool_call_id",
+                "/tool_use_id",
+                "/functionResponse",
+                "/call_id",
+            ]) {
                 assert_eq!(
                     open_calls.pop_front().unwrap(),
                     id.as_str().unwrap_or_default()
@@ -93,9 +108,13 @@ fn outline(family: Family, body: &Value) -> String {
 #[tokio::test]
 async fn any_history_becomes_a_valid_conversation() {
     each_family(async |rig| {
-        let results = rig
-            .family
-            .pick([r"(R\|)+(U\|)?", r"R+U?\|", r"R+U?\|", r"(R\|)+(U\|)?"]);
+        let results = rig.family.pick([
+            r"(R\|)+(U\|)?",
+            r"R+U?\|",
+            r"R+\|(U\|)?",
+            r"(R\|)+(U\|)?",
+            r"(R\|)+(U\|)?",
+        ]);
         let valid = regex::Regex::new(&format!(r"^U\|(M\|U\||M?C+\|{results})*$")).unwrap();
         let messages = [
             user("Mend it."),

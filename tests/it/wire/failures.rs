@@ -26,6 +26,7 @@ async fn half_a_stream_is_retried_with_a_fresh_buffer() {
                 "schema_enforcement_failed",
                 "MALFORMED_FUNCTION_CALL",
                 "error",
+                "error",
             ])),
         ];
         endings.map(move |ending| async move {

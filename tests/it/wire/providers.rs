@@ -32,12 +32,36 @@ fn built_in_providers_have_their_hosts_and_keys() {
     }
     assert_eq!(
         (built_in.ids().len(), built_in.host("scripted")),
-        (13, None)
+        (14, None)
     );
     assert_eq!(built_in.keys(), ["gsk-1234"]);
     assert!(!format!("{built_in:?}").contains("gsk-1234"));
     let backend = backend(built_in);
     assert!(backend.ready(&model("groq")).is_ok() && backend.ready(&model("llama-server")).is_ok());
+}
+
+#[test]
+fn the_variables_of_the_official_clients_are_read() {
+    let both = [("GOOGLE_API_KEY", "first"), ("GEMINI_API_KEY", "second")];
+    assert_eq!(providers(json!({}), &both).0.keys(), ["first"]);
+    assert_eq!(providers(json!({}), &both[1..]).0.keys(), ["second"]);
+    for (address, host) in [
+        ("gpu", "gpu:11434"),
+        ("gpu:81/ollama", "gpu:81"),
+        (":81", "127.0.0.1:81"),
+        ("0.0.0.0", "0.0.0.0:11434"),
+        ("::1", "[::1]:11434"),
+        ("[::1]", "[::1]:11434"),
+        ("https://gpu", "gpu"),
+    ] {
+        let (built_in, _) = providers(json!({}), &[("OLLAMA_HOST", address)]);
+        assert_eq!(built_in.host("ollama").unwrap(), host);
+    }
+    let both = [("OLLAMA_HOST", "gpu"), ("OLLAMA_BASE_URL", "http://npu:81")];
+    assert_eq!(
+        providers(json!({}), &both).0.host("ollama").unwrap(),
+        "npu:81"
+    );
 }
 
 #[test]

@@ -23,13 +23,19 @@ async fn each_family_gets_its_own_request_and_sent_shows_it_without_the_key() {
             json!({"model": "m", "stream": true, "stream_options": {"include_usage": true},
                 "temperature": 0.5, "max_tokens": 64, "messages": messages}),
             json!({"model": "m", "stream": true, "max_tokens": 64, "temperature": 0.5,
-                "system": system,
+                "thinking": {"type": "adaptive", "display": "summarized"},
+                "cache_control": {"type": "ephemeral"}, "system": system,
                 "messages": [{"role": "user", "content": [{"type": "text", "text": question}]}]}),
-            json!({"generationConfig": {"temperature": 0.5, "maxOutputTokens": 64},
+            json!({"generationConfig": {"temperature": 0.5, "maxOutputTokens": 64,
+                    "thinkingConfig": {"includeThoughts": true}},
                 "systemInstruction": {"parts": [{"text": system}]},
                 "contents": [{"role": "user", "parts": [{"text": question}]}]}),
             json!({"model": "m", "stream": true, "truncate": false, "shift": false,
                 "options": {"temperature": 0.5, "num_predict": 64}, "messages": messages}),
+            json!({"model": "m", "stream": true, "store": false,
+                "include": ["reasoning.encrypted_content"], "reasoning": {"summary": "auto"},
+                "temperature": 0.5, "max_output_tokens": 64, "instructions": system,
+                "input": [{"type": "message", "role": "user", "content": question}]}),
         ]);
         let (path, header, scheme) = rig.family.pick([
             ("/v1/chat/completions", "authorization", "Bearer "),
@@ -40,6 +46,7 @@ async fn each_family_gets_its_own_request_and_sent_shows_it_without_the_key() {
                 "",
             ),
             ("/api/chat", "authorization", "Bearer "),
+            ("/v1/responses", "authorization", "Bearer "),
         ]);
         assert_eq!((&*seen.path, &seen.body), (path, &body));
         assert_eq!(seen.headers[header], format!("{scheme}{KEY}"));
@@ -86,6 +93,7 @@ async fn a_base_url_may_hold_the_start_of_the_path() {
             "/v1/models/m:streamGenerateContent?alt=sse",
         ),
         (Family::Ollama, "/v1", "/api/chat"),
+        (Family::Responses, "/v1/chat/completions", "/v1/responses"),
         (Family::Ollama, "/api", "/api/chat"),
     ] {
         server.says("m", [family.answer("Fine.")]);
@@ -94,6 +102,46 @@ async fn a_base_url_may_hold_the_start_of_the_path() {
             .await
             .reply();
         assert_eq!(server.requests("m").pop().unwrap().path, path);
+    }
+}
+
+#[tokio::test]
+async fn vertex_is_called_at_its_own_path() {
+    let server = ModelServer::start();
+    server.says("m", [Family::Google.answer("Fine.")]);
+    let (origin, place) = (
+        server.url().replace("/v1", ""),
+        "projects/p/locations/global",
+    );
+    for (base, model) in [
+        (format!("/v1/{place}"), "m".to_owned()),
+        (format!("/v1/{place}/"), "google/m".to_owned()),
+        (
+            format!("/v1/{place}"),
+            "publishers/google/models/m".to_owned(),
+        ),
+        (format!("/v1/{place}/publishers/google"), "m".to_owned()),
+        (
+            format!("/v1/{place}/publishers/google/models"),
+            "m".to_owned(),
+        ),
+        (
+            "/v1".to_owned(),
+            format!("{place}/publishers/google/models/m"),
+        ),
+    ] {
+        let mut request = request();
+        request.model.name = model;
+        let rig = Rig::with(
+            Family::Google,
+            json!({"base_url": origin.clone() + &base}),
+            &[],
+        );
+        rig.call(&request).await.reply();
+        assert_eq!(
+            server.requests("m").pop().unwrap().path,
+            format!("/v1/{place}/publishers/google/models/m:streamGenerateContent?alt=sse")
+        );
     }
 }
 
@@ -138,7 +186,7 @@ async fn options_win_and_go_where_each_family_reads_them() {
         let options = json!({"temperature": 0, "top_p": 0.9, "num_ctx": 8192, "think": false});
         let (body, notes) = body_with_options(rig, options).await;
         let settings = body
-            .pointer(family.pick(["", "", "/generationConfig", "/options"]))
+            .pointer(family.pick(["", "", "/generationConfig", "/options", ""]))
             .unwrap();
         assert_eq!(settings["temperature"], 0);
         assert_eq!(

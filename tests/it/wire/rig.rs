@@ -31,7 +31,7 @@ impl Rig {
         if spec["base_url"].is_null() {
             spec["base_url"] = server
                 .url()
-                .trim_end_matches(if family == Family::OpenAi { "/" } else { "/v1" })
+                .trim_end_matches(family.pick(["/", "/v1", "/v1", "/v1", "/"]))
                 .into();
         }
         spec["auth"]["api_key_env"] = "LOCAL_KEY".into();
@@ -112,10 +112,8 @@ pub fn conversation(messages: impl IntoIterator<Item = Message>) -> Request {
         model: model("local"),
         system: "You watch the harbour.".to_owned(),
         messages: messages.into_iter().map(Arc::new).collect(),
-        tools: Vec::new(),
-        schema: None,
         speaker: "pilot".to_owned(),
-        turn: 0,
+        ..Request::default()
     }
 }
 

@@ -243,6 +243,7 @@ async fn the_note_says_which_copy_went_where() {
             "Schema: a copy without `maxLength`, `pattern` \
              in `generationConfig.responseJsonSchema`.",
             "Schema: a copy without `maxLength`, `pattern` in `format`.",
+            "Schema: a strict copy without `maxLength`, `pattern` in `text.format`.",
         ]);
         assert_eq!(notes, note);
         assert!(
@@ -287,6 +288,7 @@ async fn a_refused_schema_is_left_to_the_prompt_and_another_is_still_tried() {
                 "Function calling with a response mime type: 'application/json' is unsupported",
             ),
             (500, "invalid JSON schema in format"),
+            (400, "Invalid schema for text.format 'answer'"),
         ]);
         rig.says([
             rig.family.refuses(refusal.0, refusal.1),
@@ -333,7 +335,7 @@ async fn a_model_that_would_not_see_the_schema_gets_it_in_its_prompt() {
             .iter()
             .map(|sent| times_stated(&sent.body))
             .collect();
-        assert_eq!(stated, [rig.family.pick([0, 0, 0, 1]), 1]);
+        assert_eq!(stated, [rig.family.pick([0, 0, 0, 1, 0]), 1]);
         assert_eq!(
             times_stated(&rig.call(&asking_for(&forecast())).await.sent()[0].body),
             1

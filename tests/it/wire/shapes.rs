@@ -12,25 +12,32 @@ pub enum Family {
     Anthropic,
     Google,
     Ollama,
+    Responses,
 }
-use Family::{Anthropic, Google, Ollama, OpenAi};
+use Family::{Anthropic, Google, Ollama, OpenAi, Responses};
 
 impl Family {
-    pub const ALL: [Self; 4] = [OpenAi, Anthropic, Google, Ollama];
+    pub const ALL: [Self; 5] = [OpenAi, Anthropic, Google, Ollama, Responses];
 
     pub fn name(self) -> &'static str {
-        self.pick(["openai-compatible", "anthropic", "google", "ollama"])
+        self.pick([
+            "openai-compatible",
+            "anthropic",
+            "google",
+            "ollama",
+            "openai-responses",
+        ])
     }
 
-    /// This family's one of four, which are in the order of `ALL`.
-    pub fn pick<T>(self, choices: [T; 4]) -> T {
+    /// This family's one of five, which are in the order of `ALL`.
+    pub fn pick<T>(self, choices: [T; 5]) -> T {
         choices.into_iter().nth(self as usize).unwrap()
     }
 
     pub fn frame(self, events: impl IntoIterator<Item = Value>) -> String {
         let frame = |event: Value| match self {
             OpenAi => format!("data: {event}\n\n"),
-            Anthropic => format!(
+            Anthropic | Responses => format!(
                 "event: {}\ndata: {event}\n\n",
                 event["type"].as_str().unwrap_or_default()
             ),
@@ -60,6 +67,11 @@ impl Family {
                 .iter()
                 .map(|text| ollama(json!({"content": text})))
                 .collect(),
+            Responses => {
+                let content = json!([{"type": "output_text", "text": pieces.concat()}]);
+                let message = json!({"type": "message", "content": content});
+                item(1, message, "output_text", pieces)
+            }
         })
     }
 
@@ -89,12 +101,25 @@ impl Family {
                 .iter()
                 .map(|text| ollama(json!({"content": "", "thinking": text})))
                 .collect(),
+            Responses => {
+                let reasoning = json!({
+                    "type": "reasoning",
+                    "id": "rs_1",
+                    "summary": [{"type": "summary_text", "text": pieces.concat()}],
+                    "encrypted_content": SIGNATURE,
+                });
+                item(0, reasoning, "reasoning_summary_text", pieces)
+            }
         })
     }
 
     /// The `index`th call of a reply. Gemini and older Ollamas give it no id.
     pub fn call(self, index: usize, name: &str, port: &str) -> String {
-        let (id, arguments) = (format!("given_{index}"), json!({"port": port}));
+        self.call_with(index, name, json!({"port": port}))
+    }
+
+    pub fn call_with(self, index: usize, name: &str, arguments: Value) -> String {
+        let id = format!("given_{index}");
         let text = arguments.to_string();
         let halves = [&text[..4], &text[4..]];
         self.frame(match self {
@@ -146,6 +171,11 @@ impl Family {
                 "content": "",
                 "tool_calls": [{"function": {"name": name, "arguments": arguments}}],
             }))],
+            Responses => {
+                let call = json!({"type": "function_call", "call_id": id, "name": name,
+                    "arguments": text});
+                item(2 + index, call, "function_call_arguments", &halves)
+            }
         })
     }
 
@@ -182,6 +212,20 @@ impl Family {
                 "prompt_eval_count": 120,
                 "eval_count": 30,
             })]),
+            Responses => {
+                let (status, details) = match reason {
+                    "completed" => (reason, Value::Null),
+                    _ => ("incomplete", json!({"reason": reason})),
+                };
+                self.frame([json!({
+                    "type": format!("response.{status}"),
+                    "response": {
+                        "status": status,
+                        "incomplete_details": details,
+                        "usage": self.usage(),
+                    },
+                })])
+            }
         }
     }
 
@@ -206,11 +250,16 @@ impl Family {
                 "thoughtsTokenCount": 10,
             }),
             Value::Null,
+            json!({
+                "input_tokens": 120,
+                "input_tokens_details": {"cached_tokens": 100},
+                "output_tokens": 30,
+            }),
         ])
     }
 
     pub fn stop(self) -> String {
-        self.ending(self.pick(["stop", "end_turn", "STOP", "stop"]))
+        self.ending(self.pick(["stop", "end_turn", "STOP", "stop", "completed"]))
     }
 
     pub fn answer(self, text: &str) -> Reply {
@@ -270,6 +319,21 @@ impl Family {
                 "prompt_eval_count": 120,
                 "eval_count": 30,
             }),
+            json!({
+                "object": "response",
+                "status": "completed",
+                "error": null,
+                "output": [
+                    {"type": "message", "content": [{"type": "output_text", "text": text}]},
+                    {
+                        "type": "function_call",
+                        "call_id": "a",
+                        "name": "gauge",
+                        "arguments": arguments.to_string(),
+                    },
+                ],
+                "usage": usage,
+            }),
         ])
     }
 
@@ -279,6 +343,7 @@ impl Family {
             json!({"type": "error", "error": {"type": "api_error", "message": message}}),
             json!({"error": {"message": message, "status": "UNKNOWN"}}),
             json!({"error": message}),
+            json!({"type": "error", "message": message}),
         ])
     }
 
@@ -293,17 +358,13 @@ impl Family {
             "/output_config/format/schema",
             "/generationConfig/responseJsonSchema",
             "/format",
+            "/text/format/schema",
         ])
     }
 
     pub fn turns(self, body: &Value) -> &Vec<Value> {
-        body[if self == Google {
-            "contents"
-        } else {
-            "messages"
-        }]
-        .as_array()
-        .unwrap()
+        let key = self.pick(["messages", "messages", "contents", "messages", "input"]);
+        body[key].as_array().unwrap()
     }
 }
 
@@ -317,6 +378,26 @@ fn google(part: Value) -> Value {
 
 fn ollama(message: Value) -> Value {
     json!({"message": message, "done": false})
+}
+
+/// The events of one item of a response, whose `pieces` come as deltas of this `kind`.
+pub fn item(index: usize, whole: Value, kind: &str, pieces: &[&str]) -> Vec<Value> {
+    let event = |name: &str, key: &str, value: Value| {
+        let name = format!("response.{name}");
+        json!({"type": name, "output_index": index, key: value})
+    };
+    let mut start = whole.clone();
+    let is_known_early = |key: &str| ["type", "call_id", "name", "phase"].contains(&key);
+    start
+        .as_object_mut()
+        .unwrap()
+        .retain(|key, _| is_known_early(key));
+    let mut events = vec![event("output_item.added", "item", start)];
+    for piece in pieces {
+        events.push(event(&format!("{kind}.delta"), "delta", json!(piece)));
+    }
+    events.push(event("output_item.done", "item", whole));
+    events
 }
 
 fn block(index: usize, start: Value, deltas: impl IntoIterator<Item = Value>) -> Vec<Value> {

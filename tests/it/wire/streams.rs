@@ -29,7 +29,7 @@ async fn text_and_reasoning_stream_apart_and_cached_tokens_count_once() {
             outcome.streamed(),
             (reply.reasoning.clone(), reply.text.clone())
         );
-        let cached_tokens = family.pick([100, 100, 100, 0]);
+        let cached_tokens = family.pick([100, 100, 100, 0, 100]);
         assert_eq!(
             reply.usage,
             Usage {
@@ -143,7 +143,13 @@ async fn one_json_body_is_read_as_the_reply() {
 async fn a_truncated_reply_is_left_as_it_is_and_its_calls_do_not_run() {
     each_family(async |rig| {
         let (family, cut) = (rig.family, r#"{"tides":[{"at":"six"},{"a"#);
-        let ending = family.ending(family.pick(["length", "max_tokens", "MAX_TOKENS", "length"]));
+        let ending = family.ending(family.pick([
+            "length",
+            "max_tokens",
+            "MAX_TOKENS",
+            "length",
+            "max_output_tokens",
+        ]));
         let outcome = rig
             .says([Reply::raw([
                 family.words(&[cut]),

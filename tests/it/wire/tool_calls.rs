@@ -180,6 +180,10 @@ async fn reasoning_before_a_call_goes_back_unchanged() {
                 {"role": "assistant", "content": "Looking.", "thinking": thought, "tool_calls": [
                     {"id": id, "function": {"name": "gauge", "arguments": port}}]},
                 {"role": "tool", "tool_name": "gauge", "tool_call_id": id, "content": "2.4 m"}]),
+            json!([
+                {"type": "function_call", "call_id": "given_0", "name": "gauge",
+                 "arguments": port.to_string()},
+                {"type": "function_call_output", "call_id": "given_0", "output": "2.4 m"}]),
         ]);
         assert_eq!(json!(sent), expected);
     })
@@ -252,6 +256,7 @@ async fn a_name_that_a_provider_would_refuse_is_changed_on_the_wire_only() {
             "/tools/#",
             "/tools/0/functionDeclarations/#",
             "/tools/#/function",
+            "/tools/#",
         ]);
         rig.server.answers("m", move |seen| {
             let calls = (0..4).map(|index| {

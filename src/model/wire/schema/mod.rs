@@ -2,14 +2,16 @@
 //!
 //! `simplify` rewrites the schema with the keywords that all families know, and this file fits that
 //! to one family. A copy always allows the answers that the original asks for. Where none can, none
-//! is sent.
+//! is sent. A tool's parameters lose no keyword, and are only `written_out`.
 
 mod simplify;
+mod written_out;
 
 use std::collections::BTreeSet;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use simplify::{Simplified, simplify};
+pub use written_out::{both, written_out};
 
 use super::Family;
 use super::json::{items_of, remove};
@@ -19,11 +21,16 @@ const BOUNDS: [&str; 4] = ["minimum", "maximum", "minItems", "maxItems"];
 pub struct NativeSchema {
     pub schema: Value,
     /// Every object lists all that it may hold.
-    pub is_closed: bool,
+    is_closed: bool,
     left_out: BTreeSet<String>,
 }
 
 impl NativeSchema {
+    /// The copy as both of OpenAI's formats wrap it.
+    pub fn named(self) -> Value {
+        json!({"name": "answer", "strict": self.is_closed, "schema": self.schema})
+    }
+
     pub fn description(&self) -> String {
         let copy = if self.is_closed {
             "a strict copy"
@@ -77,10 +84,10 @@ pub fn native(original: &Value, family: Family) -> Result<NativeSchema, NotNativ
         return Err(NotNative::Untyped);
     }
     let is_closed = match family {
-        Family::OpenAi if schema["type"] != "object" => {
+        Family::OpenAi | Family::Responses if schema["type"] != "object" => {
             return Err(NotNative::RootIsNotObject);
         }
-        Family::OpenAi => can_close && requires_all,
+        Family::OpenAi | Family::Responses => can_close && requires_all,
         Family::Anthropic if !can_close => {
             return Err(NotNative::Open);
         }
@@ -182,7 +189,7 @@ fn is_closable(node: &Value) -> bool {
             .is_none_or(|others| others == false)
 }
 
-fn has_type(node: &Value, name: &str) -> bool {
+pub fn has_type(node: &Value, name: &str) -> bool {
     node["type"] == name || items_of(&node["type"]).iter().any(|one| one == name)
 }
 

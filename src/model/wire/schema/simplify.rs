@@ -30,8 +30,8 @@ const CONDITIONAL: [&str; 5] = [
     "dependencies",
     "$dynamicRef",
 ];
-const MOST_NODES: usize = 5000;
-const DEEPEST: usize = 64;
+pub const MOST_NODES: usize = 5000;
+pub const DEEPEST: usize = 64;
 
 pub struct Simplified {
     pub schema: Value,
@@ -57,6 +57,27 @@ pub fn simplify(original: &Value) -> Result<Simplified, NotNative> {
         left_out: simplifier.left_out,
         is_conditional,
     })
+}
+
+/// What `reference` names from within `resource`, and the schema that `#` means there.
+pub fn look_up<'a>(
+    root: &'a Value,
+    resource: &'a Value,
+    reference: &str,
+) -> Option<(&'a Value, &'a Value)> {
+    let (id, pointer) = reference.split_once('#').unwrap_or((reference, ""));
+    let bundled = ["$defs", "definitions"]
+        .iter()
+        .filter_map(|key| root[key].as_object())
+        .flatten();
+    let mut resources = bundled.map(|(_, schema)| schema).chain([root]);
+    let resource = if id.is_empty() {
+        resource
+    } else {
+        resources.find(|schema| schema["$id"] == id)?
+    };
+    let pointer = percent_encoding::percent_decode_str(pointer).decode_utf8_lossy();
+    Some((resource.pointer(&pointer)?, resource))
 }
 
 struct Simplifier<'a> {
@@ -156,19 +177,7 @@ impl<'a> Simplifier<'a> {
 
     /// Where a reference leads back into itself or cannot be followed, anything is allowed.
     fn referenced(&mut self, reference: &str, resource: &'a Value) -> Result<Value, NotNative> {
-        let (id, pointer) = reference.split_once('#').unwrap_or((reference, ""));
-        let bundled = ["$defs", "definitions"]
-            .iter()
-            .filter_map(|key| self.root[key].as_object())
-            .flatten();
-        let mut resources = bundled.map(|(_, schema)| schema).chain([self.root]);
-        let resource = if id.is_empty() {
-            Some(resource)
-        } else {
-            resources.find(|schema| schema["$id"] == id)
-        };
-        let pointer = percent_encoding::percent_decode_str(pointer).decode_utf8_lossy();
-        match resource.and_then(|resource| Some((resource.pointer(&pointer)?, resource))) {
+        match look_up(self.root, resource, reference) {
             Some((target, resource))
                 if !self.path.iter().any(|outer| std::ptr::eq(*outer, target)) =>
             {
