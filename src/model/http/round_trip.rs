@@ -117,6 +117,13 @@ impl RoundTrip<'_> {
                 read_rest(response, kept, CLOSING_WAIT).await;
                 break;
             }
+            // Keep-alives in quick succession would never let a wait run out.
+            if silence.spent() > patience {
+                if draft.has_finish_reason() {
+                    break;
+                }
+                return Err(self.idle());
+            }
             if lasted > DURATION_LIMIT.max(idle_limit) {
                 let minutes = lasted.as_secs() / 60;
                 return Err(FailedTry::permanent(TryError::TooLong { minutes }));
