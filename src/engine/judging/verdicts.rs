@@ -246,7 +246,11 @@ fn holds_decision(skill: &Skill) -> bool {
 /// A judge whose reply holds no usable verdict is asked once more.
 async fn ask_judge(site: Site<'_>, judge: PromptSkill<'_>, input: CheckInput<'_>) -> Verdict {
     let brief = Arc::new(Message::User(input.brief()));
-    let shown = [input.content, brief.text()];
+    // The instruction speaks of a pass too, but holds none that could be quoted.
+    let material = brief
+        .text()
+        .trim_end_matches(wording::JUDGE_INSTRUCTION.trim_end());
+    let shown = [input.content, material];
     let first = match judge
         .ask(site, vec![brief.clone()], None, input.given())
         .await

@@ -409,3 +409,12 @@ fn an_agent_may_try_its_own_check_first() {
     rig.says("root", [Reply::call("lint", json!({})), say("Twelve.")])
         .run(0);
 }
+
+#[test]
+fn prose_around_a_judges_own_pass_is_forgiven_at_the_first_ask() {
+    let rig = Rig::judged(0);
+    rig.says("root", ["Twelve."])
+        .says("judge", [format!("Here is {PASS} for you.")])
+        .run(0);
+    assert_eq!(rig.calls(["judge"]), [1]);
+}
