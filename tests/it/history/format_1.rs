@@ -254,3 +254,18 @@ fn an_old_run_goes_to_another_provider_only_when_told_to() {
         "the write was made again"
     );
 }
+
+#[test]
+fn an_old_run_says_that_its_sources_are_not_recorded() {
+    let lab = team();
+    assert!(
+        lab.gatewatch(&["trace", ".", "last"])
+            .err
+            .contains("not recorded")
+    );
+    assert!(
+        !lab.gatewatch(&["show", ".", "last"])
+            .out
+            .contains("in no source")
+    );
+}

@@ -9,4 +9,6 @@ mod recheck;
 mod replay;
 mod store;
 #[cfg(unix)]
+mod tracing;
+#[cfg(unix)]
 mod writes;
