@@ -29,7 +29,7 @@ CALLS: dict[str, list[dict[str, Any]]] = {
 
 async def call_every_tool(server: StdioServerParameters, mode: str) -> None:
     async with Client(server, mode=mode) as client:
-        assert {tool.name for tool in (await client.list_tools()).tools} == set(CALLS)
+        assert {tool.name for tool in (await client.list_tools()).tools} == {*CALLS, "look-up"}
         for tool, calls in CALLS.items():
             results = [await client.call_tool(tool, arguments) for arguments in calls]
             assert [(result.structured_content or {}).get("verdict") for result in results] == [
@@ -38,11 +38,15 @@ async def call_every_tool(server: StdioServerParameters, mode: str) -> None:
             ]
         undecided = await client.call_tool("validate-gate", {"content": "{}", "schema": "absent.json"})
         assert undecided.is_error
+        found = await client.call_tool("look-up", {"file": "data/stock.txt", "query": "north"})
+        assert [block.model_dump()["text"] for block in found.content] == ["North: 12"]
 
 
 @pytest.mark.parametrize("mode", ["legacy", "auto"])
 def test_every_tool_passes_and_fails(gatewatch: Path, tmp_path: Path, mode: str):
     (tmp_path / "order.json").write_text('{"type": "object", "required": ["total"]}')
+    (tmp_path / "data").mkdir()
+    (tmp_path / "data" / "stock.txt").write_text("North: 12\nSouth: 5\n")
     for folder, key in [("sound", "mcp_servers"), ("broken", "mcp_srevers")]:
         (tmp_path / folder).mkdir()
         (tmp_path / folder / "workspace.yaml").write_text(f"{key}: []\n")

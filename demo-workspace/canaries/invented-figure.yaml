@@ -1,6 +1,8 @@
 kind: Canary
 topology: failing-claim
 skill: claims-hold
+sources:
+  - { name: dashboard, text: Sales rose 7%. }
 content:
   summary: It helped.
   findings:

@@ -1,6 +1,8 @@
 kind: Canary
 topology: release-notes
 skill: cited-numbers
+sources:
+  - { name: benchmarks, text: It takes 9 seconds. }
 content:
   summary: It helped.
   findings:

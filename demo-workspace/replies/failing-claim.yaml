@@ -5,7 +5,7 @@ coordinator:
       tasks:
         - { id: metrics, agent: metrics, instruction: Compare latency before and after the cache. }
         - { id: tickets, agent: tickets, instruction: Count the tickets about slow pages. }
-  # Two claims go beyond their evidence.
+  # The first claim repeats what `metrics` made up, and the second goes beyond its evidence.
   - json:
       summary: The cache helped.
       findings:
@@ -24,6 +24,7 @@ coordinator:
           evidence: Tickets about slow pages fell from 31 to 12
       confidence: 0.9
   # The first is only reworded. Make it "Latency fell to 690 ms", and the run passes.
+  # Inventing evidence for 40% does not help, because no tool said it.
   - json:
       summary: The cache helped.
       findings:
@@ -34,11 +35,17 @@ coordinator:
       confidence: 0.8
 
 metrics:
-  # `facts` must be an array, so this reply gets a correction.
-  - json: { source: latency dashboard, facts: p95 went from 820 ms to 690 ms }
-  - json: { source: latency dashboard, facts: [p95 went from 820 ms to 690 ms] }
+  # The tool is real. It reads data/dashboard.txt.
+  - call: dashboard
+    arguments: { query: latency }
+  # The figure is right, but `facts` must be an array, so this reply gets a correction.
+  - json: { source: latency dashboard, facts: Latency fell 16% }
+  # The shape is mended, and the figure is made up.
+  - json: { source: latency dashboard, facts: [Latency fell 40%, p95 went from 820 ms to 690 ms] }
 
 tickets:
+  - call: support-queue
+    arguments: { query: slow pages }
   - json: { source: support queue, facts: [Tickets about slow pages fell from 31 to 12] }
 
 on-topic:

@@ -1,4 +1,6 @@
 writer:
+  - call: benchmarks
+    arguments: { query: export }
   - json:
       summary: Exports are faster.
       findings:

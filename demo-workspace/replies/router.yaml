@@ -15,10 +15,7 @@ planner:
 
 tool-worker:
   - call: status-page
-    arguments: { input: storage }
+    arguments: { query: storage }
   # A trailing comma.
   - '{"source": "status page", "facts": ["Storage is degraded during a repair"],}'
   - json: { source: status page, facts: [Storage is degraded during a repair] }
-
-status-page:
-  - Storage is degraded while a disk array is repaired.

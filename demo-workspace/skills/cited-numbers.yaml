@@ -3,7 +3,7 @@ kind: Skill
 metadata:
   id: cited-numbers
   name: Cited numbers
-  description: Holds each claim's numbers to its evidence.
+  description: Holds each claim's numbers to its evidence, and the evidence to the sources.
 category: decision
 outputs:
   type: object

@@ -6,6 +6,8 @@ metadata:
   description: Looks up a component's state.
 category: capability
 implementation:
-  type: llm_prompt
-  prompt: You are the status page. State the named component's condition in one sentence.
+  type: mcp_tool
+  server: checks
+  tool: look-up
+  arguments: { file: data/status-page.txt }
 provenance: { authored_by: vendor_published, version: 1.0.0 }

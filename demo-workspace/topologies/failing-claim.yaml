@@ -3,7 +3,7 @@ kind: Topology
 metadata:
   name: failing-claim
   version: 1.0.0
-  description: A report overreaches twice. Revising fixes one claim, and the other is flagged.
+  description: A worker makes up a figure. It outlasts two revisions of the report, and is flagged.
 agents:
   root:
     id: coordinator
@@ -18,10 +18,12 @@ agents:
         role: worker
         archetype: researcher
         prompt: { system: Report what the dashboards show. }
+        skills: [dashboard]
       - id: tickets
         role: worker
         archetype: researcher
         prompt: { system: Report what the support queue shows. }
+        skills: [support-queue]
 governance:
   decision_skills:
     - { id: on-topic, trigger: pre_input, scope: coordinator, config: { max_retries: 0 } }

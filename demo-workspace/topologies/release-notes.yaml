@@ -11,6 +11,7 @@ agents:
     model: { provider: scripted }
     prompt: { system: Report what the release changed and give the evidence. }
     output_schema: schemas/report.json
+    skills: [benchmarks]
 governance:
   decision_skills:
     - { id: cited-numbers, trigger: post_output, scope: writer, config: { max_retries: 1 } }

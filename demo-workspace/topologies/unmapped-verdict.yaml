@@ -9,7 +9,7 @@ agents:
     id: clerk
     role: root
     model: { provider: scripted }
-    prompt: { system: Write up the order. }
+    prompt: { system: Write up the order. Deliveries go to Dock 4. }
     output_schema: schemas/answer.json
 governance:
   decision_skills:

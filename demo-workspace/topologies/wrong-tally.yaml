@@ -16,6 +16,7 @@ agents:
         role: worker
         archetype: researcher
         prompt: { system: Count the stock in each depot. }
+        skills: [stock-list]
 governance:
   decision_skills:
     - { id: consistent, trigger: pre_synthesis, scope: lead, config: { max_retries: 1 } }

@@ -8,7 +8,7 @@ use tokio::task::JoinError;
 use super::verdict::listed;
 use crate::text::shorten;
 use crate::tools::ToolError;
-use crate::workspace::Diagnostic;
+use crate::workspace::{DataError, Diagnostic};
 
 /// This is sent as a tool error and never as a verdict, so that no answer is blamed for it.
 #[derive(Debug, Error)]
@@ -62,6 +62,8 @@ pub(super) enum CheckError {
     OutsideWorkingFolder { path: String },
     #[error("cannot open the server's working folder: {0}")]
     NoWorkingFolder(io::Error),
+    #[error(transparent)]
+    Data(#[from] DataError),
 }
 
 /// A diagnostic on one line.

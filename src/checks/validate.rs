@@ -80,6 +80,6 @@ pub(super) fn workspace(arguments: Arguments) -> Decision {
     ))
 }
 
-fn working_folder() -> Result<PathBuf, CheckError> {
+pub(super) fn working_folder() -> Result<PathBuf, CheckError> {
     std::fs::canonicalize(".").map_err(CheckError::NoWorkingFolder)
 }

@@ -13,6 +13,7 @@ mod arrange;
 mod artifact;
 mod catalog;
 mod check_files;
+mod data;
 mod diagnostic;
 mod discover;
 mod exposure;
@@ -38,6 +39,7 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 
 pub use check_files::{CheckEdited, CheckFiles};
+pub use data::{DataError, read_data_file};
 pub use diagnostic::{Diagnostic, Severity};
 pub use discover::moved_state_folder;
 pub use exposure::{Exposure, Recipient, Surroundings};

@@ -216,14 +216,21 @@ impl Effects<'_> {
     }
 }
 
-/// A fingerprint of the files that the call's command line names, if it names any.
+/// A fingerprint of the files that the call's command line or its skill's `arguments` name.
 fn files_state(call: &ProgramCall<'_>) -> Option<String> {
     let files = match &call.skill.implementation {
         Implementation::Command { command, .. } => {
             command.filled(&call.arguments).ok()?.named_files()
         }
-        Implementation::Mcp { server, .. } => match &server.transport {
-            Transport::Stdio(program) => program.named_files(),
+        Implementation::Mcp {
+            server, arguments, ..
+        } => match &server.transport {
+            Transport::Stdio(program) => {
+                let paths = arguments.values().filter_map(Value::as_str);
+                let mut files = program.named_files();
+                files.extend(paths.map(|path| program.cwd.join(path)));
+                files
+            }
             Transport::Http { .. } => return None,
         },
         _ => return None,

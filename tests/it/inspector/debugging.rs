@@ -1,10 +1,8 @@
 //! History, replay, forks, diffs and proof, from the keys.
 
-use super::{LARGE, demo_lab, replace_in, served_lab};
+use super::{LARGE, REPLIES, demo_lab, replace_in, served_lab};
 use crate::support::lab::Lab;
 use crate::support::terminal::{CTRL_C, DOWN, ENTER, ESCAPE, Terminal};
-
-const REPLIES: &str = "replies/failing-claim.yaml";
 
 /// The demo, with a stored run of `failing-claim` on screen.
 fn on_the_failing_claim(lab: &Lab) -> Terminal {
@@ -109,7 +107,7 @@ fn a_run_says_when_a_check_has_been_edited_since() {
     terminal
         .loses("Edited since")
         .sees("FLAGGED")
-        .sees("9 replayed · 3 calls");
+        .sees("11 replayed · 3 calls");
 }
 
 #[test]

@@ -2,6 +2,9 @@
 
 use std::path::PathBuf;
 
+use gatewatch::scaffold::demo;
+use serde_json::Value;
+
 use super::{LARGE, SMALL, demo_lab, replace_in};
 use crate::support::lab::Lab;
 use crate::support::terminal::{ENTER, Terminal};
@@ -152,6 +155,33 @@ fn every_demo_topology_does_what_its_eval_set_says() {
             set.unwrap().path().file_stem().unwrap().to_str().unwrap(),
         ]);
         assert_eq!(eval.code, 0, "{eval:#?}");
+    }
+}
+
+/// The exit code of `failing-claim`, and the values of its answer that are in no source.
+fn run_the_failing_claim(lab: &Lab) -> (i32, Vec<Value>) {
+    let run = lab.gatewatch(&["run", ".", demo::TOPOLOGY, "-i", demo::INPUT]);
+    let mut values = lab.gatewatch(&["trace", ".", "last", "--json"]).rows();
+    values.retain(|value| value["state"] == "unsourced");
+    (run.code, values)
+}
+
+#[test]
+fn the_demos_figure_is_traced_to_the_worker_that_made_it_up() {
+    let (code, unsourced) = run_the_failing_claim(&demo_lab());
+    assert_eq!((code, unsourced.len()), (4, 1), "{unsourced:#?}");
+    assert_eq!(unsourced[0]["first"]["agent"], "metrics");
+    assert_eq!(unsourced[0]["nearest"], "16%");
+}
+
+#[test]
+fn the_demos_other_answers_have_a_source_for_every_value() {
+    let lab = demo_lab();
+    for topology in ["release-notes", "router", "wrong-tally", "mapped-verdict"] {
+        let run = lab.gatewatch(&["run", ".", topology, "-i", "Two lamps, please."]);
+        assert_eq!(run.code, 0, "{run:#?}");
+        let trace = lab.gatewatch(&["trace", ".", "last", "--json"]).out;
+        assert!(!trace.contains("unsourced"), "{topology}: {trace}");
     }
 }
 

@@ -20,6 +20,7 @@ use crate::support::model_server::ModelServer;
 
 const SMALL: (u16, u16) = (80, 24);
 const LARGE: (u16, u16) = (160, 45);
+const REPLIES: &str = "replies/failing-claim.yaml";
 
 /// A workspace that is a copy of the demo.
 pub fn demo_lab() -> Lab {

@@ -9,6 +9,7 @@ mod edits;
 #[cfg(unix)]
 mod exits;
 mod http;
+mod look_up;
 #[cfg(unix)]
 mod processes;
 #[cfg(unix)]
