@@ -18,6 +18,10 @@ CALLS: dict[str, list[dict[str, Any]]] = {
         {"content": '{"total": 7}', "schema": "order.json"},
         {"content": "{}", "schema": "order.json"},
     ],
+    "sourced": [
+        {"content": "We refunded $49.90.", "sources": [{"name": "shop", "text": '{"refund": 49.9}'}]},
+        {"content": "We refunded $94.90.", "sources": [{"name": "shop", "text": '{"refund": 49.9}'}]},
+    ],
     "validate-workspace": [{"path": "sound"}, {"path": "broken"}],
     "run-command": [{"content": "signed", "program": "signed"}, {"content": "draft", "program": "signed"}],
     "map-verdict": [

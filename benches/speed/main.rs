@@ -10,11 +10,12 @@ mod inspector;
 mod run;
 mod save;
 mod serve;
+mod sources;
 mod stored_run;
 mod support;
 mod validate;
 
-const GROUPS: [(&str, fn()); 9] = [
+const GROUPS: [(&str, fn()); 10] = [
     ("validate", validate::measure),
     ("run", run::measure),
     ("save", save::measure),
@@ -24,6 +25,7 @@ const GROUPS: [(&str, fn()); 9] = [
     ("stored-run", stored_run::measure),
     ("eval", eval::measure),
     ("serve", serve::measure),
+    ("sources", sources::measure),
 ];
 
 fn main() {

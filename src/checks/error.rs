@@ -23,6 +23,11 @@ pub(super) enum CheckError {
     #[error("`claim_key` and `evidence_key` are the same, so every claim would support itself")]
     ClaimIsItsEvidence,
 
+    #[error("there is nothing to trace the values to: give `sources`")]
+    NoSources,
+    #[error("`kinds` is empty, so nothing would be checked")]
+    NoKinds,
+
     #[error("`{field}` cannot be read from the result: {cause}")]
     ResultIsNotJson {
         field: String,

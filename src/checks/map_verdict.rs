@@ -74,6 +74,7 @@ pub(super) fn check(arguments: Arguments) -> Decision {
         |said| list(said).iter().map(plain).collect::<Vec<_>>().join("; "),
     );
     Ok(ToolVerdict {
+        unsourced: None,
         outcome,
         reasoning: shorten(&explanation, QUOTED_CHARACTERS).into_owned(),
         items: part(&mapping.items_field)

@@ -1,14 +1,17 @@
 //! `gatewatch checks`: an MCP server of checks that need no model.
 //!
 //! `tools.json` declares the tools, and this file hands each call to the module that decides it:
-//! `cited_numbers`, `map_verdict`, `run_command` or `validate`. A check takes `arguments` and gives
-//! a `verdict`. One that cannot decide gives an `error`, which the client gets as a failed call.
+//! `cited_numbers`, `map_verdict`, `run_command`, `sourced` or `validate`. A check takes
+//! `arguments`, among them the sources that it is `given`, and gives a `verdict`. One that cannot
+//! decide gives an `error`, which the client gets as a failed call.
 
 mod arguments;
 mod cited_numbers;
 mod error;
+mod given;
 mod map_verdict;
 mod run_command;
+mod sourced;
 mod validate;
 mod verdict;
 
@@ -54,6 +57,7 @@ impl Checks {
         let check = match tool {
             "cited-numbers" => cited_numbers::check,
             "map-verdict" => map_verdict::check,
+            "sourced" => sourced::check,
             "validate-gate" => validate::gate,
             "validate-workspace" => validate::workspace,
             "run-command" => return Some(self.programs.check(arguments).await),

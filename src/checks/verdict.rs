@@ -1,6 +1,7 @@
 //! What a check answers.
 
 use rmcp::model::{JsonObject, object};
+use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::error::CheckError;
@@ -18,6 +19,16 @@ pub(super) struct ToolVerdict {
     /// For anything but a pass, what the agent should change.
     pub reasoning: String,
     pub items: Vec<String>,
+    /// Only `sourced` gives these, and it gives all of them.
+    pub unsourced: Option<Vec<Span>>,
+}
+
+/// A stretch of the content, with offsets in characters.
+#[derive(Serialize)]
+pub(super) struct Span {
+    pub text: String,
+    pub start: usize,
+    pub end: usize,
 }
 
 impl ToolVerdict {
@@ -26,6 +37,7 @@ impl ToolVerdict {
             outcome: Outcome::Pass,
             reasoning,
             items: Vec::new(),
+            unsourced: None,
         }
     }
 
@@ -34,17 +46,22 @@ impl ToolVerdict {
             outcome: Outcome::Fail,
             reasoning,
             items,
+            unsourced: None,
         }
     }
 
     pub fn into_json(mut self) -> Value {
         self.items.truncate(MAX_PROBLEMS);
-        json!({
+        let mut verdict = json!({
             "verdict": self.outcome,
             "confidence": 1.0,
             "reasoning": self.reasoning,
             "flagged_items": self.items,
-        })
+        });
+        if let Some(unsourced) = self.unsourced {
+            verdict["unsourced"] = json!(unsourced);
+        }
+        verdict
     }
 
     pub fn schema() -> JsonObject {
@@ -56,6 +73,15 @@ impl ToolVerdict {
                 "confidence": {"type": "number"},
                 "reasoning": {"type": "string"},
                 "flagged_items": {"type": "array", "items": {"type": "string"}},
+                "unsourced": {"type": "array", "items": {
+                    "type": "object",
+                    "required": ["text", "start", "end"],
+                    "properties": {
+                        "text": {"type": "string"},
+                        "start": {"type": "integer"},
+                        "end": {"type": "integer"},
+                    },
+                }},
             },
         }))
     }

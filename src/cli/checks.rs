@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
-Tools: cited-numbers, validate-gate, validate-workspace, run-command, map-verdict
+Tools: sourced, cited-numbers, validate-gate, validate-workspace, run-command, map-verdict
 
 In workspace.yaml:
   mcp_servers:

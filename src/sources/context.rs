@@ -41,6 +41,21 @@ pub(super) fn hedge(text: &str, figure: &Range<usize>) -> Hedge {
     }
 }
 
+/// Whether the figure is the last digits of a number, as in "ending in 4242" and "••••4242".
+pub(super) fn is_ending(text: &str, figure: &Range<usize>) -> bool {
+    let before = text[..figure.start].trim_end_matches(' ');
+    [
+        "ending in",
+        "ending with",
+        "ending",
+        "ends in",
+        "****",
+        "••",
+    ]
+    .iter()
+    .any(|lead| before.ends_with(lead))
+}
+
 /// The text on each side of `range`, as far as `REACH` or the first of `stops`.
 pub(super) fn sides<'a>(text: &'a str, range: &Range<usize>, stops: &[&str]) -> [&'a str; 2] {
     let before = &text[text.ceil_char_boundary(range.start.saturating_sub(REACH))..range.start];

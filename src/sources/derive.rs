@@ -1,18 +1,14 @@
-//! Values that no source holds, but that follow in one step from some that do.
+//! Values that no source holds, but that follow from one: conversions, lengths and dates.
 
-use std::collections::HashMap;
+use std::ops::Range;
 
-use super::context::{self, has_stem};
-use super::figure::{Figure, power};
+use super::figure::Figure;
 use super::index::{MAX_CANDIDATES, SourceIndex};
 use super::read::List;
 use super::read::plain::unescaped;
 use super::units::{Dimension, Unit};
 use super::value::{Date, Meaning, TextValue};
 
-/// How many figures near a result may be its operands, and how many a sum or a mean may have.
-const OPERANDS: usize = 8;
-const TERMS: usize = 24;
 /// How many bytes may lie between a count and the list that it announces.
 const LIST_REACH: usize = 300;
 /// With lists of more lengths than this, a count would match one by chance.
@@ -31,12 +27,31 @@ pub(super) fn from_sources(value: &TextValue, sources: &[&SourceIndex]) -> Optio
     })
 }
 
-/// The working of a count of the items that the text itself lists next.
+/// The working of a count of the items that the text itself lists next, or has just listed.
 pub(super) fn from_own_list(value: &TextValue, lists: &[List]) -> Option<String> {
-    let count = value.figures().next()?.count()?;
-    let next = lists.get(lists.partition_point(|list| list.range.start < value.range.end))?;
-    let is_announced = next.length == count && next.range.start - value.range.end <= LIST_REACH;
-    is_announced.then(|| format!("the list that follows has {count} items"))
+    let figure = value.figures().next()?;
+    let count = figure.count()?;
+    let (earlier, later) =
+        lists.split_at(lists.partition_point(|it| it.range.start < value.range.end));
+    let announces =
+        |list: &List| list.length == count && list.range.start - value.range.end <= LIST_REACH;
+    let sums_up = |list: &List| list.length == count && figure.counts_things();
+    (later.first().is_some_and(announces) || earlier.last().is_some_and(sums_up))
+        .then(|| format!("the list beside it has a length of {count}"))
+}
+
+/// The sizes, in the figure's own unit, of which it is an honest conversion.
+pub(super) fn converted_from(figure: &Figure) -> Range<f64> {
+    if !figure.is_a(Dimension::Temperature) || figure.last_place != 0 {
+        return figure.rounded_from();
+    }
+    // An oven's temperature is given to the nearest mark of its dial.
+    let slack = if figure.size >= 100.0 && figure.size % 5.0 == 0.0 {
+        5.0
+    } else {
+        0.9
+    };
+    figure.size - slack..figure.size + slack
 }
 
 /// The figure of `source`, as it is written, that is `ours` in another unit.
@@ -54,11 +69,7 @@ fn converted(ours: &Figure, source: &SourceIndex) -> Option<String> {
         None if ours.size < 1.0 => vec![Some(percent)],
         None => Vec::new(),
     };
-    let mut sizes = ours.rounded_from();
-    // Kitchens and forecasts round a converted temperature to the nearest five degrees.
-    if ours.is_a(Dimension::Temperature) && ours.size >= 100.0 && ours.size % 5.0 == 0.0 {
-        sizes = ours.size - 5.0..ours.size + 5.0;
-    }
+    let sizes = converted_from(ours);
     let (_, range) = units.into_iter().find_map(|unit| {
         let mut near = source.figures(convert(sizes.start, unit)..=convert(sizes.end, unit));
         near.find(|(theirs, _)| theirs.unit == unit && theirs.size > 0.0)
@@ -97,235 +108,4 @@ fn dated(date: Date, sources: &[&SourceIndex]) -> Option<String> {
         .iter()
         .any(|source| source.matching(&year).is_some());
     is_given.then(|| format!("{day} in {}", date.year))
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Operation {
-    Sum,
-    Difference,
-    Product,
-    Ratio,
-    Mean,
-    Percentage,
-    Change,
-}
-
-impl Operation {
-    /// The signs and the starts of words that announce this operation.
-    fn cues(self) -> (&'static [char], &'static str) {
-        match self {
-            Self::Sum => (
-                &['+', '='],
-                "total subtotal sum together altogether combin overall plus",
-            ),
-            Self::Difference => (
-                &['−', '='],
-                "differ more less fewer remain left sav increas decreas drop fell rose gain gap \
-                 extra additional faster slower longer shorter higher lower cheaper chang delta \
-                 balance net refund minus reduc later earlier older younger",
-            ),
-            Self::Product => (&['×', '='], "total subtotal each per times multipl"),
-            Self::Ratio => (&['÷', '='], "each per ratio times divid average"),
-            Self::Mean => (&[], "average avg mean"),
-            Self::Percentage | Self::Change => (&['%'], "percent pct rate share"),
-        }
-    }
-}
-
-struct Operand<'a> {
-    start: usize,
-    figure: &'a Figure,
-    spelling: &'a str,
-}
-
-/// Finds the calculation that gives a figure from the sourced figures of the same text.
-pub(super) struct Arithmetic<'a> {
-    text: &'a str,
-    operands: Vec<Operand<'a>>,
-    /// A result is often repeated far from its operands.
-    explained: HashMap<u64, (Figure, String)>,
-}
-
-impl<'a> Arithmetic<'a> {
-    pub fn new(text: &'a str, sourced: impl Iterator<Item = &'a TextValue>) -> Self {
-        let operand = |value: &'a TextValue| {
-            Some(Operand {
-                start: value.range.start,
-                figure: value.figures().next()?,
-                spelling: &value.spelling,
-            })
-        };
-        Self {
-            text,
-            operands: sourced.filter_map(operand).collect(),
-            explained: HashMap::new(),
-        }
-    }
-
-    pub fn explain(&mut self, value: &TextValue) -> Option<String> {
-        let result = value.figures().next()?;
-        if let Some((earlier, working)) = self.explained.get(&result.size.to_bits())
-            && earlier.unit_fits(result)
-        {
-            return Some(working.clone());
-        }
-        let working = format!("{} = {}", self.search(value, result)?, value.spelling);
-        self.explained
-            .insert(result.size.to_bits(), (*result, working.clone()));
-        Some(working)
-    }
-
-    /// Tries the likeliest calculations first, until a hit could as well be luck.
-    fn search(&self, value: &TextValue, result: &Figure) -> Option<String> {
-        let middle = self
-            .operands
-            .partition_point(|it| it.start < value.range.start);
-        let before = &self.operands[middle.saturating_sub(2 * TERMS)..middle];
-        let after = &self.operands[middle..self.operands.len().min(middle + TERMS)];
-        let mut search = Search::new(self.text, value, result);
-        let mut nearest: Vec<_> = before.iter().chain(after).collect();
-        nearest.sort_by_key(|operand| operand.start.abs_diff(value.range.start));
-        nearest.truncate(OPERANDS);
-        search
-            .run(before.iter().rev())
-            .or_else(|| search.run(after.iter()))
-            .or_else(|| {
-                (1..nearest.len()).find_map(|far| {
-                    (0..far).find_map(|near| search.pair(nearest[far], nearest[near]))
-                })
-            })
-    }
-}
-
-struct Search<'a> {
-    result: &'a Figure,
-    announced: Vec<Operation>,
-    /// The odds that one calculation of about the right size gives the result by luck.
-    odds: f64,
-    /// The calculations of about the right size that were tried.
-    tried: Vec<f64>,
-}
-
-impl<'a> Search<'a> {
-    fn new(text: &str, value: &TextValue, result: &'a Figure) -> Self {
-        use Operation::*;
-        let sides = context::sides(text, &value.range, &[". ", "\n", "\\n", ", \"", ",\""]);
-        let sides = [sides[0], &value.spelling, sides[1]];
-        let mut announced = vec![Sum, Difference, Product, Ratio, Mean, Percentage, Change];
-        announced.retain(|operation| {
-            let (signs, stems) = operation.cues();
-            sides.iter().any(|side| {
-                side.contains(signs) || context::words(side).any(|word| has_stem(word, stems))
-            })
-        });
-        let sizes = result.rounded_from();
-        let width = (sizes.end - sizes.start).max(power(result.exponent.min(1)));
-        Self {
-            result,
-            announced,
-            odds: width / (result.size * 3.0),
-            tried: Vec::new(),
-        }
-    }
-
-    fn gives(&mut self, operation: Operation, size: f64) -> bool {
-        let result = self.result;
-        let is_announced = self.announced.contains(&operation);
-        let allowed_luck = match (is_announced, result.unit) {
-            (true, _) => 0.1,
-            (false, Some(_)) if matches!(operation, Operation::Sum | Operation::Difference) => 0.02,
-            (false, _) => 0.002,
-        };
-        let luck = (self.tried.len() + 1) as f64 * self.odds;
-        let is_first_choice = is_announced && self.tried.len() < 2;
-        if !(result.size / 3.0..result.size * 3.0).contains(&size)
-            || (luck > allowed_luck && !is_first_choice)
-        {
-            return false;
-        }
-        if !self.tried.contains(&size) {
-            self.tried.push(size);
-        }
-        result.stands_for(size)
-    }
-
-    /// The sum or the mean of three or more figures in a row that have the result's unit.
-    fn run<'b>(&mut self, operands: impl Iterator<Item = &'b Operand<'b>>) -> Option<String> {
-        let (mut terms, mut sum) = (Vec::new(), 0.0);
-        let result = self.result;
-        let is_term = |it: &&Operand| it.figure.unit == result.unit && !it.figure.is_year();
-        for operand in operands.filter(is_term).take(TERMS) {
-            terms.push(operand);
-            sum += operand.figure.size;
-            let count = terms.len();
-            let is_sum = count > 2 && self.gives(Operation::Sum, sum);
-            if is_sum || (count > 2 && self.gives(Operation::Mean, sum / count as f64)) {
-                terms.sort_by_key(|term| term.start);
-                let sum = Vec::from_iter(terms.iter().map(|term| term.spelling)).join(" + ");
-                return Some(if is_sum {
-                    sum
-                } else {
-                    format!("({sum}) ÷ {count}")
-                });
-            }
-        }
-        None
-    }
-
-    fn pair(&mut self, one: &Operand, other: &Operand) -> Option<String> {
-        use Operation::*;
-        let (first, second) = if one.start < other.start {
-            (one, other)
-        } else {
-            (other, one)
-        };
-        let result = self.result;
-        for (left, right) in [(first, second), (second, first)] {
-            let (a, b) = (left.figure, right.figure);
-            let (x, y) = (left.spelling, right.spelling);
-            let has_years = a.is_year() || b.is_year();
-            let alike = a.unit == b.unit && !has_years;
-            let adds_up = alike
-                && (a.unit == result.unit
-                    || a.unit.is_none() != result.unit.is_none() && a.unit_fits(result));
-            let subtracts = adds_up
-                || (a.is_year()
-                    && b.is_year()
-                    && (result.unit.is_none() || result.is_a(Dimension::Months)))
-                || (alike && a.is_a(Dimension::Share) && result.is_a(Dimension::Points));
-            let is_share = result.is_a(Dimension::Share)
-                || (result.unit.is_none() && self.announced.contains(&Percentage));
-            let scales = !has_years
-                && (a.unit == result.unit || result.unit.is_none())
-                && (a.unit != b.unit || a.unit.is_none())
-                && b.size != 1.0;
-            let by_share = b.is_a(Dimension::Share);
-            let factor = if by_share { b.size / 100.0 } else { b.size };
-            let is_factor = alike && (result.is_a(Dimension::Factor) || result.unit.is_none());
-            let change = (b.size - a.size).abs() / a.size * 100.0;
-            let working = if adds_up && self.gives(Sum, a.size + b.size) {
-                format!("{x} + {y}")
-            } else if subtracts && self.gives(Difference, a.size - b.size) {
-                format!("{x} − {y}")
-            } else if alike && is_share && self.gives(Change, change) {
-                format!("the change from {x} to {y}")
-            } else if alike && is_share && self.gives(Percentage, a.size / b.size * 100.0) {
-                format!("{x} out of {y}")
-            } else if scales && self.gives(Product, a.size * factor) {
-                format!("{x} × {y}")
-            } else if scales && by_share && self.gives(Difference, a.size * (1.0 - factor)) {
-                format!("{x} less {y}")
-            } else if scales && by_share && self.gives(Sum, a.size * (1.0 + factor)) {
-                format!("{x} plus {y}")
-            } else if (is_factor || scales && !by_share) && self.gives(Ratio, a.size / b.size) {
-                format!("{x} ÷ {y}")
-            } else if adds_up && self.gives(Mean, (a.size + b.size) / 2.0) {
-                format!("({x} + {y}) ÷ 2")
-            } else {
-                continue;
-            };
-            return Some(working);
-        }
-        None
-    }
 }

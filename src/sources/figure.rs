@@ -49,8 +49,10 @@ pub(super) enum Hedge {
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) struct Noun {
     pub stem: u32,
-    /// A plural shows that the figure counts things, and so is no share or price.
+    /// A plural shows that the figure counts things, and so has no unit.
     pub is_plural: bool,
+    /// As the name of a field, a plural such as `sales` may well hold an amount.
+    pub is_field: bool,
 }
 
 impl Noun {
@@ -60,6 +62,7 @@ impl Noun {
         Self {
             stem: hash(stem.bytes().map(|byte| byte.to_ascii_lowercase())) as u32,
             is_plural: word.len() > 3 && singular != word && !singular.ends_with(['s', 'u', 'i']),
+            is_field: false,
         }
     }
 }
@@ -121,7 +124,7 @@ impl Figure {
     }
 
     pub fn counts_things(&self) -> bool {
-        self.unit.is_none() && self.noun.is_some_and(|noun| noun.is_plural)
+        self.unit.is_none() && self.last_place >= 0 && self.noun.is_some_and(|noun| noun.is_plural)
     }
 
     pub fn has_the_size_of(&self, other: &Self) -> bool {

@@ -5,8 +5,9 @@ use std::sync::OnceLock;
 
 use super::context::tells_of_a_fall;
 use super::figure::{Figure, Sign};
-use super::phrases::Phrases;
+use super::phrases::{Phrases, find_ending, find_id};
 use super::read::{self, List, Reading};
+use super::schedule::Schedule;
 use super::units::Dimension;
 use super::value::{Date, Meaning, TextValue, Time, ValueKind};
 
@@ -29,6 +30,7 @@ pub struct SourceIndex {
     /// Each reading's key and its position in `readings`, sorted.
     order: Vec<(u64, usize)>,
     phrases: OnceLock<Phrases>,
+    schedule: OnceLock<Schedule>,
     arguments: Option<Box<SourceIndex>>,
 }
 
@@ -82,6 +84,7 @@ impl SourceIndex {
             lists,
             order,
             phrases: OnceLock::new(),
+            schedule: OnceLock::new(),
             arguments,
         }
     }
@@ -106,6 +109,9 @@ impl SourceIndex {
     }
 
     pub(super) fn best_match(&self, value: &TextValue) -> Option<(Fit, Range<usize>)> {
+        if self.other_hour(value).is_some() {
+            return None;
+        }
         let matches = value.meanings.iter().filter_map(|it| self.matching(it));
         matches.min_by_key(|(fit, _)| *fit).or_else(|| {
             let range = self.wording(value)?;
@@ -117,14 +123,33 @@ impl SourceIndex {
         })
     }
 
+    /// The time that the text gives instead, on a day that `value` is given for.
+    pub(super) fn other_hour(&self, value: &TextValue) -> Option<Range<usize>> {
+        if value.days == 0 {
+            return None;
+        }
+        let schedule = self.schedule.get_or_init(|| {
+            let times = self
+                .readings
+                .iter()
+                .filter_map(|reading| match reading.meaning {
+                    Meaning::Time(time) => Some((reading.range.clone(), time)),
+                    _ => None,
+                });
+            Schedule::new(&self.text, &Vec::from_iter(times))
+        });
+        schedule.instead_of(&value.meanings, value.days)
+    }
+
     fn wording(&self, value: &TextValue) -> Option<Range<usize>> {
         let phrases = || self.phrases.get_or_init(|| Phrases::new(&self.text));
         match value.kind {
             ValueKind::Quotation => phrases().find_quotation(&value.spelling),
-            // An id with digits is indexed in every spelling, but one without is a plain word.
-            ValueKind::Id if !value.spelling.contains(|c: char| c.is_ascii_digit()) => {
-                phrases().find(&value.spelling)
+            ValueKind::Id if value.spelling.contains(|c: char| c.is_ascii_digit()) => {
+                find_id(&self.text, &value.spelling)
             }
+            ValueKind::Id => phrases().find(&value.spelling),
+            ValueKind::Figure if value.is_ending => find_ending(&self.text, &value.spelling),
             _ => None,
         }
     }
@@ -132,7 +157,11 @@ impl SourceIndex {
     pub(super) fn matching(&self, meaning: &Meaning) -> Option<(Fit, Range<usize>)> {
         let own = key(meaning);
         let keys = match meaning {
-            Meaning::Figure(figure) => return self.matching_figure(figure),
+            Meaning::Figure(figure) => {
+                return self
+                    .matching_figure(figure)
+                    .or_else(|| self.matching_day(figure));
+            }
             Meaning::Date(date) if date.day == 0 => own & !0xff_ffff..=own | 0xff_ffff,
             Meaning::Date(date) if date.year == 0 => own..=own | 0xffff,
             Meaning::Time(time) if time.seconds == 0 => own..=own | 0xff,
@@ -179,6 +208,22 @@ impl SourceIndex {
             .filter(fits)
             .min_by_key(|(theirs, _)| ours.unit != theirs.unit)?;
         Some((Fit::Rounded, range.clone()))
+    }
+
+    /// A date that "the 9th" may stand for.
+    fn matching_day(&self, ours: &Figure) -> Option<(Fit, Range<usize>)> {
+        if !ours.is_a(Dimension::Rank) || !(1.0..=31.0).contains(&ours.size) {
+            return None;
+        }
+        let date = |month| {
+            Meaning::Date(Date {
+                year: 0,
+                month,
+                day: ours.size as u8,
+            })
+        };
+        let (_, range) = (1..=12).find_map(|month| self.matching(&date(month)))?;
+        Some((Fit::Loose, range))
     }
 
     fn signs_agree(&self, ours: &Figure, theirs: &Figure, range: &Range<usize>) -> bool {

@@ -3,9 +3,10 @@
 //! `read` turns prose or JSON into readings, each a place and a `value::Meaning`. A `figure` knows
 //! its `units` and what it may have been rounded from, and takes hints from the words in its
 //! `context`. An `index` sorts one source's readings so that a value is found in any spelling, and
-//! falls back on `phrases` for wording. `trace` asks each source, then `derive`, and for what is
-//! left names the `nearest` value. `passage` picks the stretch to quote around a place.
+//! has `phrases` for wording and a `schedule` for hours. `trace` asks each source, then `derive`
+//! and `arithmetic`, and for what is left names the `nearest` value. `passage` picks what to quote.
 
+mod arithmetic;
 mod context;
 mod derive;
 mod figure;
@@ -14,6 +15,7 @@ mod nearest;
 mod passage;
 mod phrases;
 mod read;
+mod schedule;
 mod trace;
 mod units;
 mod value;

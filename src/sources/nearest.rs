@@ -24,6 +24,9 @@ impl SourceIndex {
     }
 
     pub(super) fn closest(&self, value: &TextValue) -> Option<(Distance, Range<usize>)> {
+        if let Some(range) = self.other_hour(value) {
+            return Some((0, range));
+        }
         let ours = &value.meanings[0];
         let slips = slips(value);
         let slipped = slips.iter().flat_map(|slip| self.around(slip, 1));
@@ -111,20 +114,20 @@ fn figures(ours: &Figure, theirs: &Figure) -> Option<Distance> {
     let same_noun = matches!((ours.noun, theirs.noun), (Some(a), Some(b)) if a.stem == b.stem);
     let same_unit = ours.unit.is_some() && ours.unit == theirs.unit;
     let is_akin = same_unit || (same_noun && ours.unit == theirs.unit);
-    let same_dimension = ours.unit.is_some_and(|unit| theirs.is_a(unit.dimension()));
+    let same_sort = matches!((ours.unit, theirs.unit), (Some(a), Some(b)) if a.resembles(b));
     let ratio = ours.size.max(theirs.size) / ours.size.min(theirs.size);
-    let slip = if ours.has_the_size_of(theirs) && ours.unit.is_some() && theirs.unit.is_some() {
+    let slip = if ours.has_the_size_of(theirs) && same_sort {
         0
-    } else if !ours.unit_fits(theirs) && !same_dimension || ours.is_year() != theirs.is_year() {
+    } else if !ours.unit_fits(theirs) && !same_sort || ours.is_year() != theirs.is_year() {
         return None;
-    } else if ours.digits == theirs.digits && (is_akin || same_dimension || ours.digits > 9) {
+    } else if ours.digits == theirs.digits && (is_akin || same_sort || ours.digits > 9) {
         1
     } else if ours.exponent == theirs.exponent
         && ours.digits > 9
         && let Some(slip) = digits(ours.digits, theirs.digits)
     {
         slip
-    } else if ratio < 1.1 || (is_akin && ratio < 10.0) {
+    } else if ratio < 1.1 || (is_akin && ratio < 3.0) {
         4
     } else {
         return None;

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use memchr::memmem;
 
+use super::index::MAX_CANDIDATES;
 use super::read::plain::Plain;
 
 #[derive(Debug)]
@@ -16,20 +17,25 @@ pub(super) struct Phrases {
 
 impl Phrases {
     pub fn new(text: &str) -> Self {
-        let plain = Plain::of_json(text);
+        // A JSON string often holds JSON.
+        let outer = Plain::of_json(text);
+        let inner = Plain::of_json(&outer.text);
+        Self::of_plain(&inner.text, |range| outer.original(inner.original(range)))
+    }
+
+    fn of_plain(text: &str, place: impl Fn(Range<usize>) -> Range<usize>) -> Self {
         let mut folded = Vec::with_capacity(text.len() + 2);
         let mut words = Vec::new();
         folded.push(b' ');
         let mut word_start = None;
         let mut previous = ' ';
-        for (at, character) in plain.text.char_indices().chain([(plain.text.len(), ' ')]) {
-            // JSON inside a JSON string still has its line breaks escaped.
-            let is_letter = character.is_alphanumeric() && (previous, character) != ('\\', 'n');
+        for (at, character) in text.char_indices().chain([(text.len(), ' ')]) {
+            let is_letter = character.is_alphanumeric();
             // Chinese and Japanese put no spaces between words, so each character stands alone.
             if (!is_letter || is_ideograph(character) || is_ideograph(previous))
                 && let Some((position, start)) = word_start.take()
             {
-                words.push((position, plain.original(start..at)));
+                words.push((position, place(start..at)));
                 folded.push(b' ');
             }
             previous = character;
@@ -50,7 +56,7 @@ impl Phrases {
 
     /// Where the words of `phrase` first stand together.
     pub fn find(&self, phrase: &str) -> Option<Range<usize>> {
-        let wanted = Self::new(phrase);
+        let wanted = Self::of_plain(phrase, |range| range);
         let last = wanted.words.len().checked_sub(1)?;
         let found = memmem::find(&self.folded, &wanted.folded)?;
         let first = self.words.partition_point(|(start, _)| *start <= found);
@@ -66,6 +72,59 @@ impl Phrases {
             .map(|part| self.find(part));
         let first = parts.next()??;
         parts.all(|part| part.is_some()).then_some(first)
+    }
+}
+
+/// Where `id` stands in `text`, perhaps with other separators or inside a path or an address.
+pub(super) fn find_id(text: &str, id: &str) -> Option<Range<usize>> {
+    let digits = id
+        .split(|c: char| !c.is_ascii_digit())
+        .max_by_key(|run| run.len())?;
+    let (head, tail) = id.split_once(digits)?;
+    let bytes = text.as_bytes();
+    memmem::find_iter(bytes, digits)
+        .take(MAX_CANDIDATES)
+        .find_map(|at| {
+            let (before, after) = (&bytes[..at], &bytes[at + digits.len()..]);
+            let start = at - spelled_by(head.bytes().rev(), before.iter().rev().copied())?;
+            let end = at + digits.len() + spelled_by(tail.bytes(), after.iter().copied())?;
+            Some(start..end)
+        })
+}
+
+/// Where `digits` end a longer number in `text`.
+pub(super) fn find_ending(text: &str, digits: &str) -> Option<Range<usize>> {
+    let found = memmem::find_iter(text.as_bytes(), digits).take(MAX_CANDIDATES);
+    let is_digit = |c: char| c.is_ascii_digit();
+    found.map(|at| at..at + digits.len()).find(|range| {
+        text[..range.start].ends_with(is_digit) && !text[range.end..].starts_with(is_digit)
+    })
+}
+
+/// How many bytes of `text` spell `part`, if the id ends there. Both run outwards from digits.
+fn spelled_by(part: impl Iterator<Item = u8>, mut text: impl Iterator<Item = u8>) -> Option<usize> {
+    let (mut length, mut last, mut is_apart) = (0, b'0', false);
+    for wanted in part {
+        if !wanted.is_ascii_alphanumeric() {
+            is_apart = true;
+            continue;
+        }
+        let (gap, found) = text
+            .by_ref()
+            .take(3)
+            .enumerate()
+            .find(|(_, byte)| !b" -_.()#".contains(byte))?;
+        // Between digits, a separator is part of the number.
+        let is_regrouped = last.is_ascii_digit() && found.is_ascii_digit() && is_apart != (gap > 0);
+        if is_regrouped || !found.eq_ignore_ascii_case(&wanted) {
+            return None;
+        }
+        (length, last, is_apart) = (length + gap + 1, found, false);
+    }
+    match (text.next(), text.next()) {
+        (Some(b'.' | b'-' | b'_'), Some(b'0'..=b'9')) => None,
+        (Some(next), _) if next.is_ascii_alphanumeric() => None,
+        _ => Some(length),
     }
 }
 

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use super::derive::{self, Arithmetic};
+use super::arithmetic::Arithmetic;
+use super::derive;
 use super::index::{MAX_CANDIDATES, SourceIndex};
 use super::read;
 use super::value::{Meaning, TextValue, values_of};
@@ -95,22 +96,27 @@ fn best<Rank: Ord + Copy>(
     answers.min_by_key(|(rank, _)| *rank)
 }
 
-/// Where `source` counts the things that `value` counts.
+/// Where `source` has fewer of the things that `value` counts. A lower count may be of a part.
 fn other_count(source: &SourceIndex, value: &TextValue) -> Option<((), Range<usize>)> {
-    let noun = value.figures().next()?.noun?;
-    let stated = source.readings.iter().take(MAX_CANDIDATES).find(|reading| {
-        matches!(reading.meaning, Meaning::Figure(it) if it.counts_things() && it.noun == Some(noun))
-    });
-    let range = match stated {
-        Some(reading) => &reading.range,
-        None => {
-            &source
-                .lists
-                .iter()
-                .take(MAX_CANDIDATES)
-                .find(|list| list.is_of(noun))?
-                .range
-        }
-    };
-    Some(((), range.clone()))
+    let ours = value.figures().next()?;
+    let noun = ours.noun?;
+    let stated = source
+        .readings
+        .iter()
+        .take(MAX_CANDIDATES)
+        .filter_map(|reading| {
+            let Meaning::Figure(figure) = reading.meaning else {
+                return None;
+            };
+            let counts_them = figure.counts_things() && figure.noun?.stem == noun.stem;
+            counts_them.then_some((figure.size as usize, &reading.range))
+        });
+    let lists = source
+        .lists
+        .iter()
+        .take(MAX_CANDIDATES)
+        .filter(|list| list.is_of(noun));
+    let counts = stated.chain(lists.map(|list| (list.length, &list.range)));
+    let (most, range) = counts.max_by_key(|(count, _)| *count)?;
+    (most < ours.count()?).then(|| ((), range.clone()))
 }

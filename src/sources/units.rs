@@ -50,6 +50,8 @@ const UNITS: &[(Dimension, f64, &str)] = &[
     (Money(5), 1.0, "₩|krw"),
     (Money(6), 1.0, "chf|franc"),
     (Money(7), 1.0, "₽|rub|ruble|rouble"),
+    (Money(8), 1.0, "cad"),
+    (Money(9), 1.0, "aud"),
     (Duration, 1e-9, "ns|nanosecond"),
     (Duration, 1e-6, "µs|μs|microsecond"),
     (Duration, 1e-3, "ms|msec|millisecond|毫秒"),
@@ -169,9 +171,20 @@ impl Unit {
         matches!(self.dimension(), Share | Points | Factor)
     }
 
+    /// Whether one could be written for the other by mistake.
+    pub fn resembles(self, other: Self) -> bool {
+        self.dimension() == other.dimension()
+            || (self.is_money() && other.is_money())
+            || (self.is_relative() && other.is_relative())
+    }
+
     /// Whether a figure with no unit could be in this one.
     pub fn may_go_unstated_by(self, bare: &Figure) -> bool {
-        !(bare.counts_things() && (self.is_relative() || self.is_money()))
+        match bare.noun {
+            Some(noun) if bare.counts_things() && noun.is_field => !self.is_relative(),
+            // The plural may be "degrees".
+            _ => !bare.counts_things() || self.dimension() == Temperature,
+        }
     }
 
     /// The other units that this one converts to.

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::context;
 use super::figure::Figure;
 use super::read::{self, Reading, Role, plain::unescaped};
+use super::schedule::{self, Days, WEEKDAYS};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -44,12 +45,35 @@ pub struct TextValue {
     pub(super) spelling: String,
     /// A small count in words is as often a turn of phrase as a fact.
     pub(super) is_casual: bool,
+    /// Whether it is given as the last digits of a longer number.
+    pub(super) is_ending: bool,
+    /// The weekdays that a time is given for.
+    pub(super) days: Days,
 }
 
 impl TextValue {
     /// The value as it is written, without JSON escapes.
     pub fn spelling(&self) -> &str {
         &self.spelling
+    }
+
+    /// Its spelling, with the weekdays that a time is given for.
+    pub fn description(&self) -> String {
+        let days = Vec::from_iter(schedule::each_day(self.days).map(|day| WEEKDAYS[day]));
+        match days[..] {
+            [] => self.spelling.clone(),
+            [day] => format!("{} on {day}", self.spelling),
+            _ => format!("{} on each of {}", self.spelling, days.join(", ")),
+        }
+    }
+
+    /// Whether it is a figure, a date, a time or an id without letters, such as a version.
+    pub fn is_numeric(&self) -> bool {
+        match self.kind {
+            ValueKind::Figure | ValueKind::Date | ValueKind::Time => true,
+            ValueKind::Id => !self.spelling.contains(char::is_alphabetic),
+            ValueKind::Url | ValueKind::Email | ValueKind::Quotation => false,
+        }
     }
 
     pub(super) fn figures(&self) -> impl Iterator<Item = &Figure> {
@@ -100,11 +124,7 @@ pub(super) struct Time {
 /// The figures, dates, times and version numbers that `text` states.
 pub fn figures_in(text: &str) -> Vec<TextValue> {
     let mut values = values_of(text, read::reply(text, &[]).readings);
-    values.retain(|value| match value.kind {
-        ValueKind::Figure | ValueKind::Date | ValueKind::Time => true,
-        ValueKind::Id => !value.spelling.contains(char::is_alphabetic),
-        ValueKind::Url | ValueKind::Email | ValueKind::Quotation => false,
-    });
+    values.retain(TextValue::is_numeric);
     values
 }
 
@@ -129,11 +149,18 @@ pub(super) fn values_of(text: &str, readings: Vec<Reading>) -> Vec<TextValue> {
                 meanings: vec![reading.meaning],
                 spelling: unescaped(&text[reading.range.clone()]),
                 is_casual: reading.role == Role::Casual,
+                is_ending: context::is_ending(text, &reading.range),
                 range: reading.range,
+                days: 0,
             }),
         }
     }
     values.sort_by_key(|value| (value.range.start, usize::MAX - value.range.end));
+    let mut times = Vec::from_iter(values.iter_mut().filter(|it| it.kind == ValueKind::Time));
+    let places = Vec::from_iter(times.iter().map(|time| time.range.clone()));
+    for (time, days) in times.iter_mut().zip(schedule::days_of(text, &places)) {
+        time.days = days;
+    }
     values
 }
 

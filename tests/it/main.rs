@@ -6,6 +6,7 @@ mod inspector;
 mod manual;
 mod proof;
 mod serve;
+mod sources;
 mod support;
 mod tools;
 mod wire;

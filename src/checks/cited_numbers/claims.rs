@@ -2,7 +2,8 @@
 
 use serde_json::Value;
 
-use super::ClaimKeys;
+use super::Settings;
+use crate::checks::given::is_task_result;
 use crate::gate::{json, scan};
 
 /// Keys that describe the answer, not its subject.
@@ -25,7 +26,7 @@ pub(super) struct Statements {
 }
 
 impl Statements {
-    pub fn read(content: &str, keys: &ClaimKeys) -> Self {
+    pub fn read(content: &str, keys: &Settings) -> Self {
         let mut found = Self::default();
         let answer = json::parse(content).unwrap_or_else(|_| content.into());
         found.read_answer(&answer, keys);
@@ -33,7 +34,7 @@ impl Statements {
     }
 
     /// Reads one agent's answer. What lies around the JSON in it counts as summary.
-    fn read_answer(&mut self, answer: &Value, keys: &ClaimKeys) {
+    fn read_answer(&mut self, answer: &Value, keys: &Settings) {
         let (claims, values) = (self.claims.len(), self.other_values.len());
         match answer {
             Value::String(text) => {
@@ -49,7 +50,7 @@ impl Statements {
     }
 
     /// All that is in a summary needs evidence, but for the other fields of the claims in it.
-    fn read_summary(&mut self, summary: &Value, keys: &ClaimKeys) {
+    fn read_summary(&mut self, summary: &Value, keys: &Settings) {
         match summary {
             Value::Array(items) => {
                 for item in items {
@@ -68,7 +69,7 @@ impl Statements {
     }
 
     /// Reads the JSON objects in `text`, and returns the prose around them.
-    fn walk_objects_in(&mut self, text: &str, keys: &ClaimKeys) -> Vec<String> {
+    fn walk_objects_in(&mut self, text: &str, keys: &Settings) -> Vec<String> {
         let mut prose = Vec::new();
         let mut prose_start = 0;
         for object in scan::whole_objects(text) {
@@ -84,12 +85,10 @@ impl Statements {
         prose
     }
 
-    fn walk(&mut self, value: &Value, keys: &ClaimKeys) {
+    fn walk(&mut self, value: &Value, keys: &Settings) {
         match value {
-            // This is one of the task results that `checkpoint` and `pre_synthesis` judge. The
-            // names of its task and agent claim nothing.
-            Value::Object(fields) if fields.keys().eq(["task", "agent", "result"]) => {
-                self.read_answer(&fields["result"], keys);
+            _ if is_task_result(value) => {
+                self.read_answer(&value["result"], keys);
             }
             Value::Object(fields) => {
                 for (key, field) in fields {

@@ -1,23 +1,20 @@
 //! `cited-numbers`: every figure in a claim must be in the evidence beside it.
 //!
 //! `claims` splits the content into claims with their evidence, and summaries that have none of
-//! their own. `figures` reads the figures in each text, with the words in `vocabulary`, so that
-//! "1.2k" agrees with "1,200". This file compares the two sides and words the verdict.
+//! their own. This file compares the figures of the two sides, holds the evidence to any sources
+//! that are given, and words the verdict.
 
 mod claims;
-mod figures;
-mod vocabulary;
-
-use std::collections::HashMap;
 
 use serde::Deserialize;
 use unicode_segmentation::UnicodeSegmentation;
 
-use self::claims::Statements;
-use self::figures::{Figure, Magnitude, Reading, figures_in};
+use self::claims::{Claim, Statements};
 use super::arguments::Arguments;
 use super::error::CheckError;
+use super::given::Sources;
 use super::verdict::{Decision, ToolVerdict, listed};
+use crate::sources::{SourceIndex, TextValue, TraceOptions, figures_in};
 use crate::text::{counted, shorten};
 
 /// How many characters of a claim the reasoning repeats, and how many of its evidence's figures.
@@ -26,50 +23,53 @@ const QUOTED_FIGURES: usize = 6;
 
 #[derive(Deserialize)]
 #[serde(default, deny_unknown_fields)]
-struct ClaimKeys {
+struct Settings {
     claim_key: String,
     evidence_key: String,
+    sources: Option<Sources>,
 }
 
-impl Default for ClaimKeys {
+impl Default for Settings {
     fn default() -> Self {
         Self {
             claim_key: "claim".into(),
             evidence_key: "evidence".into(),
+            sources: None,
         }
     }
 }
 
 pub(super) fn check(arguments: Arguments) -> Decision {
-    let keys: ClaimKeys = arguments.settings()?;
+    let keys: Settings = arguments.settings()?;
     if keys.claim_key == keys.evidence_key {
         return Err(CheckError::ClaimIsItsEvidence);
     }
     let statements = Statements::read(arguments.content()?, &keys);
     let mut audit = Audit::default();
-    let mut all_evidence = Cited::default();
     for claim in &statements.claims {
-        let evidence = figures_in(&claim.evidence);
-        let mut cited = Cited::default();
-        cited.add(&evidence);
-        all_evidence.add(&evidence);
-        if let Some(missing) = audit.missing(&claim.text, &cited) {
+        if let Some(missing) = audit.missing(&claim.text, &SourceIndex::new(&claim.evidence)) {
+            let given = named(&figures_in(&claim.evidence));
             audit.flag(
                 &claim.text,
-                format!(
-                    "says {missing}, but its evidence gives {}",
-                    named(evidence.iter())
-                ),
+                format!("says {missing}, but its evidence gives {given}."),
             );
         }
+        if let Some(sources) = &keys.sources {
+            audit.trace(claim, sources);
+        }
     }
+    let all_evidence = Vec::from_iter(statements.claims.iter().map(|claim| &*claim.evidence));
+    let all_evidence = SourceIndex::new(&all_evidence.join("\n"));
     for sentence in statements
         .summaries
         .iter()
         .flat_map(|summary| sentences(summary))
     {
         if let Some(missing) = audit.missing(sentence, &all_evidence) {
-            audit.flag(sentence, format!("says {missing}, which no evidence gives"));
+            audit.flag(
+                sentence,
+                format!("says {missing}, which no evidence gives."),
+            );
         }
     }
     if audit.problems.is_empty() {
@@ -84,14 +84,18 @@ pub(super) fn check(arguments: Arguments) -> Decision {
         }));
     }
     let advice = if statements.claims.is_empty() {
-        let ClaimKeys {
+        let Settings {
             claim_key,
             evidence_key,
+            ..
         } = &keys;
         format!(
             "Give each figure in a JSON object with its `{claim_key}` and the `{evidence_key}` \
              that states it, or remove the figure."
         )
+    } else if audit.has_unsourced_evidence {
+        "Quote as evidence only what a source says and use its figure, or remove the claim."
+            .to_owned()
     } else {
         "Use the figure that the evidence gives, quote evidence that states yours, or remove it."
             .to_owned()
@@ -107,57 +111,52 @@ struct Audit {
     figures: usize,
     problems: Vec<String>,
     items: Vec<String>,
+    has_unsourced_evidence: bool,
 }
 
 impl Audit {
-    /// The figures of `text` that `cited` lacks, as they are written.
-    fn missing(&mut self, text: &str, cited: &Cited) -> Option<String> {
+    /// The figures of `text` that `evidence` lacks, as they are written.
+    fn missing(&mut self, text: &str, evidence: &SourceIndex) -> Option<String> {
         let mut figures = figures_in(text);
-        figures.retain(|figure| figure.is_claimed);
         self.figures += figures.len();
-        figures.retain(|figure| !cited.supports(figure));
-        (!figures.is_empty()).then(|| named(figures.iter()))
+        figures.retain(|figure| !evidence.states(figure));
+        (!figures.is_empty()).then(|| named(&figures))
+    }
+
+    /// Flags a claim whose evidence has a figure that is in no source.
+    fn trace(&mut self, claim: &Claim, sources: &Sources) {
+        let traced = sources.trace(&claim.evidence, &TraceOptions::default());
+        let problems: Vec<_> = traced
+            .iter()
+            .filter(|traced| traced.value.is_numeric())
+            .filter_map(|traced| sources.problem(traced))
+            .take(QUOTED_FIGURES)
+            .collect();
+        if !problems.is_empty() {
+            self.has_unsourced_evidence = true;
+            self.flag(
+                &claim.text,
+                format!("has evidence in which {}", problems.join(" ")),
+            );
+        }
     }
 
     fn flag(&mut self, text: &str, problem: String) {
         self.problems.push(format!(
-            "\"{}\" {problem}.",
+            "\"{}\" {problem}",
             shorten(text, QUOTED_CHARACTERS)
         ));
-        self.items.push(text.to_owned());
-    }
-}
-
-/// The figures that some evidence gives.
-#[derive(Default)]
-struct Cited(HashMap<Magnitude, Vec<Reading>>);
-
-impl Cited {
-    fn add(&mut self, figures: &[Figure<'_>]) {
-        for reading in figures.iter().flat_map(|figure| &figure.readings) {
-            let known = self.0.entry(reading.magnitude.clone()).or_default();
-            if !known.contains(reading) {
-                known.push(reading.clone());
-            }
+        if self.items.last().is_none_or(|last| last != text) {
+            self.items.push(text.to_owned());
         }
     }
-
-    fn supports(&self, figure: &Figure<'_>) -> bool {
-        figure.readings.iter().any(|claimed| {
-            self.0
-                .get(&claimed.magnitude)
-                .into_iter()
-                .flatten()
-                .any(|cited| cited.agrees_with(claimed))
-        })
-    }
 }
 
-/// The claimed figures as they are written, in a list such as "5%, 7% and more".
-fn named<'a>(figures: impl Iterator<Item = &'a Figure<'a>>) -> String {
+/// The figures as they are written, in a list such as "5%, 7% and more".
+fn named(figures: &[TextValue]) -> String {
     let mut written: Vec<_> = figures
-        .filter(|figure| figure.is_claimed)
-        .map(|figure| figure.written)
+        .iter()
+        .map(TextValue::spelling)
         .take(QUOTED_FIGURES + 1)
         .collect();
     if let Some(one_too_many) = written.get_mut(QUOTED_FIGURES) {

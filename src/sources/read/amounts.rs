@@ -1,28 +1,19 @@
-//! A number with its sign, currency, scale and unit.
+//! Figures, and the other things that each may mean among its neighbours.
 
 use std::ops::Range;
 
-use super::calendar::ordinal_end;
+use super::affixes::{Amount, prefix};
 use super::cursor::{Cursor, is_one_of};
 use super::numerals::{numeral, spelled};
 use super::words::Word;
 use super::{Reader, Role};
-use crate::sources::figure::{Figure, Noun, Sign};
+use crate::sources::figure::{Figure, Noun, power};
 use crate::sources::units::{Dimension, Unit};
 use crate::sources::value::Meaning;
 
 /// The highest count in words that is casual, and the highest number of a step or a cited text.
 const CASUAL: f64 = 10.0;
-const LABELS: f64 = 20.0;
-
-#[derive(Clone, Copy)]
-struct Amount<'a> {
-    figure: Figure,
-    scale: i16,
-    /// Where its number ends, and where its scale and unit do.
-    number_end: Cursor<'a>,
-    end: Cursor<'a>,
-}
+const LABELS: f64 = 30.0;
 
 impl Reader<'_> {
     /// Reads an amount in digits.
@@ -48,7 +39,20 @@ impl Reader<'_> {
         let (figure, end) = match word {
             Word::Number(_) => spelled(start).map(|(value, end)| (Figure::whole(value), end))?,
             Word::Filler if is_one_of(written, "a an") => (Figure::whole(1), end),
-            Word::Quantity(quarters) => (Figure::new(u64::from(quarters) * 25, -2), end),
+            Word::Quantity(quarters) => {
+                // The article of "half a million" and "a quarter of an hour" is no figure.
+                let next = end.space().keyword("of").unwrap_or(end).joint();
+                let article = if quarters < 4 {
+                    next.keyword("a an")
+                } else {
+                    None
+                };
+                (
+                    Figure::new(u64::from(quarters) * 25, -2),
+                    article.unwrap_or(end),
+                )
+            }
+
             Word::Ordinal(rank) => (Figure::whole(rank.into()).with_unit(Unit::named("th")), end),
             Word::Multiple(halves) => {
                 self.factor(start.to(end), Figure::new(u64::from(halves) * 5, -1));
@@ -63,10 +67,12 @@ impl Reader<'_> {
             }
             _ => return None,
         };
-        let half = end
-            .joint()
-            .keyword("and")
-            .and_then(|next| next.joint().keyword("a")?.joint().keyword("half"));
+        let half = end.joint().keyword("and").and_then(|next| {
+            let next = next.joint();
+            next.keyword("a")
+                .map_or(next, Cursor::joint)
+                .keyword("half")
+        });
         let amount = match half {
             Some(end) => Amount::new(Figure::new(figure.size as u64 * 10 + 5, -1), end),
             None => Amount::new(figure, end),
@@ -74,9 +80,11 @@ impl Reader<'_> {
         let Figure { size, unit, .. } = amount.figure;
         let role = match word {
             Word::Filler if amount.end.at == end.at => return None,
-            Word::Number(_) | Word::Filler if amount.scale > 0 => Role::Stated,
+            Word::Number(_) | Word::Filler | Word::Quantity(..4) if amount.scale > 0 => {
+                Role::Stated
+            }
             Word::Number(_) if size <= 1.0 && unit.is_none() => Role::Implied,
-            Word::Number(_) if size <= CASUAL && unit.is_none() => Role::Casual,
+            Word::Number(_) if size <= 1.0 || (size <= CASUAL && unit.is_none()) => Role::Casual,
             Word::Number(_) => Role::Stated,
             _ => Role::Implied,
         };
@@ -121,7 +129,7 @@ impl Reader<'_> {
                 between.trim_matches([' ', ',', '#']),
                 "" | "-" | "–" | "&" | "and" | "or" | "to"
             )
-            && !figure.counts_things()
+            && (between == " " || !figure.counts_things())
         {
             self.label_end = Some(end.at);
             return true;
@@ -130,10 +138,15 @@ impl Reader<'_> {
         let is_top = matches!(figure.count(), Some(5 | 10 | 100))
             && (start.before().ends_with("out of ") || start.back(1) == b'/');
         // The length of the reply itself, as in "a summary in 80 words".
-        let is_length = figure
+        let counts_words = figure
             .noun
             .is_some_and(|noun| noun.stem == Noun::new("word").stem)
-            && (end.byte() == b'-' || is_one_of(start.word_before().0, "in within under"));
+            || ["Word count: ", "Word Count: "]
+                .iter()
+                .any(|label| start.before().ends_with(label));
+        let is_length = self.is_reply
+            && counts_words
+            && (0.25..3.5).contains(&(figure.size / self.words as f64));
         is_top || is_length
     }
 
@@ -160,6 +173,14 @@ impl Reader<'_> {
                 other = Some(shared);
             }
         }
+        let whole = self.completed_by(start, &figure);
+        if let Some((first_part, whole)) = &whole {
+            self.add(
+                first_part.clone(),
+                Meaning::Figure(*whole),
+                Role::Alternative,
+            );
+        }
         self.add(range.clone(), Meaning::Figure(figure), role);
         let role = if role == Role::Implied {
             role
@@ -172,18 +193,57 @@ impl Reader<'_> {
                 Some(figure.with_unit(Unit::named("min"))),
                 Some(figure.scaled(6).with_unit(None)),
             ],
+            "CAD" | "AUD" => [Some(figure.with_unit(Unit::named("$"))), None],
             "pound" | "pounds" => [Some(figure.with_unit(Unit::named("£"))), None],
-            // These are also decades, the sides of a rectangle, and counts.
-            "s" if figure.exponent > 0 => [Some(figure.with_unit(None)), None],
-            "x" | "×" => [Some(figure.with_unit(None)), None],
+            "s" if is_decade(start, &amount) => {
+                let year = if figure.size < 100.0 { 1900.0 } else { 0.0 } + figure.size;
+                [
+                    Some(figure.with_unit(None)),
+                    Some(Figure::whole(year as u64)),
+                ]
+            }
+            // As in "3 x 4", it may be the sign of a product.
+            "x" | "×" if matches!(amount.end.space().byte(), b'0'..=b'9' | b'$') => {
+                [Some(figure.with_unit(None)), None]
+            }
             "" if amount.end.space().keyword("times").is_some() => {
                 [Some(figure.with_unit(Unit::named("x"))), None]
             }
             _ => [other, None],
         };
-        for other in others.into_iter().flatten() {
+        for other in others
+            .into_iter()
+            .chain([whole.map(|(_, whole)| whole)])
+            .flatten()
+        {
             self.add(range.clone(), Meaning::Figure(other), role);
         }
+    }
+
+    /// The amount just before `start`, if it is the larger part of one such as "1 hour 30 minutes"
+    /// or "1亿2000万", and what the two come to.
+    fn completed_by(&self, start: Cursor, rest: &Figure) -> Option<(Range<usize>, Figure)> {
+        let last = self.found.readings[self.first_of_prose..].last()?;
+        let (Meaning::Figure(first), "" | " " | " and ") =
+            (last.meaning, start.text.get(last.range.end..start.at)?)
+        else {
+            return None;
+        };
+        let (size, step) = match (first.unit, rest.unit) {
+            (Some(large), Some(small))
+                if large != small && large.dimension() == small.dimension() =>
+            {
+                (large.convert(first.size, small), large.convert(1.0, small))
+            }
+            (None, _) if first.last_place > 0 => (first.size, power(first.last_place)),
+            _ => return None,
+        };
+        let whole = Figure::new(
+            ((size + rest.size) / power(rest.last_place)).round() as u64,
+            rest.last_place,
+        );
+        let is_part = rest.size < step && step > 1.0 && !rest.is_a(Dimension::Temperature);
+        is_part.then(|| (last.range.clone(), whole.with_unit(rest.unit)))
     }
 
     /// Adds what the digits mean if they are cells of a table, or the short end of a span of years.
@@ -214,176 +274,9 @@ impl Reader<'_> {
     }
 }
 
-impl<'a> Amount<'a> {
-    /// Takes in the scales, the unit and the noun that follow a number.
-    fn new(figure: Figure, number_end: Cursor<'a>) -> Self {
-        let mut amount = Self {
-            figure,
-            scale: 0,
-            number_end,
-            end: number_end,
-        };
-        if matches!(number_end.byte(), 0 | b',' | b'.' | b'\n') {
-            return amount;
-        }
-        let rank_end = ordinal_end(number_end);
-        if rank_end.at > number_end.at {
-            (amount.figure.unit, amount.end) = (Unit::named("th"), rank_end);
-            return amount;
-        }
-        while amount.scale < 12
-            && let Some((scale, end)) = amount.next_scale()
-        {
-            (amount.scale, amount.end) = (amount.scale + scale, end);
-        }
-        if amount.scale > 0 {
-            amount.figure = figure.scaled(amount.scale);
-        }
-        let next = amount.end.eat("+").unwrap_or(amount.end);
-        let noun = next.joint().word().0;
-        if let Some((unit, end)) = unit(next)
-            && figure.unit.is_none_or(|own| own == unit)
-        {
-            (amount.figure.unit, amount.end) = (Some(unit), end);
-        }
-        if noun.len() > 2 && Word::of(noun).is_none_or(|word| word == Word::Label) {
-            amount.figure.noun = Some(Noun::new(noun));
-        }
-        amount
-    }
-
-    fn next_scale(&self) -> Option<(i16, Cursor<'a>)> {
-        const SIGNS: [(&str, i16); 7] = [
-            ("百", 2),
-            ("千", 3),
-            ("万", 4),
-            ("萬", 4),
-            ("亿", 8),
-            ("億", 8),
-            ("兆", 12),
-        ];
-        let next = self.end.joint();
-        if !next.byte().is_ascii() && next.eat_any(&["千米", "千克"]).is_none() {
-            return SIGNS
-                .iter()
-                .find_map(|(sign, scale)| Some((*scale, next.eat(sign)?)));
-        }
-        let (word, end) = next.word();
-        let is_money = self.figure.unit.is_some_and(Unit::is_money);
-        let touches = next.at == self.end.at;
-        // 5M and $5m are millions, but 5m may be metres or minutes.
-        let scale = match word {
-            "M" | "MM" => 6,
-            "m" | "mm" if is_money => 6,
-            "B" if touches => 9,
-            "b" if touches && is_money => 9,
-            "T" | "t" if touches && is_money => 12,
-            _ => match Word::of(word)? {
-                Word::Scale(scale) => scale,
-                _ => return None,
-            },
-        };
-        Some((scale, end))
-    }
-}
-
-/// The unit that follows a number, by its longest name.
-pub(super) fn unit(number_end: Cursor) -> Option<(Unit, Cursor)> {
-    let start = number_end.joint();
-    let (mut end, mut longest) = (start, None);
-    for step in 0..3 {
-        let (word, after) = end.word();
-        end = match end.rest().chars().next() {
-            _ if !word.is_empty() => after.eat("²").unwrap_or(after),
-            Some(sign) if sign == '%' || (sign == '$' && step == 0) || !sign.is_ascii() => {
-                end.skip(sign.len_utf8())
-            }
-            _ => break,
-        };
-        let name = &start.text[start.to(end)];
-        let unit = match name {
-            "F" | "C" if start.at - number_end.at <= 1 => {
-                Unit::named(if name == "F" { "°f" } else { "°c" })
-            }
-            // Capitals make these the names of things, as in 5G.
-            "G" | "S" | "H" | "th" => None,
-            _ => Unit::named(name),
-        };
-        if let Some(unit) = unit {
-            // A currency sign before digits starts the next amount, and 12 in "12 h264" has no unit.
-            let starts_next =
-                end.byte().is_ascii_digit() && start.at > number_end.at && start.byte() < 0xe3;
-            let is_second = name == "second"
-                && number_end.byte() != b'-'
-                && unit.dimension() == Dimension::Duration
-                && !number_end.back(1).is_ascii_digit();
-            if !starts_next && !is_second {
-                longest = Some((unit, end));
-            }
-        }
-        if matches!(end.byte(), b' ' | b'/') {
-            end = end.skip(1);
-        }
-    }
-    longest
-}
-
-/// Takes in the currency and the sign before the digits, and returns where they start.
-fn prefix<'a>(digits: Cursor<'a>, figure: &mut Figure) -> Cursor<'a> {
-    let mut start = digits;
-    if let Some((sign, before)) = sign_before(start) {
-        (figure.sign, start) = (sign, before);
-    }
-    if let Some((currency, before)) = currency_before(start) {
-        (figure.unit, start) = (Some(currency), before);
-        if let Some((sign, before)) = sign_before(start) {
-            (figure.sign, start) = (sign, before);
-        }
-    }
-    start
-}
-
-fn sign_before(start: Cursor) -> Option<(Sign, Cursor)> {
-    let before = start.before().strip_suffix(['-', '+', '−', '–'])?;
-    // Between two things, a dash makes a range or joins words.
-    let is_free = match before.chars().next_back() {
-        Some('$' | '€' | '£') => !Cursor::new(before, before.len()).back(2).is_ascii_digit(),
-        Some(' ') => !before
-            .trim_end_matches(' ')
-            .ends_with(|c: char| c.is_ascii_digit()),
-        Some(other) => "\n\t([:=,*|~".contains(other),
-        None => true,
-    };
-    let sign = if start.back(1) == b'+' {
-        Sign::Plus
-    } else {
-        Sign::Minus
-    };
-    is_free.then_some((sign, Cursor::new(start.text, before.len())))
-}
-
-fn currency_before(start: Cursor) -> Option<(Unit, Cursor)> {
-    let before = start.before().strip_suffix(' ').unwrap_or(start.before());
-    let name = match before.chars().next_back()? {
-        '.' if before.ends_with("Rs.") => {
-            return Some((
-                Unit::named("rs")?,
-                Cursor::new(start.text, before.len() - 3),
-            ));
-        }
-        'A'..='Z' | 's' => start.word_before().0,
-        sign @ ('$' | '£' | '¥' | '€' | '₹' | '₩' | '₽' | '￥') => {
-            &before[before.len() - sign.len_utf8()..]
-        }
-        _ => return None,
-    };
-    let currency = Unit::named(name)?;
-    let name_start = Cursor::new(start.text, before.len() - name.len());
-    // In "5 USD 6 EUR" the currency belongs to the figure before.
-    let is_taken = before.len() < start.at
-        && name_start
-            .before()
-            .trim_end_matches(' ')
-            .ends_with(|c: char| c.is_ascii_digit());
-    (currency.is_money() && name.len() <= 3 && !is_taken).then_some((currency, name_start))
+/// Whether the "s" after a number makes a decade, as in "the 1970s" and "her 40s".
+fn is_decade(start: Cursor, amount: &Amount) -> bool {
+    amount.figure.with_unit(None).is_year()
+        || start.before().ends_with(['\'', '’'])
+        || is_one_of(start.word_before().0, "his her their early mid late")
 }

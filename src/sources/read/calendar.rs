@@ -89,7 +89,12 @@ impl Reader<'_> {
         let joint = end.byte();
         let (second, end) = end.eat_any(&["/", "-", "."])?.number(1..3)?;
         if end.byte() != joint {
-            if joint == b'/' {
+            // Without its year, 5/22 is a date only where a date is due.
+            if joint == b'/' && is_one_of(start.word_before().0, "on until") {
+                return self
+                    .either_order(start.to(end), [0, first, second])
+                    .then_some(end);
+            } else if joint == b'/' {
                 self.date(start.to(end), [0, first, second], Role::Implied);
             }
             return None;
@@ -101,13 +106,18 @@ impl Reader<'_> {
             }
             _ => return None,
         };
-        let is_american = self.date(start.to(end), [year, first, second], Role::Stated);
+        self.either_order(start.to(end), [year, first, second])
+            .then_some(end)
+    }
+
+    fn either_order(&mut self, range: Range<usize>, [year, first, second]: [u16; 3]) -> bool {
+        let is_american = self.date(range.clone(), [year, first, second], Role::Stated);
         let role = if is_american {
             Role::Alternative
         } else {
             Role::Stated
         };
-        (self.date(start.to(end), [year, second, first], role) || is_american).then_some(end)
+        self.date(range, [year, second, first], role) || is_american
     }
 
     /// Reads a date that starts with the name of its month.
@@ -301,10 +311,9 @@ fn half_of_day(cursor: Cursor) -> Option<(bool, Cursor)> {
 
 /// Past the offset that ends a timestamp.
 fn zone_end(time_end: Cursor) -> Cursor {
-    let has_seconds = time_end.back(6) == b':'
-        || !time_end.before().ends_with(':')
-            && time_end.back(3) != b':'
-            && time_end.back(2) != b':';
+    // Without seconds, 09:00-17:00 is a range.
+    let has_seconds = time_end.back(3) == b':' && time_end.back(6) == b':';
+    let has_fraction = (2..8).any(|distance| time_end.back(distance) == b'.');
     let offset = || {
         time_end
             .eat_any(&["+", "-"])?
@@ -314,18 +323,23 @@ fn zone_end(time_end: Cursor) -> Cursor {
             .number(2..3)
     };
     match offset() {
-        Some((_, end)) if has_seconds && end.byte() != b':' => end,
+        Some((_, end)) if (has_seconds || has_fraction) && end.byte() != b':' => end,
         _ => time_end,
     }
 }
 
-/// The month that is named at `start`. "May" and "March" are verbs unless they have a capital.
+/// The month that is named at `start`. In lower case, "may" needs an ordinal beside it.
 fn month(start: Cursor) -> Option<(u16, Cursor)> {
     let (name, end) = start.word();
-    match Word::of(name)? {
-        Word::Month(month) if !matches!(name, "may" | "march" | "mar") => Some((month.into(), end)),
-        _ => None,
-    }
+    let Word::Month(month) = Word::of(name)? else {
+        return None;
+    };
+    let has_ordinal = || {
+        let (digits, digits_end) = end.space().digits();
+        is_one_of(start.word_before().0, "st nd rd th of")
+            || (!digits.is_empty() && ordinal_end(digits_end).at > digits_end.at)
+    };
+    (name != "may" || has_ordinal()).then_some((month.into(), end))
 }
 
 fn day(start: Cursor) -> Option<(u16, Cursor)> {

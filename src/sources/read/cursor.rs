@@ -1,4 +1,5 @@
-//! A place in a text, and the small steps that the readers take from it.
+//! A place in a text, and the small steps that the readers take from it. The smallest are inlined
+//! by force, because a release is built for size.
 
 use std::ops::Range;
 
@@ -19,6 +20,7 @@ impl<'a> Cursor<'a> {
         Self { text, at }
     }
 
+    #[inline(always)]
     pub fn rest(self) -> &'a str {
         &self.text[self.at..]
     }
@@ -27,6 +29,7 @@ impl<'a> Cursor<'a> {
         &self.text[..self.at]
     }
 
+    #[inline(always)]
     pub fn to(self, end: Self) -> Range<usize> {
         self.at..end.at
     }
@@ -48,6 +51,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// The byte that is `distance` before this one, or 0 before the start.
+    #[inline(always)]
     pub fn back(self, distance: usize) -> u8 {
         self.at
             .checked_sub(distance)
@@ -70,6 +74,7 @@ impl<'a> Cursor<'a> {
         self
     }
 
+    #[inline(always)]
     pub fn eat(self, expected: &str) -> Option<Self> {
         let is_here = self.byte() == expected.as_bytes()[0] && self.rest().starts_with(expected);
         is_here.then(|| self.skip(expected.len()))
@@ -80,6 +85,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// Past one space, if there is one.
+    #[inline(always)]
     pub fn space(self) -> Self {
         match self.byte() {
             b' ' => self.skip(1),
@@ -99,6 +105,7 @@ impl<'a> Cursor<'a> {
         }
     }
 
+    #[inline(always)]
     pub fn digits(self) -> (&'a str, Self) {
         let end = self.skip_while(|byte| byte.is_ascii_digit());
         (&self.text[self.to(end)], end)

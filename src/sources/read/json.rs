@@ -6,11 +6,14 @@ use super::cursor::{Cursor, is_one_of};
 use super::plain::Plain;
 use super::{List, Reader, Role, name_of};
 use crate::sources::figure::Noun;
+use crate::sources::schedule::weekday;
 use crate::sources::units::Unit;
 use crate::sources::value::Meaning;
 
 /// How deep JSON is followed inside the strings of other JSON.
 const MAX_NESTING: usize = 4;
+/// How many bytes of a key are looked at for each item under it.
+const LONGEST_KEY: usize = 256;
 
 /// An open object or array.
 struct Frame<'a> {
@@ -31,7 +34,7 @@ impl Reader<'_> {
             && let Some(found) = memchr::memchr2(b'{', b'[', &text.as_bytes()[at..])
         {
             at += found;
-            if opens_json(Cursor::new(text, at)) {
+            if opens_json(Cursor::new(text, at), self.is_reply && nesting > 0) {
                 self.stretch(text, prose_start..at);
                 at = self.json(Cursor::new(text, at), nesting);
                 prose_start = at;
@@ -60,7 +63,9 @@ impl Reader<'_> {
             let byte = cursor.byte();
             if matches!(byte, b'}' | b']') {
                 cursor = cursor.skip(1);
-                self.close(open.pop());
+                if let Some(frame) = open.pop() {
+                    self.close(frame);
+                }
                 if open.is_empty() {
                     return cursor.at;
                 }
@@ -77,7 +82,8 @@ impl Reader<'_> {
             let is_key = byte == b'"' && end.space().byte() == b':';
             cursor = end;
             if is_key && let Some(frame) = open.last_mut() {
-                frame.key = Some((&text[inside.clone()], inside.start));
+                let end = text.floor_char_boundary(inside.end.min(inside.start + LONGEST_KEY));
+                frame.key = Some((&text[inside.start..end], inside.start));
                 if !frame.is_ignored {
                     self.key(text, inside);
                 }
@@ -110,27 +116,27 @@ impl Reader<'_> {
         }
     }
 
-    fn close(&mut self, frame: Option<Frame>) {
-        let Some(Frame {
-            is_array: true,
-            start,
-            key,
-            items,
-            ..
-        }) = frame
-        else {
-            return;
-        };
+    /// Notes the length of an array, or of an object that has a field for each of some days.
+    fn close(&mut self, frame: Frame) {
         let stem = |word| Noun::new(word).stem;
+        let (range, names) = match frame.key {
+            Some((key, at)) if frame.is_array => {
+                let first = key.split(['_', '-', ' ']).next().unwrap_or(key);
+                (
+                    at..at + key.len(),
+                    Some([stem(first), stem(last_word(key).1)]),
+                )
+            }
+            None if frame.is_array => (frame.start..frame.start + 1, None),
+            Some((key, at)) if weekday(key).is_some() => {
+                (at..at + key.len(), Some([stem("day"); 2]))
+            }
+            _ => return,
+        };
         self.found.lists.push(List {
-            range: key.map_or(start..start + 1, |(key, at)| at..at + key.len()),
-            length: items,
-            names: key.map(|(key, _)| {
-                [
-                    stem(key.split(['_', '-', ' ']).next().unwrap_or(key)),
-                    stem(last_word(key).1),
-                ]
-            }),
+            range,
+            length: frame.items,
+            names,
         });
     }
 
@@ -189,7 +195,10 @@ impl Reader<'_> {
             && !key.is_empty()
         {
             let (before, name) = last_word(key);
-            figure.noun = Some(Noun::new(name));
+            figure.noun = Some(Noun {
+                is_field: true,
+                ..Noun::new(name)
+            });
             // `min` is as often a minimum, and `price_per_day` is no number of days.
             if !before.is_empty() && name != "min" && !is_one_of(last_word(before).1, "per of") {
                 figure.unit = Unit::named(name);
@@ -235,13 +244,18 @@ fn last_word(key: &str) -> (&str, &str) {
     (before.trim_end_matches(['_', '-', ' ']), word)
 }
 
-fn opens_json(cursor: Cursor) -> bool {
+fn opens_json(cursor: Cursor, may_cite: bool) -> bool {
     let next = cursor.skip(1).skip_while(|byte| byte.is_ascii_whitespace());
     match (cursor.byte(), next.byte()) {
         (_, b'"') | (b'[', b'{') => true,
         // Amid prose, numbers in brackets are a citation.
         (b'[', b'0'..=b'9' | b'-' | b'[') => {
-            cursor.before().trim_end().is_empty() && cursor.text.trim_end().ends_with(']')
+            !may_cite
+                && cursor.before().trim_end().is_empty()
+                && cursor
+                    .rest()
+                    .bytes()
+                    .all(|byte| byte <= b' ' || b"[]0123456789,.+-eE".contains(&byte))
         }
         _ => false,
     }

@@ -1,9 +1,10 @@
 //! Reads the values of a text in one pass.
 //!
 //! `json` walks whatever JSON the text has, and hands the rest and each string to `prose` in its
-//! `plain` form. That moves a `cursor` from word to word, passes over `marks`, and tries `calendar`,
-//! `names` and `amounts`, which reads `numerals` and the number `words`.
+//! `plain` form. That moves a `cursor` from word to word, passes over `marks`, and tries
+//! `calendar`, `names` and `amounts`, which reads `numerals`, number `words` and their `affixes`.
 
+mod affixes;
 mod amounts;
 mod calendar;
 pub(super) mod cursor;
@@ -71,6 +72,7 @@ pub(super) fn source(text: &str) -> Found {
 pub(super) fn reply(text: &str, ignored: &[&str]) -> Found {
     Reader {
         is_reply: true,
+        words: text.split_whitespace().count(),
         ignored,
         ..Reader::default()
     }
@@ -81,9 +83,13 @@ pub(super) fn reply(text: &str, ignored: &[&str]) -> Found {
 struct Reader<'a> {
     found: Found,
     is_reply: bool,
+    /// The length of a reply.
+    words: usize,
     ignored: &'a [&'a str],
     numbering: Numbering,
-    /// Where the last label, such as "step 2", ends in the prose that is being read.
+    /// The first of the readings in the prose that is being read.
+    first_of_prose: usize,
+    /// Where the last label, such as "step 2", ends in that prose.
     label_end: Option<usize>,
 }
 

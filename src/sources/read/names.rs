@@ -1,16 +1,21 @@
 //! Ids, codes, URLs and e-mail addresses.
 
 use super::cursor::{Cursor, is_one_of};
+use super::numerals::numeral;
 use super::words::Word;
 use super::{Reader, Role};
 use crate::sources::figure::Figure;
 use crate::sources::units::Unit;
 use crate::sources::value::{Meaning, ValueKind, hash};
 
-/// The most bytes that an id or the parts of an address have. It keeps reading linear.
+/// A name of more bytes than this ends at its next separator, which keeps reading linear.
 const LONGEST: usize = 128;
 /// The lengths to which a commit's hash is usually cut.
 const SHORT_HASHES: [usize; 4] = [7, 8, 10, 12];
+
+/// Terms that have the look of a code.
+const TERMS: &str = "covid-19 covid19 sars-cov-2 sha-256 sha256 sha-512 aes-256 utf-16 base64 \
+                     iso-8601 iso8601 rfc3339 x86_64 x86-64 arm64";
 
 /// An id in any case and with any separators, except that digits that are apart stay apart.
 pub fn name_of(id: &str) -> Meaning {
@@ -37,13 +42,13 @@ fn lower(text: &str) -> impl Iterator<Item = u8> {
 /// The end of the letters and digits at `start`, with the `joiners` between them.
 fn token<'a>(start: Cursor<'a>, joins: impl Fn(Cursor) -> bool) -> Cursor<'a> {
     let mut end = start;
-    while end.at - start.at < LONGEST
-        && (end.byte().is_ascii_alphanumeric()
-            || (end.peek(1).is_ascii_alphanumeric() && joins(end)))
-    {
+    loop {
+        end = end.skip_while(|byte| byte.is_ascii_alphanumeric());
+        if end.at - start.at > LONGEST || !end.peek(1).is_ascii_alphanumeric() || !joins(end) {
+            return end;
+        }
         end.at += 1;
     }
-    end
 }
 
 impl Reader<'_> {
@@ -63,6 +68,7 @@ impl Reader<'_> {
                 Meaning::Name(ValueKind::Email, address),
                 Role::Stated,
             );
+            self.parts(start, end.at);
             self.url(end.skip(1), end.skip(1).to(last), Role::Implied);
             return Some(last);
         }
@@ -106,6 +112,48 @@ impl Reader<'_> {
         }
     }
 
+    /// Reads a telephone number, which is the same with or without its country's code.
+    pub(super) fn telephone<'a>(&mut self, start: Cursor<'a>) -> Option<Cursor<'a>> {
+        let is_international = start.back(1) == b'+';
+        let (mut end, mut count, mut groups) = (start, 0, [0; 3]);
+        let mut next = Some(start);
+        while let Some(group) = next
+            && group.byte().is_ascii_digit()
+            && count < if is_international { 15 } else { 10 }
+        {
+            let (digits, after) = group.digits();
+            (end, count) = (after, count + digits.len());
+            groups = [groups[1], groups[2], digits.len()];
+            next = match after.byte() {
+                b'-' | b'.' => Some(after.skip(1)),
+                b')' => Some(after.skip(1).space()),
+                b' ' if is_international => after.eat_any(&[" (", " "]),
+                _ => None,
+            };
+        }
+        let goes_on =
+            end.byte().is_ascii_alphabetic() || next.is_some_and(|it| it.byte().is_ascii_digit());
+        if goes_on
+            || !(10..=15).contains(&count)
+            || !(groups == [3, 3, 4] || is_international && groups[0] > 0)
+        {
+            return None;
+        }
+        let range = start.at - usize::from(matches!(start.back(1), b'+' | b'('))..end.at;
+        let digits = start.text[start.to(end)].replace(|c: char| !c.is_ascii_digit(), "");
+        self.add(range.clone(), name_of(&digits), Role::Stated);
+        for digits in [&digits, &digits[count - 10..]] {
+            self.add(range.clone(), name_of(digits), Role::Alternative);
+            self.add(
+                range.clone(),
+                Meaning::Figure(Figure::whole(digits.parse().ok()?)),
+                Role::Alternative,
+            );
+        }
+        self.parts(start, end.at);
+        Some(end)
+    }
+
     /// Reads letters and digits that make a name, not an amount.
     pub(super) fn id<'a>(&mut self, start: Cursor<'a>) -> Option<Cursor<'a>> {
         let mut end = token(start, |at| match at.byte() {
@@ -125,11 +173,16 @@ impl Reader<'_> {
         {
             (id, end) = (head, start.skip(head.len()));
         }
+        let is_plural = end.back(1) == b's' && end.back(2).is_ascii_digit();
+        if is_plural && start.byte().is_ascii_uppercase() {
+            id = &id[..id.len() - 1];
+        }
         // Names such as p95, Q3 and omega-3 are words of the language.
         let has_capital = id.bytes().any(|byte| byte.is_ascii_uppercase());
         let is_code = digits > 2
             || (digits == 2 && (has_capital || id.contains(['.', '_'])))
             || (id.len() > 5 && !id.bytes().any(|byte| byte.is_ascii_lowercase()));
+        let is_code = is_code && !is_one_of(id, TERMS);
         self.add(
             start.to(end),
             name_of(id),
@@ -142,10 +195,17 @@ impl Reader<'_> {
         } else {
             self.parts(start, end.at);
         }
+        // Version 3.11.7 is also 3.11.
+        if let Some((minor, _)) = id.trim_start_matches('v').rsplit_once('.')
+            && id.matches('.').count() == 2
+            && let Some((figure, _)) = numeral(Cursor::new(minor, 0))
+        {
+            self.add(start.to(end), Meaning::Figure(figure), Role::Implied);
+        }
         Some(end)
     }
 
-    /// A name holds the long numbers and the shorter ids in it, as ORD-7731 holds 7731.
+    /// A name holds the long numbers in it, as ORD-7731 holds 7731.
     fn parts(&mut self, start: Cursor, end: usize) {
         let mut part = Cursor::new(&start.text[..end], start.at);
         while part.at < end {
@@ -159,14 +219,6 @@ impl Reader<'_> {
                 let figure = Meaning::Figure(Figure::whole(number));
                 self.add(letters_end.to(digits_end), figure, Role::Implied);
             }
-            let is_mixed = !digits.is_empty() && part_end.at - part.at > digits.len();
-            if is_mixed && part.to(part_end) != (start.at..end) {
-                self.add(
-                    part.to(part_end),
-                    name_of(&part.text[part.to(part_end)]),
-                    Role::Implied,
-                );
-            }
             part = part_end.skip_while(|byte| !byte.is_ascii_alphanumeric());
         }
     }
@@ -177,10 +229,11 @@ fn is_amount(token: &str, digits: usize) -> bool {
     let start = Cursor::new(token, 0);
     let (word, word_end) = start.word();
     if !word.is_empty() {
-        let is_prefix = Unit::named(word).is_some_and(Unit::is_money) && word.len() <= 3
-            || (word_end.byte() == b'-'
+        let is_currency = word.len() <= 3 && Unit::named(word).is_some_and(Unit::is_money);
+        let is_prefix = is_currency
+            || word_end.byte() == b'-'
                 && (is_one_of(word, "sub mid pre post top under over late early to by")
-                    || matches!(Word::of(word), Some(Word::Month(_) | Word::Number(_)))));
+                    || matches!(Word::of(word), Some(Word::Month(_) | Word::Number(_))));
         let rest = word_end.joint();
         return is_prefix && (!rest.byte().is_ascii_digit() || is_amount(rest.rest(), digits));
     }
@@ -197,7 +250,11 @@ fn is_amount(token: &str, digits: usize) -> bool {
             || Word::of(suffix).is_some()
             || (suffix.len() < 2 && numeral.len() < 5)
             || !suffix.bytes().any(|byte| byte.is_ascii_uppercase());
-        let is_product = matches!(suffix, "x" | "e" | "E" | "h") && end.digits().0.len() <= 4;
+        let is_product = match suffix {
+            "x" => end.digits().0.len() <= 4,
+            "e" | "E" | "h" => end.digits().0.len() <= 2,
+            _ => false,
+        };
         numeral.matches('.').count() < 2
             && (numeral.is_empty() && end.rest().is_empty()
                 || !numeral.is_empty() && is_suffix && end.rest().is_empty()

@@ -93,10 +93,10 @@ fn has_decimal_comma(start: Cursor, whole_end: Cursor) -> bool {
     let Some((_, end)) = whole_end.eat(",").and_then(|next| next.number(1..3)) else {
         return false;
     };
-    let is_in_a_row =
-        start.back(1) == b',' || (matches!(end.byte(), b',' | b'.') && end.peek(1) > b' ');
+    let goes_on = matches!(end.byte(), b',' | b'.') && end.peek(1) > b' ';
+    let is_in_a_row = start.back(1) == b',' || goes_on;
     let has_unit =
-        super::amounts::unit(end).is_some() || start.before().trim_end_matches(' ').ends_with('€');
+        super::affixes::unit(end).is_some() || start.before().trim_end_matches(' ').ends_with('€');
     !is_in_a_row && has_unit
 }
 

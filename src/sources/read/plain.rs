@@ -29,6 +29,14 @@ impl<'a> Plain<'a> {
     fn new(original: &'a str, has_escapes: bool) -> Self {
         let (mut text, mut shifts) = (String::new(), Vec::new());
         let (bytes, mut copied, mut at) = (original.as_bytes(), 0, 0);
+        if original.is_ascii() {
+            let first_escape = if has_escapes {
+                memchr::memchr(b'\\', bytes)
+            } else {
+                None
+            };
+            at = first_escape.unwrap_or(bytes.len());
+        }
         while at < bytes.len() {
             let replacement = match bytes[at] {
                 b'\\' if has_escapes => escape(&original[at..]),

@@ -24,7 +24,7 @@ impl Reader<'_> {
 
     fn scan(&mut self, text: &str) {
         let mut cursor = Cursor::new(text, 0);
-        self.label_end = None;
+        (self.first_of_prose, self.label_end) = (self.found.readings.len(), None);
         self.numbering.leave_list();
         cursor = self.line_start(cursor);
         while cursor.at < text.len() {
@@ -78,9 +78,16 @@ impl Reader<'_> {
 
     fn digits<'a>(&mut self, start: Cursor<'a>) -> Cursor<'a> {
         let end = start.digits().1;
+        // This is a way to say "always".
+        if let Some(end) = start.eat("24/7")
+            && !matches!(end.byte(), b'/' | b'0'..=b'9')
+        {
+            return end;
+        }
         self.inline_number(start)
             .or_else(|| self.digits_first(start))
             .or_else(|| self.time(start))
+            .or_else(|| self.telephone(start))
             .or_else(|| self.address(start))
             .or_else(|| self.id(start))
             .or_else(|| self.amount(start))

@@ -63,6 +63,7 @@ impl Checks {
 async fn only_run_command_is_not_hinted_as_a_read() {
     let checks = Checks::new(&[]);
     for tool in [
+        "sourced",
         "cited-numbers",
         "validate-gate",
         "validate-workspace",

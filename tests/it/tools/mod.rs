@@ -12,8 +12,9 @@ mod http;
 #[cfg(unix)]
 mod processes;
 #[cfg(unix)]
-#[cfg(unix)]
 mod signals;
+mod sourced;
+#[cfg(unix)]
 mod stdio;
 mod templates;
 

@@ -1,0 +1,4 @@
+//! Tracing values to their sources.
+
+mod properties;
+mod values;
