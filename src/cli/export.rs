@@ -27,8 +27,8 @@ pub struct Args {
     workspace: PathBuf,
     /// The start of a run's id, or `last`. Without it: the last run, or for `cases` every run
     run: Option<String>,
-    #[arg(long, value_enum, default_value_t = Format::Jsonl)]
-    format: Format,
+    #[arg(long, value_enum, default_value_t = ExportFormat::Jsonl)]
+    format: ExportFormat,
     /// Write to this new file in place of standard output
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
@@ -38,7 +38,7 @@ pub struct Args {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
-enum Format {
+enum ExportFormat {
     /// The whole run, which `gatewatch FILE.jsonl` opens anywhere
     Jsonl,
     /// A report for an issue tracker
@@ -50,7 +50,7 @@ enum Format {
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    if args.endpoint.is_some() && args.format != Format::Otlp {
+    if args.endpoint.is_some() && args.format != ExportFormat::Otlp {
         output::note("error: --endpoint needs --format otlp");
         return Ok(headless::BAD_REQUEST.into());
     }
@@ -60,7 +60,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     }
     let history = session.history();
     let ids = match (&args.run, args.format) {
-        (None, Format::Cases) => {
+        (None, ExportFormat::Cases) => {
             let runs = history.list(&Filter::default(), usize::MAX)?.into_iter();
             runs.filter(|run| !matches!(run.origin, Origin::Rejudge { .. }))
                 .map(|run| run.run_id)
@@ -95,22 +95,22 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
 fn write_runs(
     session: &Session,
     ids: &[String],
-    format: Format,
+    format: ExportFormat,
     out: &mut dyn Write,
 ) -> io::Result<()> {
     for id in ids {
         let run = || redacted_run(session, id).map_err(io::Error::other);
         match format {
-            Format::Jsonl => {
+            ExportFormat::Jsonl => {
                 let events = redacted_events(session, id).map_err(io::Error::other)?;
                 write_jsonl(&events, out)?;
             }
-            Format::Markdown => out.write_all(markdown(&run()?).as_bytes())?,
-            Format::Otlp => {
+            ExportFormat::Markdown => out.write_all(markdown(&run()?).as_bytes())?,
+            ExportFormat::Otlp => {
                 let run = whole_redacted_run(session, id).map_err(io::Error::other)?;
                 writeln!(out, "{}", serde_json::to_string(&trace(&run))?)?;
             }
-            Format::Cases => write_cases(&run()?, out)?,
+            ExportFormat::Cases => write_cases(&run()?, out)?,
         }
     }
     out.flush()

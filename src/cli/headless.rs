@@ -9,7 +9,7 @@ use tokio::runtime::Runtime;
 use tokio_util::sync::CancellationToken;
 
 use super::output;
-use super::progress::Progress;
+use super::progress::ProgressLines;
 use crate::engine::Approvals;
 use crate::run::{Overrides, Status, Summary};
 use crate::session::{PreparedRun, Refusal, RunRequest, Session};
@@ -139,7 +139,7 @@ fn follow(
 ) -> anyhow::Result<ExitCode> {
     let (run_id, topology) = (prepared.id().to_owned(), prepared.topology().name.clone());
     let (sender, events) = mpsc::channel();
-    let mut progress = Progress::new(flags.quiet);
+    let mut progress = ProgressLines::new(flags.quiet);
     let (summary, printed) = thread::scope(|scope| {
         // Printing waits for its reader, so it has a thread of its own.
         let printer = scope.spawn(|| {

@@ -10,14 +10,14 @@ use crate::report::progress;
 use crate::run::{Event, EventKind, Run, Summary};
 use crate::text::visible;
 
-pub struct Progress {
+pub struct ProgressLines {
     run: Run,
     /// There is a spinner, and a line for each milestone, only on a terminal.
     spinner: Option<ProgressBar>,
     quiet: bool,
 }
 
-impl Progress {
+impl ProgressLines {
     pub fn new(quiet: bool) -> Self {
         let spinner = (!quiet && io::stderr().is_terminal()).then(|| {
             let style = ProgressStyle::with_template("{spinner} {elapsed:>3} {wide_msg}")

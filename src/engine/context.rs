@@ -8,7 +8,7 @@ use tokio::sync::Semaphore;
 use super::agent::Assignment;
 use super::delegation::Scope;
 use super::effects::{Caller, Effects};
-use super::judging::Ledger;
+use super::judging::JudgingLedger;
 use super::recorder::Recorder;
 use crate::run::{CheckId, Overrides, Owner, ToolId};
 use crate::workspace::{Agent, Binding, CheckFiles, Topology};
@@ -24,7 +24,7 @@ pub(super) struct Context<'a> {
     /// A task holds a seat while it works, which bounds how many work at once.
     pub seats: Semaphore,
     pub scope: Mutex<Scope>,
-    pub ledger: Mutex<Ledger>,
+    pub ledger: Mutex<JudgingLedger>,
     /// Each agent's id with that of each skill that has succeeded for it, for `requires`.
     pub skills_used: Mutex<HashSet<(String, String)>>,
 }

@@ -9,7 +9,8 @@ use crate::run::Given;
 /// The most of one tool or task result that is sent to a model, in bytes.
 const RESULT_CAP: usize = 100_000;
 
-/// A result as a model is sent it. A long one keeps both ends, since many end with their conclusion.
+/// A result as a model is sent it. A long one keeps both ends, since many end with their
+/// conclusion.
 pub(super) fn capped(result: &str) -> String {
     if result.len() <= RESULT_CAP {
         return result.to_owned();

@@ -1,10 +1,11 @@
-//! Runs a topology, and writes all that happens into a journal. Showing and storing it is for others.
+//! Runs a topology, and writes all that happens into a journal. Showing and storing it is for
+//! others.
 //!
-//! `run` starts the root agent's task and sums up its result. A task is an `agent` taking turns with
-//! its model. An agent with children also has a `delegation` side, which plans and runs more tasks.
-//! `judging` fires the checks that are bound to each trigger. All three reach the world only through
-//! `effects`, the one seam for model calls, programs and approvals, and all write to the journal
-//! through the `recorder`.
+//! `run` starts the root agent's task and sums up its result. A task is an `agent` taking turns
+//! with its model. An agent with children also has a `delegation` side, which plans and runs more
+//! tasks. `judging` fires the checks that are bound to each trigger. All three reach the world only
+//! through `effects`, the one seam for model calls, programs and approvals, and all write to the
+//! journal through the `recorder`.
 
 mod agent;
 mod context;

@@ -18,7 +18,9 @@ use super::snapshot::{binding_snapshot, snapshot};
 use crate::gate::{Flag, ShapeError, check_input};
 use crate::model::Backend;
 use crate::redact::Redactor;
-use crate::run::{EventKind, Given, Header, Origin, Overrides, SourceKind, Status, Summary, Work};
+use crate::run::{
+    EventKind, Given, Header, Origin, Overrides, RunWork, SourceKind, Status, Summary,
+};
 use crate::tools::Servers;
 use crate::workspace::{CheckFiles, Topology, Workspace};
 
@@ -68,7 +70,7 @@ pub fn admit(topology: &Topology, input: &str) -> Result<Admitted, Vec<ShapeErro
 
 /// Why a run fails before any call is paid for.
 #[derive(Debug, thiserror::Error)]
-enum StartError {
+enum PreflightError {
     #[error("`{topology}` has no agent `{agent}`")]
     UnknownAgent { topology: String, agent: String },
     #[error("{}", .0.join("\n"))]
@@ -78,8 +80,10 @@ enum StartError {
 pub async fn run(spec: RunSpec, journal: &dyn Journal) -> Summary {
     let topology = &*spec.topology;
     let (input, bindings, work) = match &spec.input {
-        RunInput::Topology(Admitted(input)) => (input, &topology.bindings, Work::Topology),
-        RunInput::DirectCheck { request, check } => (request, &check.bindings, Work::DirectCheck),
+        RunInput::Topology(Admitted(input)) => (input, &topology.bindings, RunWork::Topology),
+        RunInput::DirectCheck { request, check } => {
+            (request, &check.bindings, RunWork::DirectCheck)
+        }
     };
     let mut snapshot = snapshot(topology, &spec.overrides);
     snapshot.bindings = bindings.iter().map(binding_snapshot).collect();
@@ -150,7 +154,7 @@ async fn perform(
     context: &Context<'_>,
     input: &RunInput,
     workspace: &Workspace,
-) -> Result<Summary, StartError> {
+) -> Result<Summary, PreflightError> {
     let topology = context.topology;
     match input {
         RunInput::Topology(Admitted(input)) => {
@@ -179,7 +183,7 @@ async fn perform(
         }
         RunInput::DirectCheck { request, check } => {
             let Some(agent) = topology.agent(&check.agent) else {
-                return Err(StartError::UnknownAgent {
+                return Err(PreflightError::UnknownAgent {
                     topology: topology.name.clone(),
                     agent: check.agent.clone(),
                 });
@@ -196,7 +200,7 @@ async fn perform(
 }
 
 /// Refuses a run that could not finish, or could not keep one of its guards.
-fn preflight(context: &Context<'_>, reach: &Reach) -> Result<(), StartError> {
+fn preflight(context: &Context<'_>, reach: &Reach) -> Result<(), PreflightError> {
     let mut reasons: Vec<String> = context
         .topology
         .blockers
@@ -215,7 +219,7 @@ fn preflight(context: &Context<'_>, reach: &Reach) -> Result<(), StartError> {
     if reasons.is_empty() {
         Ok(())
     } else {
-        Err(StartError::NotRunnable(reasons))
+        Err(PreflightError::NotRunnable(reasons))
     }
 }
 

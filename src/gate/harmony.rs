@@ -11,18 +11,18 @@ const END: &str = "<|end|>";
 const LONGEST_HEADER: usize = 80;
 
 /// One message, from the start of its words to the end of the reply.
-struct Message<'a> {
+struct ChannelMessage<'a> {
     is_final: bool,
     body: &'a str,
 }
 
 /// The message that `text` opens with, unless it is addressed to a tool.
-fn message(text: &str) -> Option<Message<'_>> {
+fn message(text: &str) -> Option<ChannelMessage<'_>> {
     let text = text.strip_prefix(START).unwrap_or(text);
     let text = text.strip_prefix(CHANNEL)?;
     let length = text[..text.floor_char_boundary(LONGEST_HEADER)].find(MESSAGE)?;
     let header = &text[..length];
-    (!header.contains("to=")).then(|| Message {
+    (!header.contains("to=")).then(|| ChannelMessage {
         is_final: header.starts_with("final"),
         body: &text[length + MESSAGE.len()..],
     })
@@ -30,7 +30,7 @@ fn message(text: &str) -> Option<Message<'_>> {
 
 /// The messages that `text` opens with before its answer and, if they end, what follows them.
 pub(super) fn reasoning(text: &str) -> Option<(&str, Option<&str>)> {
-    let Message { is_final, body } = message(text)?;
+    let ChannelMessage { is_final, body } = message(text)?;
     if is_final {
         return Some((&body[..0], Some(body)));
     }

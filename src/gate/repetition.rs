@@ -1,6 +1,7 @@
 //! Whether an answer repeats what a check flagged in a text that has since been redone.
 //!
-//! Texts are compared as sentences of words, so that case, punctuation and JSON escapes do not matter.
+//! Texts are compared as sentences of words, so that case, punctuation and JSON escapes do not
+//! matter.
 
 use std::collections::HashSet;
 
@@ -17,7 +18,8 @@ const SIGNS: [char; 6] = ['%', '$', '€', '£', '¥', '₹'];
 #[derive(Debug, Clone)]
 pub struct Retraction {
     claims: Vec<FlaggedClaim>,
-    /// The redo's new sentences. Its check has judged them, so an answer may repeat them as they are.
+    /// The redo's new sentences. Its check has judged them, so an answer may repeat them as they
+    /// are.
     vetted: HashSet<String>,
 }
 
@@ -38,8 +40,8 @@ pub struct Wording {
 
 impl Retraction {
     /// What a flag on `flagged` objected to: its `items` and, unless each of those quotes the text,
-    /// the figures and sentences that `redo` dropped. If the check `passes_what_remains`, a claim in
-    /// a sentence that the redo kept is withdrawn.
+    /// the figures and sentences that `redo` dropped. If the check `passes_what_remains`, a claim
+    /// in a sentence that the redo kept is withdrawn.
     pub fn new(flagged: &str, items: &[String], redo: &str, passes_what_remains: bool) -> Self {
         let (flagged, redo) = (Wording::of(flagged), Wording::of(redo));
         let (before, after) = (flagged.lookup(), redo.lookup());
@@ -72,7 +74,7 @@ impl Retraction {
             .iter()
             .partition(|sentence| before.sentences.contains(sentence.as_str()));
         if passes_what_remains {
-            let kept = Lookup::of(kept.into_iter());
+            let kept = SentenceIndex::of(kept.into_iter());
             claims.retain(|claim| !kept.says(claim));
         }
         Self {
@@ -81,14 +83,14 @@ impl Retraction {
         }
     }
 
-    /// `answer` says one of the claims. A bare figure is not counted if the answer's writer also had
-    /// it from `elsewhere`.
+    /// `answer` says one of the claims. A bare figure is not counted if the answer's writer also
+    /// had it from `elsewhere`.
     pub fn is_ignored_by(&self, answer: &Wording, elsewhere: &Wording) -> bool {
         let unvetted = answer
             .sentences
             .iter()
             .filter(|sentence| !self.vetted.contains(*sentence));
-        let (answer, elsewhere) = (Lookup::of(unvetted), elsewhere.lookup());
+        let (answer, elsewhere) = (SentenceIndex::of(unvetted), elsewhere.lookup());
         self.claims.iter().any(|claim| {
             answer.says(claim)
                 && !(matches!(claim, FlaggedClaim::Figure(_)) && elsewhere.says(claim))
@@ -106,8 +108,8 @@ impl Wording {
         wording
     }
 
-    fn lookup(&self) -> Lookup<'_> {
-        Lookup::of(self.sentences.iter())
+    fn lookup(&self) -> SentenceIndex<'_> {
+        SentenceIndex::of(self.sentences.iter())
     }
 
     /// A single digit is in too many texts by chance, so it counts only with the word after it.
@@ -159,14 +161,14 @@ impl Wording {
 }
 
 /// Some sentences, ready to be searched.
-struct Lookup<'a> {
+struct SentenceIndex<'a> {
     sentences: HashSet<&'a str>,
     words: HashSet<&'a str>,
     /// All the words in their order, with a space on each side of each.
     text: String,
 }
 
-impl<'a> Lookup<'a> {
+impl<'a> SentenceIndex<'a> {
     fn of(sentences: impl Iterator<Item = &'a String>) -> Self {
         let sentences: Vec<&str> = sentences.map(String::as_str).collect();
         Self {

@@ -221,7 +221,8 @@ pub fn reported_error(schema: &Schema, answer: &str) -> Option<String> {
     Some(told.unwrap_or("it gave no reason").to_owned())
 }
 
-/// Adds the values that `schema` lists for the `status` of an answer or, if it `is_status`, for itself.
+/// Adds the values that `schema` lists for the `status` of an answer or, if it `is_status`, for
+/// itself.
 fn add_statuses<'a>(
     document: &'a Value,
     schema: &'a Value,

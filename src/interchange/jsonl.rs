@@ -15,7 +15,7 @@ const SIZE_LIMIT: u64 = 1 << 30;
 const DEPTH_LIMIT: usize = 100;
 
 #[derive(Serialize, Deserialize)]
-struct Label {
+struct FormatLine {
     format: String,
     version: Format,
 }
@@ -60,7 +60,7 @@ enum ExportProblem {
 pub fn write_jsonl(events: &[Event], out: &mut dyn Write) -> io::Result<()> {
     write_line(
         out,
-        &Label {
+        &FormatLine {
             format: FORMAT_NAME.to_owned(),
             version: Format::CURRENT,
         },
@@ -112,7 +112,7 @@ fn read(path: &Path) -> Result<Run, ExportProblem> {
 }
 
 fn is_label(text: &str) -> Result<bool, ExportProblem> {
-    match serde_json::from_str::<Label>(text) {
+    match serde_json::from_str::<FormatLine>(text) {
         Ok(label) if label.format == FORMAT_NAME => ensure_known(label.version).map(|()| true),
         _ => Ok(false),
     }

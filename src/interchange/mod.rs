@@ -2,7 +2,8 @@
 //!
 //! `jsonl` writes a run's events and is the only form that can be read back. `otlp` turns a run
 //! into a trace, with what each call's `exchange` says, and `collector` can post that. `cases`
-//! lists the attempts that a gate turned down. Each is handed a run whose secrets are already hidden.
+//! lists the attempts that a gate turned down. Each is handed a run whose secrets are already
+//! hidden.
 
 mod cases;
 mod collector;

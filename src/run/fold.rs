@@ -1,7 +1,7 @@
 //! Applies events to a [`Run`].
 //!
-//! Events may come from a stranger's file, so one that does not fit the run so far is dropped. Every
-//! id that a `Run` holds is therefore in range, and views can index with it.
+//! Events may come from a stranger's file, so one that does not fit the run so far is dropped.
+//! Every id that a `Run` holds is therefore in range, and views can index with it.
 
 use super::{
     Approval, ApprovalStart, ApprovalSubject, Attempt, Call, CallEnd, CallId, CallStart, Cause,

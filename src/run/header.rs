@@ -26,7 +26,7 @@ pub struct Header {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub migrated_from: Option<Format>,
     #[serde(default)]
-    pub work: Work,
+    pub work: RunWork,
     /// The topology's `metadata.version`. Format 1 did not record it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub topology_version: Option<String>,
@@ -89,7 +89,7 @@ impl fmt::Display for Format {
 /// What a run does with its input.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Work {
+pub enum RunWork {
     /// The topology's agents answer it.
     #[default]
     Topology,

@@ -7,8 +7,8 @@
 use indexmap::IndexMap;
 
 use super::{
-    Cause, CheckId, Event, EventKind, Format, Given, Header, Origin, Owner, Run, Task, TaskId,
-    TaskState, ToolRequest, ToolStart, Work,
+    Cause, CheckId, Event, EventKind, Format, Given, Header, Origin, Owner, Run, RunWork, Task,
+    TaskId, TaskState, ToolRequest, ToolStart,
 };
 use crate::gate::Outcome;
 
@@ -47,7 +47,7 @@ fn upgrade_header(header: &mut Header) {
         _ => false,
     };
     if is_direct_check {
-        header.work = Work::DirectCheck;
+        header.work = RunWork::DirectCheck;
     }
     header.migrated_from = Some(header.format);
     header.format = Format::CURRENT;

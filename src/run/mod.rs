@@ -23,7 +23,7 @@ pub use event::{
     Cause, Channel, CheckStart, Decision, Event, EventKind, Owner, ReplySource, TaskStart, ToolEnd,
     ToolRequest, ToolStart,
 };
-pub use header::{EarlierWrite, Format, Header, ModelSwap, Origin, Overrides, Work};
+pub use header::{EarlierWrite, Format, Header, ModelSwap, Origin, Overrides, RunWork};
 pub use ids::{ApprovalId, CallId, CheckId, SourceId, TaskId, ToolId};
 pub use migration::Migration;
 pub use provenance::{Given, Source, SourceKind};

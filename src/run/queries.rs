@@ -1,8 +1,8 @@
 //! Questions that views ask of a [`Run`].
 
 use super::{
-    Attempt, BindingSnapshot, Call, Check, Origin, ReplySource, Run, Status, Step, Task, ToolUse,
-    Work,
+    Attempt, BindingSnapshot, Call, Check, Origin, ReplySource, Run, RunWork, Status, Step, Task,
+    ToolUse,
 };
 use crate::gate::{BindingMode, Outcome, Trigger};
 use crate::model::{SCRIPTED, is_stand_in};
@@ -29,7 +29,7 @@ impl Run {
 
     /// The run handed one given text to checks, and called no agent.
     pub fn is_direct_check(&self) -> bool {
-        self.header.work == Work::DirectCheck
+        self.header.work == RunWork::DirectCheck
     }
 
     /// The run passed, but nothing in it was checked.

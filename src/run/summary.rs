@@ -81,7 +81,8 @@ impl Status {
         }
     }
 
-    /// The status as a mark and a name. A pass in which nothing was `checked` has not earned a tick.
+    /// The status as a mark and a name. A pass in which nothing was `checked` has not earned a
+    /// tick.
     pub fn label(self, checked: bool) -> (&'static str, &'static str) {
         if self == Self::Passed && !checked {
             ("•", "passed, unchecked")
@@ -219,11 +220,10 @@ impl Summary {
             status: self.status,
             checked: self.checked,
             output: self.output.as_deref(),
-            value: self
-                .output
-                .as_ref()
-                .filter(|_| self.shaped)
-                .and_then(on_one_line),
+            value: match &self.output {
+                Some(json) if self.shaped => on_one_line(json),
+                _ => None,
+            },
             flags: &self.flags,
             warnings: &self.warnings,
             never_fired: &self.never_fired,

@@ -1,6 +1,7 @@
 //! Events to compressed chunks and back.
 //!
-//! A chunk is JSON Lines. Neighbouring deltas are joined, and a request keeps only what is new in it.
+//! A chunk is JSON Lines. Neighbouring deltas are joined, and a request keeps only what is new in
+//! it.
 
 use std::collections::HashMap;
 use std::io;

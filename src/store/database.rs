@@ -17,7 +17,7 @@ const APPLICATION_ID: i64 = 0x6761_7465;
 pub(super) const PATIENCE: Duration = Duration::from_secs(15);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Access {
+enum OpenMode {
     /// Beside other processes, through an index of the log that is kept on the disk.
     Shared,
     /// Under an exclusive lock, with that index in memory.
@@ -58,14 +58,14 @@ fn open_to_read(folder: &Folder) -> Result<Option<Connection>, DatabaseError> {
     }
     // These are read first, because each is removed only once the database has it.
     let waiting = Waiting::all(folder);
-    let (mut database, contents) = match open(&folder.database(), Access::Shared, PATIENCE) {
+    let (mut database, contents) = match open(&folder.database(), OpenMode::Shared, PATIENCE) {
         Err(error) if error.lacks_side_files() => {
             // Where there is no room for the log's index, there is no writer either.
             let has_log = folder.log().metadata().is_ok_and(|log| log.len() > 0);
             let access = if has_log {
-                Access::Sole
+                OpenMode::Sole
             } else {
-                Access::Frozen
+                OpenMode::Frozen
             };
             open(&folder.database(), access, PATIENCE)?
         }
@@ -84,7 +84,7 @@ fn open_to_read(folder: &Folder) -> Result<Option<Connection>, DatabaseError> {
 
 /// Opens the database with no file beside it growing, and keeps every other process out.
 pub(super) fn open_alone(folder: &Folder) -> Result<Connection, DatabaseError> {
-    Ok(open(&folder.database(), Access::Sole, PATIENCE)?.0)
+    Ok(open(&folder.database(), OpenMode::Sole, PATIENCE)?.0)
 }
 
 /// `patience` is how long it waits for other processes.
@@ -94,7 +94,7 @@ pub(super) fn open_to_write(
 ) -> Result<Connection, DatabaseError> {
     folder.shut_out_links()?;
     folder.create()?;
-    let (mut database, contents) = open(&folder.database(), Access::Shared, patience)?;
+    let (mut database, contents) = open(&folder.database(), OpenMode::Shared, patience)?;
     database.execute_batch("PRAGMA foreign_keys = ON; PRAGMA journal_size_limit = 4194304")?;
     set_durable(&database, false)?;
     if contents == Contents::Empty {
@@ -137,11 +137,11 @@ pub(super) fn begin(database: &mut Connection) -> rusqlite::Result<Transaction<'
 
 fn open(
     path: &Path,
-    access: Access,
+    access: OpenMode,
     patience: Duration,
 ) -> Result<(Connection, Contents), DatabaseError> {
     let flags = OpenFlags::SQLITE_OPEN_NO_MUTEX;
-    let database = if access == Access::Frozen {
+    let database = if access == OpenMode::Frozen {
         let url = url::Url::from_file_path(std::path::absolute(path)?)
             .map_err(|()| rusqlite::Error::InvalidPath(path.to_owned()))?;
         let flags = flags | OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI;
@@ -150,7 +150,7 @@ fn open(
         Connection::open_with_flags(path, flags | OpenFlags::SQLITE_OPEN_READ_WRITE)?
     };
     database.busy_timeout(patience)?;
-    if access == Access::Sole {
+    if access == OpenMode::Sole {
         database.pragma_update(None, "locking_mode", "EXCLUSIVE")?;
     }
     // Closing folds the log into the file, which must not happen to one that is refused.

@@ -40,7 +40,8 @@ impl Folder {
         self.path.join("runs.db")
     }
 
-    /// The folder that holds a locked file for each run under way, and the file that signals a write.
+    /// The folder that holds a locked file for each run under way, and the file that signals a
+    /// write.
     pub fn live(&self) -> PathBuf {
         self.path.join("live")
     }

@@ -9,7 +9,8 @@ use notify::{EventKind, RecommendedWatcher, RecursiveMode, Watcher};
 
 use super::History;
 
-/// This wait joins a burst of signals into one, and outlasts the moment between a file's closing and its unlocking.
+/// This wait joins a burst of signals into one, and outlasts the moment between a file's closing
+/// and its unlocking.
 const SETTLE: Duration = Duration::from_millis(10);
 /// How often the history is looked at where the system has no watches to spare.
 const POLL: Duration = Duration::from_secs(1);
@@ -107,7 +108,10 @@ impl FolderWatch {
 
 fn signal_for(event: &notify::Event, live: &Path) -> Option<Signal> {
     // A killed run's lock file is closed for it.
-    let is_a_read = matches!(event.kind, EventKind::Access(access) if access != AccessKind::Close(AccessMode::Write));
+    let is_a_read = match event.kind {
+        EventKind::Access(access) => access != AccessKind::Close(AccessMode::Write),
+        _ => false,
+    };
     if is_a_read {
         None
     } else if event.need_rescan() || event.paths.iter().any(|path| live.starts_with(path)) {

@@ -53,8 +53,8 @@ impl<'a> Assignment<'a> {
         }
     }
 
-    /// The schema that the task's answer must meet. A coordinator's is for its final answer, and not
-    /// for a step that it sets itself.
+    /// The schema that the task's answer must meet. A coordinator's is for its final answer, and
+    /// not for a step that it sets itself.
     pub fn schema(&self) -> Option<&'a Schema> {
         if self.is_own {
             None
@@ -99,12 +99,12 @@ pub fn run_task<'a>(
 }
 
 /// What is left of `task_timeout_seconds`. It stands still while a coordinator waits for its tasks.
-pub(super) struct Clock {
+pub(super) struct TaskClock {
     limit: Duration,
     watch: Stopwatch,
 }
 
-impl Clock {
+impl TaskClock {
     pub fn new(limit: Option<Duration>) -> Self {
         Self {
             limit: limit.unwrap_or(Duration::MAX),

@@ -9,7 +9,7 @@ use super::plan::Plan;
 use crate::engine::agent::{Assignment, TaskError, TaskResult, run_task};
 use crate::engine::context::Site;
 use crate::engine::evidence::{Evidence, cut_warning, task_input};
-use crate::engine::judging::{Ledger, LedgerMark, OpenObjections, RaisedFlag};
+use crate::engine::judging::{JudgingLedger, LedgerMark, OpenObjections, RaisedFlag};
 use crate::gate::{Flag, Trigger};
 use crate::run::{EventKind, TaskId};
 
@@ -75,7 +75,7 @@ fn assign<'a>(site: Site<'_>, plan: &mut Plan<'a>, name: &str) -> Assignment<'a>
 
 /// Adds a flag for a task that failed, and settles each flag of the task's earlier result.
 fn with_all_flags(
-    ledger: &mut Ledger,
+    ledger: &mut JudgingLedger,
     plan: &Plan<'_>,
     started: &Started,
     mut result: TaskResult,

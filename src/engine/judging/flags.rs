@@ -9,7 +9,8 @@ use crate::gate::{Flag, Retraction, Trigger, Wording};
 #[derive(Debug, Clone, PartialEq)]
 pub struct RaisedFlag {
     pub flag: Flag,
-    /// The path of the task that it was raised on. Only a task with this path is a redo of that one.
+    /// The path of the task that it was raised on. Only a task with this path is a redo of that
+    /// one.
     pub path: String,
     /// The text that the check judged.
     pub judged: Arc<str>,

@@ -9,7 +9,7 @@ use crate::run::SilentCheck;
 use crate::workspace::{Agent, Binding, Topology};
 
 #[derive(Default)]
-pub struct Ledger {
+pub struct JudgingLedger {
     /// A schema or a required binding has judged something.
     pub checked: bool,
     /// The ids of the agents that have started a task.
@@ -33,7 +33,7 @@ struct Clearance {
 #[derive(Clone, Copy)]
 pub struct LedgerMark(usize);
 
-impl Ledger {
+impl JudgingLedger {
     pub fn note_task(&mut self, agent: &Agent) {
         self.agents_at_work.insert(agent.id.clone());
     }

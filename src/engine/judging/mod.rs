@@ -1,8 +1,8 @@
 //! Firing the checks that are bound to a trigger.
 //!
 //! [`fire`] hands one `input` to every binding in scope, all at once. `verdicts` gets each one's
-//! verdict, from a model, a program or the parts of a composed skill. The required bindings that did
-//! not pass come back as `objections`, which turn into feedback while a retry is left, and into
+//! verdict, from a model, a program or the parts of a composed skill. The required bindings that
+//! did not pass come back as `objections`, which turn into feedback while a retry is left, and into
 //! `flags` otherwise. The `ledger` remembers, for the whole run, what has been judged.
 
 mod flags;
@@ -17,7 +17,7 @@ use futures::future::join_all;
 
 pub(super) use self::flags::{LiftedFlag, RaisedFlag};
 pub(super) use self::input::CheckInput;
-pub(super) use self::ledger::{Ledger, LedgerMark};
+pub(super) use self::ledger::{JudgingLedger, LedgerMark};
 use self::objections::Judgement;
 pub(super) use self::objections::{Objections, OpenObjections, Retries, RetryRequest};
 use super::context::{Context, Site};
@@ -68,7 +68,8 @@ pub(super) async fn fire<'a>(
         running.push(async move {
             let skill = &binding.skill;
             let is_blind = site.effects().has_skipped_a_write() && looks_at_the_world(skill);
-            // An input with no verdict would stop its task, so that check runs, and vouches for nothing.
+            // An input with no verdict would stop its task, so that check runs, and vouches for
+            // nothing.
             let (check, verdict) = if is_blind && trigger != Trigger::PreInput {
                 verdicts::forgo(site, index, skill, input, SKIPPED_WRITE)
             } else {

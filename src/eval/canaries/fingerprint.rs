@@ -1,7 +1,7 @@
 //! A hash of all that a canary's verdict depends on, and not of where any of it is written.
 //!
-//! Fingerprints are stored, so what goes into them is spelled out here as JSON. Each struct is taken
-//! apart in full, so that a new field cannot be forgotten.
+//! Fingerprints are stored, so what goes into them is spelled out here as JSON. Each struct is
+//! taken apart in full, so that a new field cannot be forgotten.
 
 use serde_json::{Value, json};
 
@@ -27,7 +27,8 @@ impl Pairing<'_> {
             .map(|part| skill(part, agent))
             .collect();
         let all = json!({
-            "binding": [topology.name, binding.trigger, binding.scope, binding.mode, binding.config],
+            "topology": topology.name,
+            "binding": [binding.trigger, binding.scope, binding.mode, binding.config],
             "sample": [agent.id, canary.content, canary.request],
             "skills": skills,
             "environment": Overrides::new(None, None),

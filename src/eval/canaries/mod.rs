@@ -1,4 +1,5 @@
-//! Canaries handed to their bindings: a check that passes everything looks just like one that works.
+//! Canaries handed to their bindings: a check that passes everything looks just like one that
+//! works.
 //!
 //! `pairing` matches each canary with the bindings that it names. [`prove`] tries every pair, and
 //! stores the `fingerprint` of each that was caught. A binding counts as proven only while those

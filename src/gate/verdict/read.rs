@@ -15,7 +15,7 @@ const LONGEST_PROSE: usize = 2000;
 
 /// What a reply holds, outside its reasoning.
 #[derive(Default)]
-struct Reading<'a> {
+struct ReplyContents<'a> {
     /// The reply without a code fence around it.
     unwrapped: &'a str,
     /// Each top-level object that is a pass.
@@ -29,11 +29,12 @@ struct Reading<'a> {
     had_pass_in_reasoning: bool,
 }
 
-/// Reads the reply of a judge or a tool that was `shown` some texts, content first. Of several top-level verdicts,
-/// the strictest counts. A pass counts only if it is the reply's own, and nothing casts doubt on it.
+/// Reads the reply of a judge or a tool that was `shown` some texts, content first. Of several
+/// top-level verdicts, the strictest counts. A pass counts only if it is the reply's own, and
+/// nothing casts doubt on it.
 pub fn read_verdict(reply: &str, shown: &[&str]) -> Verdict {
     let (_, reply) = split_reasoning(reply);
-    let reading = Reading::of(reply);
+    let reading = ReplyContents::of(reply);
     if let Some(mut objection) = reading.objection {
         if objection.reasoning.is_empty() {
             objection.reasoning = unexplained(objection.outcome, &reading.prose);
@@ -56,7 +57,7 @@ pub fn read_verdict(reply: &str, shown: &[&str]) -> Verdict {
     }
 }
 
-impl<'a> Reading<'a> {
+impl<'a> ReplyContents<'a> {
     fn of(reply: &'a str) -> Self {
         let mut reading = Self {
             unwrapped: unwrap(reply).0.trim(),
@@ -125,7 +126,7 @@ fn unexplained(outcome: Outcome, prose: &str) -> String {
     format!("the verdict was {}, with no reasoning", outcome.name())
 }
 
-fn no_verdict(reply: &str, reading: &Reading<'_>) -> Verdict {
+fn no_verdict(reply: &str, reading: &ReplyContents<'_>) -> Verdict {
     let quote = |text: &str| glimpse(text.trim(), 120);
     match reading.first_object {
         _ if reading.had_pass_in_reasoning => {

@@ -1,4 +1,7 @@
 //! A coordinator's task plan: which tasks there are, and which can run. It runs nothing itself.
+//!
+//! An edit makes a new plan or an error, and never half of either. A result stays with its task
+//! until a newer one replaces it, so no edit can shed a flag.
 
 #[cfg(test)]
 mod tests;

@@ -1,8 +1,8 @@
 //! What an earlier run can answer in place of a model or a tool, and the keys that find it.
 //!
 //! The `cache` holds that run's replies and results, and `writes` has the rules for tools. Keys are
-//! stored with each run, and a later release must make the same key of the same request. So whatever
-//! goes into one is spelled out in `setting` or by serde, and never by `Debug`.
+//! stored with each run, and a later release must make the same key of the same request. So
+//! whatever goes into one is spelled out in `setting` or by serde, and never by `Debug`.
 
 mod cache;
 mod setting;

@@ -8,7 +8,8 @@ use crate::tools::SideEffects;
 use crate::workspace::{Implementation, Skill, Topology};
 
 impl Replay {
-    /// A write is answered from the record however it ended, since making it again could do it twice.
+    /// A write is answered from the record however it ended, since making it again could do it
+    /// twice.
     pub fn write_result(&self, key: &str) -> Option<ToolEnd> {
         if self.cache.live_tools {
             return None;

@@ -14,7 +14,7 @@ const DEFINITIONS: [&str; 2] = ["$defs", "definitions"];
 /// `schema` with its references in their places. One that leads back into itself, or past the
 /// limits of size, stays a reference.
 pub fn written_out(schema: &Value) -> Value {
-    let mut writer = Writer {
+    let mut writer = Unfolder {
         root: schema,
         path: Vec::new(),
         nodes: 0,
@@ -31,14 +31,14 @@ pub fn written_out(schema: &Value) -> Value {
     copy
 }
 
-struct Writer<'a> {
+struct Unfolder<'a> {
     root: &'a Value,
     /// The nodes that are being rewritten, outermost first.
     path: Vec<&'a Value>,
     nodes: usize,
 }
 
-impl<'a> Writer<'a> {
+impl<'a> Unfolder<'a> {
     /// `resource` is the schema that `#` means here.
     fn node(&mut self, node: &'a Value, resource: &'a Value) -> Value {
         let Value::Object(keywords) = node else {

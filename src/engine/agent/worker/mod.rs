@@ -1,44 +1,36 @@
 //! The loop of one task: turns with its model, corrections and revisions.
+//!
+//! A reply that calls tools goes to `tool_turn`. Any other is meant as the answer, and unless
+//! `send_back` finds that it came too early, the schema and then the checks judge it.
 
-use std::collections::BTreeMap;
+mod send_back;
+mod tool_turn;
 
-use futures::{StreamExt, stream};
 use tokio::sync::SemaphorePermit;
 
 use super::conversation::Conversation;
-use super::gates::{guard_input, guard_shape, record_answer};
-use super::task::Clock;
-use super::toolbox::{refuse_unknown_tool, skill_tools, use_skill};
-use super::{Answer, AskedCall, TaskError, TaskResult};
+use super::gates::{guard_input, guard_shape};
+use super::task::TaskClock;
+use super::toolbox::skill_tools;
+use super::{Answer, TaskError, TaskResult};
 use crate::engine::context::Site;
-use crate::engine::delegation::{Coordinator, HandledCalls};
-use crate::engine::effects::{Replied, ToolOutcome};
-use crate::engine::evidence::{Evidence, cut_warning};
+use crate::engine::delegation::Coordinator;
+use crate::engine::effects::Replied;
+use crate::engine::evidence::Evidence;
 use crate::engine::judging::{CheckInput, RaisedFlag, Retries, RetryRequest, fire};
-use crate::gate::{
-    Trigger, Wording, meets_shape, point_of_note, reported_error, split_reasoning, wording,
-    written_call,
-};
+use crate::gate::{Trigger, Wording, point_of_note, reported_error, wording};
 use crate::model::{Finish, ToolSpec};
-use crate::run::{Cause, CheckId, EventKind, Given, TaskId, ToolRequest};
+use crate::run::{Cause, CheckId, EventKind, Given, TaskId};
 use crate::text::glimpse;
-use crate::workspace::{Skill, Synthesis};
 
 const CORRECTIONS: u32 = 2;
-const SCOPE_REMINDERS: u32 = 3;
-const WRITTEN_CALL_REMINDERS: u32 = 2;
-/// How many of one turn's skill calls run at a time, each with a connection or a process.
-const SKILLS_AT_ONCE: usize = 16;
 const LONGEST_REPORTED_ERROR: usize = 1000;
-const TASKS_PENDING: &str = "You answered while tasks were pending. \
-    They have run now: answer again, from all the results.";
-const SCOPE_MISSING: &str = "There is no scope yet. Call create-scope, and then answer.";
 
 pub(super) struct Worker<'a> {
     /// The task, and the attempt that it has reached.
     site: Site<'a>,
     phase: Phase<'a>,
-    clock: Clock,
+    clock: TaskClock,
     /// A coordinator gives up its seat while it waits for its tasks.
     seat: Option<SemaphorePermit<'a>>,
     calls: usize,
@@ -65,7 +57,7 @@ impl<'a> Worker<'a> {
         Self {
             site,
             phase,
-            clock: Clock::new(site.context.topology.limits.task_timeout),
+            clock: TaskClock::new(site.context.topology.limits.task_timeout),
             seat,
             calls: 0,
             scope_reminders: 0,
@@ -262,237 +254,6 @@ impl<'a> Worker<'a> {
         Ok(self.clock.time(calling).await??)
     }
 
-    /// Runs the skills that a reply calls, then its other calls, and answers all in their order.
-    async fn use_tools(
-        &mut self,
-        conversation: &mut Conversation,
-        replied: &Replied,
-    ) -> Result<(), TaskError> {
-        let calls = &replied.reply.tool_calls;
-        let mut of_skills = Vec::new();
-        let mut others = Vec::new();
-        for (index, call) in calls.iter().enumerate() {
-            let asked = AskedCall {
-                call,
-                request: ToolRequest {
-                    call: replied.call,
-                    index,
-                },
-            };
-            match self.offered_skill(&call.name) {
-                Some(skill) => of_skills.push((skill, asked)),
-                None => others.push(asked),
-            }
-        }
-        let mut skill_outcomes = self.use_skills(&of_skills).await?.into_iter();
-        let handled = self.answer_other_calls(&others).await;
-        let mut other_outcomes = handled.outcomes.into_iter();
-
-        for call in calls {
-            if self.offered_skill(&call.name).is_some() {
-                let outcome = skill_outcomes.next().expect("one outcome for each call");
-                conversation.add_skill_result(call, &outcome);
-                let told = outcome.end.as_told();
-                if let Some(warning) = cut_warning(&call.name, &told) {
-                    self.site.recorder().warn(warning);
-                }
-                let result = Evidence::of_tool(&call.name, &call.arguments, &told);
-                self.keep_skill_result(result.recorded_as(outcome.ids()));
-            } else {
-                let (outcome, holds) = other_outcomes.next().expect("one outcome for each call");
-                conversation.add_engine_result(call, &outcome, &holds);
-            }
-        }
-        if let Some(retry) = handled.retry {
-            self.pass_on(conversation, retry);
-        }
-        Ok(())
-    }
-
-    fn offered_skill(&self, name: &str) -> Option<&'a Skill> {
-        if matches!(self.phase, Phase::Synthesising(_)) {
-            return None;
-        }
-        let mut skills = self.site.agent().skills.iter().map(AsRef::as_ref);
-        skills.find(|skill: &&Skill| skill.id == name)
-    }
-
-    /// One turn's calls run together, unless `requires` makes their order matter.
-    async fn use_skills(
-        &mut self,
-        calls: &[(&Skill, AskedCall<'_>)],
-    ) -> Result<Vec<ToolOutcome>, TaskError> {
-        let site = self.site;
-        let together = if site.agent().requires.is_empty() {
-            SKILLS_AT_ONCE
-        } else {
-            1
-        };
-        let mut waiting = Vec::new();
-        for (index, (skill, asked)) in calls.iter().enumerate() {
-            waiting.push(async move { (index, use_skill(site, skill, *asked).await) });
-        }
-        let running = stream::iter(waiting).buffer_unordered(together);
-        let outcomes: BTreeMap<usize, ToolOutcome> = self.clock.time(running.collect()).await?;
-        Ok(outcomes.into_values().collect())
-    }
-
-    async fn answer_other_calls(&mut self, calls: &[AskedCall<'_>]) -> HandledCalls {
-        let site = self.site;
-        let Phase::Coordinating(coordinator) = &mut self.phase else {
-            let refuse =
-                |asked: &AskedCall<'_>| (refuse_unknown_tool(site, *asked), Given::default());
-            return HandledCalls {
-                outcomes: calls.iter().map(refuse).collect(),
-                retry: None,
-            };
-        };
-        self.seat = None;
-        let handled = coordinator.handle(site, calls).await;
-        self.seat = site.context.seats.acquire().await.ok();
-        handled
-    }
-
-    fn keep_skill_result(&mut self, result: Evidence) {
-        if let Phase::Coordinating(coordinator) = &mut self.phase {
-            coordinator.note_skill_result(result.clone());
-        }
-        self.skill_results.push(result);
-    }
-
-    /// Starts another attempt if the reply is only a tool call written as text, and says so.
-    fn send_back_written_call(
-        &mut self,
-        conversation: &mut Conversation,
-        replied: &Replied,
-    ) -> Result<bool, TaskError> {
-        let text = &replied.reply.text;
-        let Some(tool) = written_call(text, conversation.declared_tools()).map(str::to_owned)
-        else {
-            return Ok(false);
-        };
-        if self
-            .site
-            .assignment
-            .schema()
-            .is_some_and(|schema| meets_shape(schema, text))
-        {
-            return Ok(false);
-        }
-        record_answer(self.site, replied.call, None, &self.evidence());
-        if self.written_call_reminders == WRITTEN_CALL_REMINDERS {
-            return Err(TaskError::WrittenCall(tool));
-        }
-        self.written_call_reminders += 1;
-        let feedback = format!(
-            "You wrote a call of `{tool}` as text, so it was not made. \
-             Call the tool itself, or give your answer."
-        );
-        self.begin(conversation, Cause::SentBack, Some(feedback), Vec::new());
-        Ok(true)
-    }
-
-    /// Starts another attempt if a coordinator's reply cannot be its answer yet, and says so.
-    async fn send_back(
-        &mut self,
-        conversation: &mut Conversation,
-        replied: &Replied,
-    ) -> Result<bool, TaskError> {
-        let Phase::Coordinating(coordinator) = &mut self.phase else {
-            return Ok(false);
-        };
-        let (has_pending, lacks_scope) = (coordinator.has_pending(), coordinator.lacks_scope());
-        let synthesis = coordinator.synthesis();
-        let mut retry = None;
-        if coordinator.has_delegated_nothing() && !lacks_scope {
-            retry = self
-                .clock
-                .time(coordinator.review_results(self.site))
-                .await?;
-        }
-        if !has_pending && !lacks_scope && retry.is_none() && synthesis.is_none() {
-            return Ok(false);
-        }
-        record_answer(self.site, replied.call, None, &self.evidence());
-        if let Some(retry) = retry {
-            self.begin_retry(conversation, Cause::SentBack, retry);
-        } else if has_pending {
-            self.catch_up(conversation).await;
-        } else if lacks_scope {
-            if self.scope_reminders == SCOPE_REMINDERS {
-                return Err(TaskError::NoScope);
-            }
-            self.scope_reminders += 1;
-            self.begin(
-                conversation,
-                Cause::SentBack,
-                Some(SCOPE_MISSING.to_owned()),
-                Vec::new(),
-            );
-        } else if let Some(synthesis) = synthesis {
-            self.hand_to_synthesis(conversation, synthesis, Some(&replied.reply.text));
-        }
-        Ok(true)
-    }
-
-    /// Runs the tasks that a coordinator left pending, and asks it to answer again.
-    async fn catch_up(&mut self, conversation: &mut Conversation) {
-        let Phase::Coordinating(coordinator) = &mut self.phase else {
-            return;
-        };
-        self.seat = None;
-        let (results, retry) = coordinator.catch_up(self.site).await;
-        self.seat = self.site.context.seats.acquire().await.ok();
-        conversation.tell(results.text, &results.holds);
-        match retry {
-            Some(retry) => self.begin_retry(conversation, Cause::SentBack, retry),
-            None => self.begin(
-                conversation,
-                Cause::SentBack,
-                Some(TASKS_PENDING.to_owned()),
-                Vec::new(),
-            ),
-        }
-    }
-
-    /// Replaces the coordinator's conversation with one in which the synthesis model has its results.
-    fn hand_to_synthesis(
-        &mut self,
-        conversation: &mut Conversation,
-        synthesis: &Synthesis,
-        notes: Option<&str>,
-    ) {
-        let site = self.site;
-        let evidence = self.evidence();
-        let scope = site.context.scope.lock().clone();
-        let scope_text = scope.read().ok();
-
-        let mut parts = vec![("request", site.assignment.input.as_str())];
-        parts.extend(evidence.iter().map(Evidence::section));
-        if let Some(scope) = &scope_text {
-            parts.push(("scope", scope));
-        }
-        if let Some(notes) = notes {
-            parts.push(("coordinator-notes", split_reasoning(notes).1));
-        }
-        let mut holds = site.assignment.given.clone();
-        holds.add(&Evidence::ids(&evidence));
-        holds.scope = scope.version();
-
-        let prompt = synthesis.prompt.as_deref().unwrap_or(wording::SYNTHESIS);
-        let model = site
-            .context
-            .overrides
-            .synthesis_model(synthesis, site.agent());
-        *conversation = Conversation::new(site, prompt, model, None);
-        conversation.tell(wording::sections(&parts), &holds);
-        self.phase = match std::mem::replace(&mut self.phase, Phase::Alone) {
-            Phase::Coordinating(coordinator) => Phase::Synthesising(coordinator),
-            other => other,
-        };
-        self.begin(conversation, Cause::Synthesis, None, Vec::new());
-    }
-
     /// Starts the next attempt.
     fn begin(
         &mut self,
@@ -547,8 +308,8 @@ impl<'a> Worker<'a> {
         [self.skill_results.clone(), of_tasks.unwrap_or_default()].concat()
     }
 
-    /// Adds the flags that stand against the task's own tasks, and brings back each lifted one whose
-    /// claim the answer repeats.
+    /// Adds the flags that stand against the task's own tasks, and brings back each lifted one
+    /// whose claim the answer repeats.
     fn add_flags_from_below(&self, result: &mut TaskResult) {
         let mut below = self.flags_below();
         result.lifted = self
