@@ -6,7 +6,7 @@ from pathlib import Path
 
 TEMPLATES = {
     "schema": ["status", "router", "planner", "validator", "findings"],
-    "skill": ["conformance", "cited-numbers", "lint", "tests", "security-scan"],
+    "skill": ["conformance", "sourced", "cited-numbers", "lint", "tests", "security-scan"],
     "topology": ["single", "team"],
 }
 

@@ -50,15 +50,12 @@ const SCHEMAS: [Template; 5] = [
     FINDINGS,
 ];
 
-const CITED_NUMBERS: Template = Template {
-    name: "cited-numbers",
-    content: Content::Skill {
-        description: "Fails when a claim states a number that its evidence lacks.",
-        body: asset!("skill/cited-numbers.yaml"),
-        needs: asset!("next/server.txt"),
-    },
-};
-const SKILLS: [Template; 5] = [
+const SOURCED: Template = Template::built_in(
+    "sourced",
+    "Fails when an answer has a figure, date, id or address that is in no source.",
+    asset!("skill/sourced.yaml"),
+);
+const SKILLS: [Template; 6] = [
     Template {
         name: "conformance",
         content: Content::Skill {
@@ -68,7 +65,12 @@ const SKILLS: [Template; 5] = [
             needs: asset!("next/judge.txt"),
         },
     },
-    CITED_NUMBERS,
+    SOURCED,
+    Template::built_in(
+        "cited-numbers",
+        "Fails when a claim states a number that its evidence or the sources lack.",
+        asset!("skill/cited-numbers.yaml"),
+    ),
     Template::program("lint", "Fails when the linter reports a problem."),
     Template::program("tests", "Fails when the test suite does."),
     Template::program(
@@ -102,14 +104,16 @@ pub(super) fn starter() -> Vec<NewFile> {
     }
     let mut files = vec![file!("workspace.yaml"), file!("topologies/research.yaml")];
     files.extend(
-        [FINDINGS, CITED_NUMBERS]
+        [FINDINGS, SOURCED]
             .iter()
             .flat_map(|template| template.files(template.name)),
     );
     files.extend([
+        file!("skills/build-log.yaml"),
+        file!("data/builds.txt"),
         file!("replies/research.yaml"),
         file!("evals/research.yaml"),
-        file!("canaries/uncited-figure.yaml"),
+        file!("canaries/invented-figure.yaml"),
     ]);
     files
 }
@@ -155,6 +159,17 @@ impl Template {
         Self {
             name,
             content: Content::Schema(text),
+        }
+    }
+
+    const fn built_in(name: &'static str, description: &'static str, body: &'static str) -> Self {
+        Self {
+            name,
+            content: Content::Skill {
+                description,
+                body,
+                needs: asset!("next/server.txt"),
+            },
         }
     }
 

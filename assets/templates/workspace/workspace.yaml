@@ -5,7 +5,7 @@ metadata:
   name: Starter workspace
 memory: { enabled: false }
 mcp_servers:
-  # The built-in checks. `gatewatch checks --help` lists them.
+  # The built-in checks, and `look-up`. `gatewatch checks --help` lists them.
   - id: checks
     transport: stdio
     command: [gatewatch, checks]

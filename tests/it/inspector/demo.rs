@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use gatewatch::scaffold::demo;
 use serde_json::Value;
 
-use super::{LARGE, SMALL, demo_lab, replace_in};
+use super::{LARGE, REPLIES, SMALL, demo_lab, replace_in};
 use crate::support::lab::Lab;
 use crate::support::terminal::{ENTER, Terminal};
 
@@ -172,6 +172,20 @@ fn the_demos_figure_is_traced_to_the_worker_that_made_it_up() {
     assert_eq!((code, unsourced.len()), (4, 1), "{unsourced:#?}");
     assert_eq!(unsourced[0]["first"]["agent"], "metrics");
     assert_eq!(unsourced[0]["nearest"], "16%");
+}
+
+#[test]
+fn inventing_the_evidence_too_does_not_help_the_demo() {
+    let lab = demo_lab();
+    let replies = lab.read(REPLIES).replace(
+        "p95 went from 820 ms to 690 ms",
+        "The dashboard shows a 40% drop",
+    );
+    lab.write(REPLIES, replies);
+    assert_eq!(run_the_failing_claim(&lab).0, 4);
+
+    replace_in(&lab.root.join("data/dashboard.txt"), "16%", "40%");
+    assert_eq!(run_the_failing_claim(&lab), (0, Vec::new()));
 }
 
 #[test]

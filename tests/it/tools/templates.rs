@@ -46,9 +46,18 @@ fn a_new_workspace_validates_and_runs_with_no_key() {
     )
     .rows()[0];
     assert_eq!(
-        result["usage"]["model_calls"], 2,
-        "the first draft is sent back"
+        result["usage"]["model_calls"], 3,
+        "after the look-up, the first draft is sent back"
     );
+    let values = succeed(&lab, &["trace", ".", "last", "--json"]).rows();
+    assert!(!values.is_empty());
+    for value in values {
+        assert_eq!(value["source"]["name"], "build-log", "{value}");
+    }
+
+    lab.write("data/builds.txt", "The median build takes 30 minutes.");
+    let without_the_facts = lab.gatewatch(&["run", ".", "research", "-i", "Did it help?"]);
+    assert_eq!(without_the_facts.code, 4, "{without_the_facts:#?}");
 }
 
 #[test]
@@ -158,12 +167,12 @@ fn one_file_in_the_way_means_that_nothing_is_written() {
 fn new_says_why_it_refuses() {
     let lab = initialised();
     std::fs::rename(
-        lab.root.join("skills/cited-numbers.yaml"),
+        lab.root.join("skills/sourced.yaml"),
         lab.root.join("skills/figures.yml"),
     )
     .unwrap();
     for (args, cause) in [
-        (&["new", "skill", "cited-numbers"][..], "already exists"),
+        (&["new", "skill", "sourced"][..], "already exists"),
         (&["new", "schema", "../outside"], "cannot be a name"),
         (
             &["new", "schema", "a", "--template", "rooter"],

@@ -6,7 +6,8 @@ metadata:
 target: research
 cases:
   - id: build-times
-    input: With the cache, the median build went from 12 minutes to 9 minutes. Did it help?
+    input: Did the cache help?
     expect:
       contains: [9 minutes]
       not_contains: [60%]
+      used_skills: [build-log]

@@ -1,6 +1,9 @@
 # What each agent says, in order, while its provider is `scripted`.
 analyst:
-  # The evidence does not say 60%, so cited-numbers sends this draft back.
+  # The tool is real. It reads data/builds.txt.
+  - call: build-log
+    arguments: { query: median }
+  # No source says 60%, so `sourced` sends this draft back.
   - |
     {
       "summary": "Builds are faster with the cache.",

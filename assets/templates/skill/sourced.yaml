@@ -1,0 +1,4 @@
+implementation:
+  type: mcp_tool
+  server: checks
+  tool: sourced
