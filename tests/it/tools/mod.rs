@@ -13,8 +13,9 @@ mod look_up;
 #[cfg(unix)]
 mod processes;
 #[cfg(unix)]
-#[cfg(unix)]
 mod signals;
+mod sourced;
+#[cfg(unix)]
 mod stdio;
 mod templates;
 
