@@ -3,8 +3,8 @@
 //! `tools.json` declares the tools, and this file hands each call to the module that decides it:
 //! `cited_numbers`, `map_verdict`, `run_command`, `sourced` or `validate`. A check takes
 //! `arguments`, among them the sources that it is `given`, and gives a `verdict`. One that cannot
-//! decide gives an `error`, which the client gets as a failed call. `look_up` is the one tool that
-//! is no check: it gives an agent lines of a data file.
+//! decide gives an `error`, which the client gets as a failed call.
+//! `look_up` is the one tool that is no check: it gives an agent lines of a data file.
 
 mod arguments;
 mod cited_numbers;
