@@ -8,7 +8,7 @@ use super::lineage::lineage;
 use super::{RunValue, SourcePlace, ValueState};
 use crate::report::tree::{Label, Meaning};
 use crate::run::{Call, CallId, Cause, Run, SourceClass, SourceId};
-use crate::sources::{SourceIndex, TextValue, TraceOptions, passage, trace};
+use crate::sources::{SourceIndex, TextValue, TraceOptions, ValueKind, passage, trace};
 use crate::text::one_line;
 
 pub struct PathJob {
@@ -146,7 +146,7 @@ impl PathJob {
         let mut first: Option<Speaker> = None;
         let mut faithful = Vec::new();
         for (saying, index) in self.sayings.iter().zip(indexes) {
-            if let Some(range) = index.find(&value.value) {
+            if let Some(range) = stated(index, &value.value) {
                 // A judge that quotes a value back has not passed it on.
                 if first.is_none() {
                     first = Some(saying.speaker.clone());
@@ -155,7 +155,7 @@ impl PathJob {
                     steps.push(saying.step(StepRole::Repeated, range));
                 }
             } else if first.is_none()
-                && let Some(range) = nearest.as_ref().and_then(|nearest| index.find(nearest))
+                && let Some(range) = nearest.as_ref().and_then(|nearest| stated(index, nearest))
             {
                 faithful.push(&saying.speaker);
                 steps.push(saying.step(StepRole::Faithful, range));
@@ -279,6 +279,15 @@ impl SourcePlace {
     }
 }
 
+/// Where a reply says this very value. "About 40%" is held by a source's 38%, but a model that said
+/// 38% has not said it.
+fn stated(reply: &SourceIndex, value: &TextValue) -> Option<Range<usize>> {
+    if value.kind == ValueKind::Figure && !reply.states(value) {
+        return None;
+    }
+    reply.find(value)
+}
+
 fn read_value(text: &str) -> Option<TextValue> {
     let values = trace(text, &[], &TraceOptions::default());
     values.into_iter().next().map(|traced| traced.value)
@@ -286,7 +295,7 @@ fn read_value(text: &str) -> Option<TextValue> {
 
 /// `faithful` are those who had the nearest source value right, before `first` said another.
 fn headline(value: &RunValue, first: Option<&Speaker>, faithful: &[&Speaker]) -> String {
-    let text = one_line(&value.text);
+    let text = one_line(&value.value.description());
     let nearest = match &value.state {
         ValueState::Sourced(place) if place.text() == value.text => {
             return format!("{text} comes from {}.", place.source_name());

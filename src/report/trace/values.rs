@@ -21,6 +21,7 @@ pub enum Spot {
 #[derive(Clone)]
 pub struct RunValue {
     pub spot: Spot,
+    /// The value as it is written, without JSON escapes.
     pub text: String,
     /// Its bytes in the call's whole `reply.text`, or in [`Run::written_arguments`].
     pub range: Range<usize>,
@@ -160,7 +161,7 @@ impl TraceJob {
             let range = traced.value.range.clone();
             values.push(RunValue {
                 spot: self.spot,
-                text: self.text[range.clone()].to_owned(),
+                text: traced.value.spelling().to_owned(),
                 range: range.start + self.offset..range.end + self.offset,
                 state,
                 value: traced.value,
