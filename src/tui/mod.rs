@@ -31,6 +31,7 @@ mod proof;
 mod running;
 mod search;
 mod timeline;
+mod trace;
 mod trust;
 mod watching;
 

@@ -2,18 +2,13 @@
 
 use serde::Serialize;
 
-use super::{
-    PathJob, PathStep, RunValue, SourcePlace, Spot, Tracer, ValuePath, ValueState, unsourced_note,
-};
+use super::{PathJob, PathStep, RunValue, Spot, Tracer, ValuePath, ValueState, unsourced_note};
 use crate::report::show::title_line;
 use crate::report::tree::RunNode;
 use crate::report::{Report, Span, Tone};
 use crate::run::{Run, SourceClass};
 use crate::sources::{SourceIndex, ValueKind};
-use crate::text::{counted, glimpse};
-
-/// How much of a value is shown in a list, in characters.
-const GLIMPSE: usize = 48;
+use crate::text::counted;
 
 #[derive(Serialize)]
 pub struct TraceRow {
@@ -121,7 +116,8 @@ fn paths_at(
     paths
 }
 
-fn spot_title(run: &Run, spot: Spot) -> String {
+/// "The answer", or "The call of shop-lookup by orders".
+pub fn spot_title(run: &Run, spot: Spot) -> String {
     match spot {
         Spot::Answer(_) if Spot::final_answer(run) == Some(spot) => "The answer".to_owned(),
         Spot::Answer(call) => format!("An answer of {}", run.calls[call].start.speaker),
@@ -136,23 +132,10 @@ fn spot_title(run: &Run, spot: Spot) -> String {
 }
 
 fn list_row(value: &RunValue) -> Vec<Span> {
-    let label = value.label();
-    let quoted = |place: &SourcePlace| {
-        format!(
-            "{} says {}",
-            place.source_name(),
-            glimpse(place.text(), GLIMPSE)
-        )
-    };
-    let detail = match &value.state {
-        ValueState::Sourced(place) => place.source_name(),
-        ValueState::Derived { working } => working.clone(),
-        ValueState::Unsourced { nearest } => nearest.as_ref().map(quoted).unwrap_or_default(),
-    };
     vec![
-        Tone::Plain.of(glimpse(&value.text, GLIMPSE)),
-        label.into(),
-        Tone::Dim.of(detail),
+        Tone::Plain.of(value.glimpse()),
+        value.label().into(),
+        Tone::Dim.of(value.detail().unwrap_or_default()),
     ]
 }
 

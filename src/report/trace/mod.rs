@@ -10,7 +10,7 @@ mod listing;
 mod path;
 mod values;
 
-pub use self::listing::{TraceRow, trace_report, trace_rows};
+pub use self::listing::{TraceRow, spot_title, trace_report, trace_rows};
 pub use self::path::{PathJob, PathStep, Speaker, StepRole, StepTarget, ValuePath};
 pub use self::values::{
     RunValue, SourcePlace, Spot, TraceJob, Tracer, ValueState, unsourced_in_answer, unsourced_note,

@@ -7,7 +7,7 @@ use indexmap::IndexSet;
 use super::lineage::lineage;
 use super::{RunValue, SourcePlace, ValueState};
 use crate::report::tree::{Label, Meaning};
-use crate::run::{Call, CallId, Cause, Run, SourceClass, SourceId};
+use crate::run::{Call, CallId, Cause, Run, SourceClass};
 use crate::sources::{SourceIndex, TextValue, TraceOptions, ValueKind, passage, trace};
 use crate::text::one_line;
 
@@ -20,9 +20,11 @@ pub struct PathJob {
 /// A reply's text, or the arguments of one of its tool calls.
 struct Saying {
     speaker: Speaker,
-    /// The tool, if these are a call's arguments.
-    tool: Option<String>,
+    /// The tool call's index and name, if these are its arguments.
+    tool: Option<(usize, String)>,
     text: String,
+    /// The length of the reasoning block that `text` leaves out.
+    offset: usize,
 }
 
 /// Who said something, and when.
@@ -75,11 +77,16 @@ pub enum StepRole {
 }
 
 /// What opening a step shows.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Clone)]
 pub enum StepTarget {
-    /// A source, with the value's bytes in its text.
-    Source(SourceId, Range<usize>),
-    Call(CallId),
+    Source(SourcePlace),
+    Call {
+        call: CallId,
+        /// Which of the reply's tool calls holds the value, unless its text does.
+        tool_call: Option<usize>,
+        /// The value's bytes in those arguments, or in the whole `reply.text`.
+        range: Range<usize>,
+    },
 }
 
 impl PathJob {
@@ -93,11 +100,13 @@ impl PathJob {
                 speaker: speaker.clone(),
                 tool: None,
                 text: call.text().to_owned(),
+                offset: call.reply.text.len() - call.text().len(),
             });
-            for asked in &call.reply.tool_calls {
+            for (index, asked) in call.reply.tool_calls.iter().enumerate() {
                 sayings.push(Saying {
                     speaker: speaker.clone(),
-                    tool: Some(asked.name.clone()),
+                    tool: Some((index, asked.name.clone())),
+                    offset: 0,
                     text: asked.arguments.clone(),
                 });
             }
@@ -211,16 +220,15 @@ impl Speaker {
 impl Saying {
     fn step(&self, role: StepRole, range: Range<usize>) -> PathStep {
         let mut title = self.speaker.title();
-        if let Some(tool) = &self.tool {
+        if let Some((_, tool)) = &self.tool {
             title += &format!(", calling {tool}");
         }
-        PathStep::quoting(
-            role,
-            StepTarget::Call(self.speaker.call),
-            title,
-            &self.text,
-            range,
-        )
+        let target = StepTarget::Call {
+            call: self.speaker.call,
+            tool_call: self.tool.as_ref().map(|(index, _)| *index),
+            range: range.start + self.offset..range.end + self.offset,
+        };
+        PathStep::quoting(role, target, title, &self.text, range)
     }
 }
 
@@ -249,7 +257,7 @@ impl StepRole {
         match self {
             Self::Source => Label::new("●", "says it", Meaning::Good),
             Self::NearestSource => Label::new("●", "says otherwise", Meaning::Good),
-            Self::Faithful => Label::new("○", "has it as the source does", Meaning::Quiet),
+            Self::Faithful => Label::new("○", "agrees with the source", Meaning::Quiet),
             Self::MadeUp => Label::new("✗", "says it first", Meaning::Bad),
             Self::Derived => Label::new("=", "works it out", Meaning::Neutral),
             Self::Repeated => Label::new("○", "repeats it", Meaning::Quiet),
@@ -258,7 +266,7 @@ impl StepRole {
 }
 
 fn source_step(role: StepRole, place: &SourcePlace) -> PathStep {
-    let target = StepTarget::Source(place.id, place.range.clone());
+    let target = StepTarget::Source(place.clone());
     PathStep::quoting(
         role,
         target,

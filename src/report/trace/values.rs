@@ -7,7 +7,10 @@ use crate::gate::json::range_within;
 use crate::report::tree::{Label, Meaning};
 use crate::run::{CallId, Run, SourceId, SourceText, TaskId, ToolId};
 use crate::sources::{Place, Provenance, TextValue, ValueKind};
-use crate::text::counted;
+use crate::text::{counted, glimpse};
+
+/// How much of a value is shown in a line about it, in characters.
+const GLIMPSE: usize = 48;
 
 /// A text of a model's whose values are traced.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -184,6 +187,22 @@ impl RunValue {
                 Label::new("✗", "in no source", Meaning::Bad)
             }
             ValueState::Unsourced { .. } => Label::new("·", "in no source", Meaning::Quiet),
+        }
+    }
+
+    pub fn glimpse(&self) -> String {
+        glimpse(&self.text, GLIMPSE)
+    }
+
+    /// What goes after the label: the source, the working, or what the nearest source says.
+    pub fn detail(&self) -> Option<String> {
+        match &self.state {
+            ValueState::Sourced(place) => Some(place.source_name()),
+            ValueState::Derived { working } => Some(working.clone()),
+            ValueState::Unsourced { nearest } => nearest.as_ref().map(|place| {
+                let said = glimpse(place.text(), GLIMPSE);
+                format!("{} says {said}", place.source_name())
+            }),
         }
     }
 

@@ -4,12 +4,13 @@ use super::panes::{areas, move_in};
 use super::selection::{file_to_edit, text_to_copy};
 use super::starting::{start, start_rerun};
 use super::state::{App, Overlay, Pick, PromptPurpose, TerminalRequest, Work};
+use super::tracing::open_path;
 use super::viewing::{follow, open_stored};
 use crate::tui::base::{Action, ActionError, ActionResult, Feed, OutputView, Pane, Scroll};
 use crate::tui::fork::ReplyEditor;
 use crate::tui::pager::Topic;
 use crate::tui::running::RerunCause;
-use crate::tui::{evals, fork, history, launch, output, proof, running, search};
+use crate::tui::{evals, fork, history, launch, output, proof, running, search, trace};
 
 pub fn act(app: &mut App, action: Action) -> ActionResult {
     let focus = app.scene.screen.focus;
@@ -36,6 +37,7 @@ pub fn act(app: &mut App, action: Action) -> ActionResult {
         Action::CyclePane(by) => app.scene.screen.cycle_focus(by),
         Action::Focus(pane) => app.scene.screen.focus_on(pane),
         Action::Open if focus == Pane::Runs => open_selected_run(app)?,
+        Action::Open if trace::selected_value(&app.scene).is_some() => open_path(app)?,
         Action::Open => open_selected(app),
         Action::Back => back(app),
         Action::Next(by) if app.scene.search.is_some() => {
@@ -52,6 +54,8 @@ pub fn act(app: &mut App, action: Action) -> ActionResult {
         Action::Zoom => app.scene.screen.zoomed = !app.scene.screen.zoomed,
         Action::Tile => output::toggle_tiles(&mut app.scene),
         Action::Show(view) => output::toggle_view(&mut app.scene, view)?,
+        Action::Trace => open_path(app)?,
+        Action::NextValue(by) => app.tracing.step(&mut app.scene, by)?,
         Action::DiffRuns => history::compare(&app.runs, &app.scene, &mut app.background)?,
         Action::Edit => app.terminal_request = Some(TerminalRequest::Edit(file_to_edit(app)?)),
         Action::Copy => app.terminal_request = Some(TerminalRequest::Copy(text_to_copy(app))),
@@ -110,9 +114,12 @@ fn open_next_changed_output(app: &mut App) -> ActionResult {
 
 /// Undoes one thing, the latest first.
 fn back(app: &mut App) {
+    let has_a_value = trace::selected_value(&app.scene).is_some();
     let screen = &mut app.scene.screen;
     if app.scene.search.is_some() {
         app.scene.search = None;
+    } else if has_a_value {
+        app.scene.viewed.traces.selected = None;
     } else if screen.focus == Pane::Runs && !app.runs.filter().is_empty() {
         app.runs.set_filter(screen, String::new());
     } else if screen.view != OutputView::Answer {

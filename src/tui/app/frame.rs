@@ -11,7 +11,7 @@ use crate::tui::base::{
     Ink, Pane, hint_line, inside, paint_border, paint_doc, paint_line, paint_list, paint_row,
 };
 use crate::tui::output::Tiling;
-use crate::tui::{approvals, chrome, dialogs, evals, fork, launch};
+use crate::tui::{approvals, chrome, dialogs, evals, fork, launch, trace};
 
 pub fn draw_frame(app: &App, buffer: &mut Buffer, colour: bool) {
     let areas = areas(app);
@@ -29,7 +29,7 @@ pub fn draw_frame(app: &App, buffer: &mut Buffer, colour: bool) {
             height: areas.footer.y.saturating_sub(areas.banners.y),
             ..buffer.area
         };
-        buffer.set_style(behind, Ink::Dim.style().remove_modifier(Modifier::BOLD));
+        buffer.set_style(behind, Ink::Dim.style().remove_modifier(Modifier::all()));
     }
     draw_boxes(app, buffer);
     draw_footer(app, buffer, areas.footer);
@@ -54,7 +54,7 @@ fn draw_pane(app: &App, buffer: &mut Buffer, pane: Pane, area: Rect) {
         area,
         is_focused,
         &title(scene, pane).joined(),
-        &caption(app, pane),
+        &caption(app, pane, inside(area).width.into()),
     );
     match content(app, pane, inside(area).width.into()) {
         PaneContent::List(list) => {
@@ -102,6 +102,11 @@ fn draw_boxes(app: &App, buffer: &mut Buffer) {
                 evals::draw(grid, scene, buffer);
             }
         }
+        Some(Overlay::Path) => {
+            if let Some(path) = &app.tracing.path {
+                path.draw(scene, buffer);
+            }
+        }
         Some(Overlay::Prompt(..)) | None => {}
     }
     if app.is_asking_approval() {
@@ -123,6 +128,7 @@ fn draw_footer(app: &App, buffer: &mut Buffer, line: Rect) {
         (Some(Overlay::Input(_)), _) => launch::HINTS,
         (Some(Overlay::Reply(_)), _) => fork::HINTS,
         (Some(Overlay::Evals), _) => evals::HINTS,
+        (Some(Overlay::Path), _) => trace::HINTS,
         (None, _) => {
             let row =
                 chrome::footer_row(&app.scene, app.own_runs.is_under_way(), line.width.into());

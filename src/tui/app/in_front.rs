@@ -7,6 +7,7 @@ use super::actions::act;
 use super::panes::areas;
 use super::starting::start;
 use super::state::{App, Overlay, Pick, PromptPurpose, Work};
+use super::tracing::open_step;
 use super::viewing::{open_stored, view_topology};
 use crate::tui::base::{Action, ActionResult, Feed, Ink, Motion, action_of, key_of};
 use crate::tui::{evals, launch, proof, search};
@@ -27,14 +28,27 @@ pub fn take_key_in_front(app: &mut App, key: KeyEvent) -> ActionResult {
             move_in_front(app, motion)
         }
         (Overlay::Picker(_) | Overlay::Prompt(..), _) => edit_line(app, |line| _ = line.input(key)),
-        // From here on it is the pager or the eval grid, in which nothing is typed.
+        // From here on it is the pager, a path or the eval grid, in which nothing is typed.
         (_, Some(Action::Move(motion))) => move_in_front(app, motion),
         (Overlay::Pager(pager), Some(Action::Sideways(by) | Action::Attempt(by))) => pager.step(by),
         (Overlay::Pager(pager), Some(Action::Next(by))) => {
             pager.next_match(&app.scene, &app.proven, by > 0)?
         }
         (Overlay::Pager(_), Some(Action::Search)) => search_in_pager(app),
-        (Overlay::Pager(_), Some(action @ (Action::Edit | Action::Copy))) => act(app, action)?,
+        (Overlay::Pager(_), Some(action @ (Action::Edit | Action::Copy)))
+        | (Overlay::Path, Some(action @ Action::Copy)) => act(app, action)?,
+        (
+            Overlay::Pager(pager),
+            Some(Action::Back | Action::Quit | Action::Open | Action::Trace),
+        ) if pager.is_from_path => {
+            app.overlay = Some(Overlay::Path);
+            app.scene.search = None;
+        }
+        (Overlay::Path, Some(Action::Sideways(by) | Action::NextValue(by))) => {
+            app.tracing.step_path(&app.scene, &mut app.background, by)?
+        }
+        (Overlay::Path, Some(Action::Open)) => open_step(app),
+        (Overlay::Path, Some(Action::Trace)) => app.overlay = None,
         (Overlay::Evals, Some(Action::Sideways(by))) => {
             if let Some(grid) = &mut app.eval {
                 grid.step_case(&app.scene.screen, by);
@@ -61,6 +75,11 @@ pub fn move_in_front(app: &mut App, motion: Motion) {
     match (&mut app.overlay, &mut app.eval) {
         (Some(Overlay::Pager(pager)), _) => pager.scroll_by(&app.scene, &app.proven, motion),
         (Some(Overlay::Picker(picker)), _) => picker.move_by(&app.scene.screen, motion),
+        (Some(Overlay::Path), _) => {
+            if let Some(path) = &mut app.tracing.path {
+                path.move_by(motion);
+            }
+        }
         (Some(Overlay::Evals), Some(grid)) => evals::move_by(grid, &app.scene.screen, motion),
         _ => {}
     }

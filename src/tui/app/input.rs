@@ -8,6 +8,7 @@ use super::in_front::{paste, take_key_in_front};
 use super::mouse::{click, turn_wheel};
 use super::starting::take_trust_key;
 use super::state::App;
+use super::tracing::stop_waiting;
 use crate::tui::base::{Action, ActionResult, action_of};
 
 /// Says whether the screen may have changed.
@@ -15,6 +16,7 @@ pub fn take_terminal_event(app: &mut App, event: Event) -> bool {
     let outcome = match event {
         Event::Key(key) if key.kind != KeyEventKind::Release => {
             app.scene.notice = None;
+            stop_waiting(app);
             take_key(app, key)
         }
         Event::Paste(_) if app.trust_question.is_some() => return false,

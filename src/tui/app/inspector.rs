@@ -21,7 +21,7 @@ use crate::tui::base::{
     ActionResult, Background, BackgroundResult, Feed, Inbox, Project, ViewedRun,
 };
 use crate::tui::history::RunList;
-use crate::tui::watching;
+use crate::tui::{trace, watching};
 use crate::workspace::Watcher;
 
 /// No more results than this are taken between two looks at the keyboard.
@@ -137,7 +137,9 @@ impl Inspector {
         self.app.scene.screen.area = buffer.area;
         self.app.scene.now_ms = Timestamp::now().as_millisecond();
         settle(&mut self.app);
+        self.app.scene.viewed.traces.forget_shown();
         draw_frame(&self.app, buffer, self.colour);
+        trace::start_jobs(&mut self.app.scene, &self.app.background);
     }
 
     /// Cancels what is under way, waits until it is stored, and ends the MCP servers.

@@ -19,6 +19,7 @@ mod selection;
 mod starting;
 mod state;
 mod terminal;
+mod tracing;
 mod viewing;
 
 pub use event_loop::run;

@@ -42,6 +42,12 @@ pub fn click(app: &mut App, at: Position) -> ActionResult {
         }
         (Some(Overlay::Evals), Some(grid)) => grid.click(screen, at),
         (Some(Overlay::Pager(_)), _) if !dialogs::tall(screen).contains(at) => app.overlay = None,
+        (Some(Overlay::Path), _) => {
+            let path = app.tracing.path.as_ref();
+            if !path.is_some_and(|path| path.area(&app.scene).contains(at)) {
+                app.overlay = None;
+            }
+        }
         _ => {}
     }
     Ok(())

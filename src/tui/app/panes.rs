@@ -5,7 +5,7 @@ use super::state::App;
 use crate::tui::base::{
     Areas, ContentSizes, Doc, List, Motion, Pane, Scene, Styled, Title, inside, tab_style,
 };
-use crate::tui::{agents, gates, history, outcome, output, problems, timeline};
+use crate::tui::{agents, gates, history, outcome, output, problems, timeline, trace};
 
 pub enum PaneContent<'a> {
     List(List<'a>),
@@ -61,11 +61,11 @@ fn tabs(scene: &Scene, front: Pane) -> Title {
     title
 }
 
-pub fn caption(app: &App, pane: Pane) -> Styled {
+pub fn caption(app: &App, pane: Pane, width: usize) -> Styled {
     match pane {
         Pane::Output => output::caption(&app.scene),
         Pane::Runs => history::caption(&app.runs, &app.scene.screen),
-        Pane::Final => outcome::caption(&app.scene),
+        Pane::Final => outcome::caption(&app.scene, width),
         Pane::Problems => problems::caption(&app.scene),
         Pane::Timeline => timeline::caption(&app.scene),
         Pane::Agents | Pane::Gates => Styled::default(),
@@ -115,6 +115,7 @@ pub fn settle(app: &mut App) {
         question.settle(&app.scene.screen);
     }
     agents::settle(&mut app.scene);
+    trace::settle(&mut app.scene);
     let areas = areas(app);
     app.gates_cursor
         .settle(&mut app.scene, areas.content(Pane::Gates).height.into());

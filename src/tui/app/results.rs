@@ -2,8 +2,10 @@
 
 use std::rc::Rc;
 
+use super::actions::act;
 use super::starting::{start, start_rerun};
 use super::state::{App, Overlay, Work};
+use super::tracing::show_path;
 use super::viewing::{compare_with_files, open_stored, replace_viewed};
 use crate::tui::base::{ActionResult, AgentRow, BackgroundResult, Feed, Ink, Styled, ViewedRun};
 use crate::tui::gates::ProvenBindings;
@@ -48,6 +50,12 @@ pub fn take_result(app: &mut App, result: BackgroundResult) -> ActionResult {
             }
         }
         BackgroundResult::RunsCompared(diff) => present(app, "Diff of two runs", diff),
+        BackgroundResult::ValuesTraced => {
+            if let Some(action) = app.tracing.waiting.take() {
+                act(app, action)?;
+            }
+        }
+        BackgroundResult::PathFound(path) => show_path(app, *path),
         BackgroundResult::FilesChanged(change) => take_change(app, change)?,
         BackgroundResult::EditedFilesFound(files) => app.scene.viewed.edited_files = files,
         BackgroundResult::OutputsRechecked(found) => {

@@ -35,6 +35,9 @@ pub fn text_to_copy(app: &App) -> String {
     if let Some(Overlay::Pager(pager)) = &app.overlay {
         return pager.topic.doc(scene, &app.proven).plain_text();
     }
+    if let (Some(Overlay::Path), Some(path)) = (&app.overlay, &app.tracing.path) {
+        return path.plain_text(scene);
+    }
     let pane = match scene.screen.focus {
         Pane::Agents => Pane::Output,
         focus => focus,

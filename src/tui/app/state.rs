@@ -15,6 +15,7 @@ use crate::tui::launch::{InputEditor, Launcher};
 use crate::tui::pager::{Pager, Topic};
 use crate::tui::proof::{CanaryChoice, Prover};
 use crate::tui::running::OwnRuns;
+use crate::tui::trace::Tracing;
 use crate::tui::trust::{Question, Trust};
 use crate::tui::watching::ChangedOutputs;
 
@@ -35,6 +36,7 @@ pub struct App {
     pub prover: Prover,
     pub reply_draft: ReplyDraft,
     pub runs: RunList,
+    pub tracing: Tracing,
     pub trust: Arc<Trust>,
     /// It is in front of everything else, and its work starts on a yes.
     pub trust_question: Option<(Question, Work)>,
@@ -58,6 +60,8 @@ pub enum Overlay {
     Prompt(Box<LinePrompt>, PromptPurpose),
     /// The grid in `App::eval`, which outlives this overlay.
     Evals,
+    /// The path in `App::tracing`, which does too.
+    Path,
 }
 
 /// What choosing an entry of a picker does.
@@ -107,6 +111,7 @@ impl App {
             prover: Prover::default(),
             reply_draft: ReplyDraft::default(),
             runs: RunList::default(),
+            tracing: Tracing::default(),
             trust: Arc::default(),
             trust_question: None,
         }
@@ -131,7 +136,9 @@ impl App {
             Some(
                 Overlay::Picker(_) | Overlay::Input(_) | Overlay::Reply(_) | Overlay::Prompt(..),
             ) => true,
-            Some(Overlay::Pager(_) | Overlay::Evals) | None => self.launcher.is_opening(),
+            Some(Overlay::Pager(_) | Overlay::Evals | Overlay::Path) | None => {
+                self.launcher.is_opening()
+            }
         }
     }
 

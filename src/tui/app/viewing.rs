@@ -1,8 +1,10 @@
 //! Putting another run on screen, which every feature has to follow.
 
 use super::state::{App, Overlay, PromptPurpose};
+use super::tracing::stop_waiting;
 use crate::session::RunRequest;
 use crate::tui::base::{ActionResult, AttemptRef, Feed, Lane, Pane, Scroll, ViewedRun};
+use crate::tui::trace::Tracing;
 use crate::tui::{gates, history, watching};
 
 pub fn start_run(app: &mut App, request: RunRequest) -> ActionResult {
@@ -56,11 +58,14 @@ pub fn replace_viewed(app: &mut App, viewed: ViewedRun) {
     let is_outdated = match &app.overlay {
         Some(Overlay::Pager(pager)) => pager.topic.is_part_of_run(),
         Some(Overlay::Prompt(_, PromptPurpose::Search { under })) => under.is_some(),
+        Some(Overlay::Path) => true,
         _ => false,
     };
     if is_outdated {
         app.overlay = None;
     }
+    stop_waiting(app);
+    app.tracing = Tracing::default();
     app.scene.screen.rewind();
     app.gates_cursor.release();
     compare_with_files(app);

@@ -15,6 +15,7 @@ use super::viewed::{AttemptRef, Feed};
 use crate::engine::ApprovalRequest;
 use crate::eval::{CaseResult, Recheck};
 use crate::gate::Trigger;
+use crate::report::trace::ValuePath;
 use crate::run::{Event, Run};
 use crate::session::RunRequest;
 use crate::store::RunRow;
@@ -40,6 +41,9 @@ pub enum BackgroundResult {
         is_live: bool,
     },
     RunsCompared(Styled),
+    /// The values of a text are in its slot.
+    ValuesTraced,
+    PathFound(Box<ValuePath>),
     FilesChanged(Change),
     /// The files that differ from those that the viewed run was made with.
     EditedFilesFound(Vec<String>),
@@ -65,6 +69,7 @@ pub enum Lane {
     ProvenBindings,
     EditedFiles,
     Diff,
+    Path,
     Eval,
 }
 
@@ -185,6 +190,12 @@ impl Background {
         let mailer = self.mailer().until(&cancel);
         self.runtime
             .spawn_blocking(move || mailer.send(work(&cancel)));
+    }
+
+    /// As `compute`, for work that no other puts out of date.
+    pub fn compute_apart(&self, work: impl FnOnce() -> BackgroundResult + Send + 'static) {
+        let mailer = self.mailer();
+        self.runtime.spawn_blocking(move || mailer.send(work()));
     }
 
     pub async fn stop(&self) {

@@ -8,7 +8,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use super::text::{Block, Ink, JsonLayout, Styled};
-use crate::run::{Call, CallId, CheckId, TaskId, ToolId};
+use crate::run::{Call, CallId, CheckId, SourceId, TaskId, ToolId};
 
 /// Names a JSON text of the run that only ever grows.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -25,7 +25,10 @@ pub enum JsonText {
     },
     Instruction(TaskId),
     Arguments(ToolId),
+    /// The arguments as the model wrote them.
+    WrittenArguments(ToolId),
     Result(ToolId),
+    Source(SourceId),
     /// A small text, named by itself.
     Whole(String),
 }
@@ -53,6 +56,8 @@ pub struct TextCache {
     pub items: CacheTable<(CallId, CheckId), ItemRanges>,
     /// What an answer admits about itself.
     pub notes: CacheTable<CallId, Option<String>>,
+    /// Whether a tool got other arguments than those that the model wrote.
+    pub changed_arguments: CacheTable<ToolId, bool>,
 }
 
 impl TextCache {
@@ -63,6 +68,14 @@ impl TextCache {
             .or_default()
             .feed(source);
         Ref::map(self.layouts.borrow(), |all| &all[&name])
+    }
+
+    /// Where bytes of a text are in its layout. Without a layout, they stay where they are.
+    pub fn place(&self, name: &JsonText, range: Range<usize>) -> Range<usize> {
+        match self.layouts.borrow().get(name) {
+            Some(layout) => layout.place(range),
+            None => range,
+        }
     }
 
     /// `text` laid out and coloured if it is JSON, and else as it is.

@@ -33,6 +33,10 @@ pub enum ActionError {
     NoMatch,
     #[error("Nothing failed in this run.")]
     NoFailure,
+    #[error("This run did not record its sources, so its values cannot be traced.")]
+    NoSources,
+    #[error("There is no figure, date, id or other value here to trace.")]
+    NoValue,
     #[error("There is no run to open.")]
     NoRunToOpen,
     #[error(

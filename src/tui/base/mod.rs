@@ -15,6 +15,7 @@ mod project;
 mod scene;
 mod screen;
 mod text;
+mod traces;
 mod viewed;
 mod widgets;
 
@@ -29,7 +30,11 @@ pub use motion::{Motion, step_round};
 pub use project::Project;
 pub use scene::Scene;
 pub use screen::{ListCursor, OutputView, Pane, Screen};
-pub use text::{Block, Doc, Home, Ink, Scroll, Styled, Underline, Viewport, paint_line};
+pub use text::{
+    Block, Doc, Home, Ink, Margin, MarginNote, Scroll, Styled, Tint, Tints, Underline, Viewport,
+    add_marked, paint_line,
+};
+pub use traces::{TracedText, Traces};
 pub use viewed::{AgentRow, AttemptRef, Feed, ViewedRun};
 pub use widgets::{
     Hint, List, ListRow, Title, highlight, hint_line, paint_border, paint_doc, paint_list,

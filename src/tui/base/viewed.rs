@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::cache::TextCache;
+use super::traces::Traces;
 use crate::gate::{Shape, judge_shape};
 use crate::model::Finish;
 use crate::run::{Attempt, CallId, Event, EventKind, Run, Task, TaskId, TaskState};
@@ -14,6 +15,7 @@ pub struct ViewedRun {
     pub run: Run,
     pub feed: Feed,
     pub cache: TextCache,
+    pub traces: Traces,
     /// The files that have changed since the run was made.
     pub edited_files: Vec<String>,
     /// The row and the attempt that the user chose. Without them, the selection follows the run.

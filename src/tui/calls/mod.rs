@@ -1,10 +1,12 @@
 //! Model calls and tool calls, exactly as they went out and came back. They have no pane of their
 //! own: Output, a verdict and the pager all add them to their documents from here.
 
+use crate::report::trace::Spot;
 use crate::report::tree::{CallNode, ToolNode};
 use crate::run::{Call, TimeSpan, ToolUse};
 use crate::text::duration;
-use crate::tui::base::{Block, Doc, Ink, JsonText, Scene, Styled, brief, live_mark};
+use crate::tui::base::{Block, Doc, Ink, JsonText, Scene, Styled, add_marked, brief, live_mark};
+use crate::tui::trace::{self, Shown};
 
 /// How long something took, or has taken so far.
 pub fn took(scene: &Scene, span: TimeSpan) -> String {
@@ -122,22 +124,57 @@ pub fn tool_title(scene: &Scene, tool: &ToolUse) -> Styled {
     title
 }
 
+/// The arguments in the model's own words, with their values marked.
+fn add_written_arguments<'a>(doc: &mut Doc<'a>, scene: &'a Scene, tool: &'a ToolUse, spot: Spot) {
+    let viewed = &scene.viewed;
+    let name = JsonText::WrittenArguments(tool.start.tool);
+    let text = viewed.run.written_arguments(tool);
+    let mut block = viewed.cache.json_or_text(name.clone(), text).indented(2);
+    let shown = Shown {
+        spot,
+        left_out: 0,
+        layout: Some(name),
+    };
+    let mut notes = Vec::new();
+    trace::mark_values(viewed, shown, &mut block, &mut notes);
+    doc.item(2, Styled::new("arguments", Ink::Dim));
+    add_marked(doc, block, notes);
+}
+
+/// A skill may fix some arguments itself. Another spelling of the same JSON is no change.
+fn were_arguments_changed(scene: &Scene, tool: &ToolUse) -> bool {
+    let viewed = &scene.viewed;
+    let parsed = |text| serde_json::from_str::<serde_json::Value>(text).ok();
+    viewed.cache.changed_arguments.get(tool.start.tool, || {
+        parsed(viewed.run.written_arguments(tool)) != parsed(&tool.start.arguments)
+    })
+}
+
 pub fn add_tool<'a>(doc: &mut Doc<'a>, scene: &'a Scene, tool: &'a ToolUse) {
     let id = tool.start.tool;
     let cache = &scene.viewed.cache;
     doc.gap();
     let time = format!(" · {}", took(scene, tool.span));
     doc.item(0, tool_title(scene, tool).with(time, Ink::Dim));
+    let sent_title = match trace::arguments_spot(tool) {
+        Some(spot) => {
+            add_written_arguments(doc, scene, tool, spot);
+            were_arguments_changed(scene, tool).then_some("sent as")
+        }
+        None => Some("arguments"),
+    };
     let mut section = |title, block: Block<'a>| {
         if !block.text().is_empty() {
             doc.item(2, Styled::new(title, Ink::Dim));
             doc.push(block.indented(2));
         }
     };
-    section(
-        "arguments",
-        cache.json_or_text(JsonText::Arguments(id), &tool.start.arguments),
-    );
+    if let Some(title) = sent_title {
+        section(
+            title,
+            cache.json_or_text(JsonText::Arguments(id), &tool.start.arguments),
+        );
+    }
     if let Some(end) = &tool.end {
         if let Some(error) = &end.error {
             section("error", Block::new(error, Ink::Bad));

@@ -1,6 +1,7 @@
 //! The bottom line of the screen, while no dialog is open.
 
 use crate::tui::base::{Action, Feed, Hint, ListRow, OutputView, Pane, Scene, hint_line, key_of};
+use crate::tui::trace;
 
 /// These actions need a workspace, so an exported run has no hints for them.
 const NEED_A_WORKSPACE: [Action; 4] = [
@@ -37,8 +38,15 @@ fn hints(scene: &Scene, has_own_run: bool) -> Vec<Hint> {
     if scene.search.is_some() {
         hints.push(hint(Action::Next(1), "next match"));
         hints.push(hint(Action::Back, "end search"));
+    } else if trace::selected_value(scene).is_some() {
+        hints.push(hint(Action::Open, "path"));
+        hints.push(hint(Action::NextValue(1), "next value"));
+        hints.push(hint(Action::Back, "back"));
     } else if scene.screen.view != OutputView::Answer || scene.screen.zoomed {
         hints.push(hint(Action::Back, "back"));
+    }
+    if trace::selected_value(scene).is_none() && trace::has_unsourced_on_screen(scene) {
+        hints.push(hint(Action::Trace, "origin"));
     }
     if has_own_run {
         hints.push(hint(Action::Interrupt, "cancel"));
@@ -53,6 +61,9 @@ fn hints(scene: &Scene, has_own_run: bool) -> Vec<Hint> {
     hints.extend(pane_hints(scene, has_run));
     hints.push(hint(Action::CyclePane(1), "pane"));
     if has_run {
+        if trace::selected_value(scene).is_none() {
+            hints.push(hint(Action::NextValue(1), "values"));
+        }
         hints.extend([
             hint(Action::Show(OutputView::Diff), "diff"),
             hint(Action::Show(OutputView::Request), "request"),

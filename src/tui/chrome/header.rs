@@ -29,14 +29,16 @@ pub fn header_row(scene: &Scene, width: usize) -> ListRow {
     } else {
         facts.as_slice()
     };
-    let left = if fits(&wordy, essential) {
-        wordy
-    } else if fits(&terse, essential) {
-        terse
-    } else if named.width() <= width {
-        named
-    } else {
-        outcome::status(scene)
+    let lefts = [
+        outcome::with_count(scene, wordy.clone()),
+        outcome::with_count(scene, terse.clone()),
+        wordy,
+        terse,
+    ];
+    let left = match lefts.into_iter().find(|left| fits(left, essential)) {
+        Some(left) => left,
+        None if named.width() <= width => named,
+        None => outcome::status(scene),
     };
     if scene.viewed.feed != Feed::Preview {
         facts.extend(further_facts(scene));

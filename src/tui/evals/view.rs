@@ -49,7 +49,8 @@ pub fn move_by(grid: &mut EvalGrid, screen: &Screen, motion: Motion) {
         grid.step_case(screen, by * case_columns(screen) as isize);
     } else {
         let [_, below] = grid.areas(screen);
-        grid.scroll = motion.scroll(grid.scroll, &details(grid), below);
+        let scroll = motion.scroll(grid.scroll, &details(grid), below);
+        grid.scroll = scroll;
     }
 }
 

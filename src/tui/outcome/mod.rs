@@ -8,8 +8,10 @@ use crate::report::tree::{Label, Meaning, OutcomeNode, RunNode};
 use crate::run::Status;
 use crate::text::shorten;
 use crate::tui::base::{
-    Action, Block, Doc, Feed, Home, Ink, Motion, Scene, Styled, ViewedRun, brief, key_of, live_mark,
+    Action, Block, Doc, Feed, Home, Ink, Motion, Scene, Styled, ViewedRun, add_marked, brief,
+    key_of, live_mark,
 };
+use crate::tui::trace;
 
 /// How much of a note fits beside the status. The Final pane gives a longer one in full.
 const NOTE_LENGTH: usize = 36;
@@ -46,10 +48,27 @@ pub fn status(scene: &Scene) -> Styled {
     status
 }
 
-pub fn caption(scene: &Scene) -> Styled {
-    match scene.viewed.run.summary {
-        Some(_) => status(scene),
-        None => Styled::default(),
+/// `words`, and then how many of the answer's values are in no source, if any are.
+pub fn with_count(scene: &Scene, mut words: Styled) -> Styled {
+    if let Some(answer) = trace::final_answer(&scene.viewed.run)
+        && let Some(count) = trace::unsourced_count(&scene.viewed, answer.spot)
+    {
+        words.separate("  ", Ink::Plain);
+        words.append(&count);
+    }
+    words
+}
+
+/// The header has the status too, so here it gives way to the count.
+pub fn caption(scene: &Scene, width: usize) -> Styled {
+    if scene.viewed.run.summary.is_none() {
+        return Styled::default();
+    }
+    let both = with_count(scene, status(scene));
+    if both.width() > width && both != status(scene) {
+        with_count(scene, Styled::default())
+    } else {
+        both
     }
 }
 
@@ -118,7 +137,12 @@ fn add_outcome<'a>(doc: &mut Doc<'a>, scene: &'a Scene, outcome: OutcomeNode<'a>
     }
     doc.item(0, headline);
     if let Some(answer) = outcome.answer() {
-        doc.text(answer.as_str(), Ink::Plain);
+        let mut block = Block::new(answer.as_str(), Ink::Plain);
+        let mut notes = Vec::new();
+        if let Some(shown) = trace::final_answer(&scene.viewed.run) {
+            trace::mark_values(&scene.viewed, shown, &mut block, &mut notes);
+        }
+        add_marked(doc, block, notes);
     }
     if let Some(error) = outcome.error() {
         doc.text(error.as_str(), Ink::Bad);

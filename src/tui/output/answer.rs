@@ -1,14 +1,16 @@
 //! An attempt's answer: how it came about, its text with marks, and what each gate said.
 
-use super::marks::{add_marked, notes_on};
+use super::marks::notes_on;
 use crate::gate::{Outcome, Trigger};
+use crate::report::trace::Spot;
 use crate::report::tree::{AttemptNode, CallNode, CheckNode, ShapeNode, TaskNode, ToolNode};
 use crate::run::{Attempt, Call, Task};
 use crate::text::counted;
 use crate::tui::base::{
-    Action, Block, Doc, Home, Ink, JsonText, OutputView, Scene, Styled, brief, key_of,
+    Action, Block, Doc, Home, Ink, JsonText, OutputView, Scene, Styled, add_marked, brief, key_of,
     opens_as_json,
 };
+use crate::tui::trace::{self, Shown};
 use crate::tui::{calls, gates};
 
 /// Only this many tool calls stand above an answer. The Tools view lists them all.
@@ -80,6 +82,11 @@ fn add_recent_tools(doc: &mut Doc<'_>, scene: &Scene, attempt: &Attempt) {
         if let Some(error) = ToolNode::new(tool).error() {
             line.push(format!(" {}", brief(error.as_str())), Ink::Bad);
         }
+        if let Some(spot) = trace::arguments_spot(tool)
+            && let Some(count) = trace::unsourced_count(&scene.viewed, spot)
+        {
+            line = line.with(" called with ", Ink::Dim).then(&count);
+        }
         doc.item(0, line);
     }
 }
@@ -119,20 +126,29 @@ fn add_reply<'a>(doc: &mut Doc<'a>, scene: &'a Scene, task: &Task, index: usize,
     let left_out = call.reply.text.len() - text.len();
     let mut notes = notes_on(viewed, task, index);
     for note in &mut notes {
-        let range = &mut note.underline.range;
+        let range = &mut note.range;
         *range = range.start.saturating_sub(left_out)..range.end.saturating_sub(left_out);
     }
     let agent = viewed.run.header.snapshot.agent(&task.start.agent);
     let is_json = agent.is_some_and(|agent| agent.schema.is_some()) || opens_as_json(text);
-    let block = if is_json && scene.screen.view != OutputView::Raw {
+    let is_laid_out = is_json && scene.screen.view != OutputView::Raw;
+    let mut block = if is_laid_out {
         let layout = viewed.cache.json_layout(JsonText::reply_of(call), text);
         for note in &mut notes {
-            note.underline.range = layout.place(note.underline.range.clone());
+            note.range = layout.place(note.range.clone());
         }
         Block::from(layout.styled()).hanging(2)
     } else {
         Block::new(text, Ink::Plain)
     };
+    if task.attempts[index].answer == Some(call.start.call) {
+        let shown = Shown {
+            spot: Spot::Answer(call.start.call),
+            left_out,
+            layout: is_laid_out.then(|| JsonText::reply_of(call)),
+        };
+        trace::mark_values(viewed, shown, &mut block, &mut notes);
+    }
     add_marked(doc, block, notes);
     if (text.is_empty() || call.retrying().is_some())
         && let Some(line) = calls::waiting_line(scene, call)

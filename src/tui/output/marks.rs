@@ -5,20 +5,11 @@ use std::ops::Range;
 use crate::report::tree::{CheckNode, FindingNode, ShapeNode};
 use crate::run::{Call, CallId, Task};
 use crate::text::shorten;
-use crate::tui::base::{Block, Doc, Home, Ink, Styled, Underline, ViewedRun};
+use crate::tui::base::{Ink, MarginNote, Styled, ViewedRun};
 
-/// A note goes after the end of its line, unless that is further off than this.
-const NEAR_BYTES: usize = 600;
 const MOST_CLAIMS: usize = 50;
 
-/// A stretch of a reply that a gate objected to, with the lines that say why.
-pub struct MarginNote {
-    /// Its range is in the reply, until the caller places it in the text that is shown.
-    pub underline: Underline,
-    lines: Vec<Styled>,
-}
-
-/// The notes on an attempt's answer, with the schema errors first.
+/// The notes on an attempt's answer, with the schema errors first. Their ranges are in the reply.
 pub fn notes_on(viewed: &ViewedRun, task: &Task, index: usize) -> Vec<MarginNote> {
     let run = &viewed.run;
     let attempt = &task.attempts[index];
@@ -54,7 +45,9 @@ fn finding_note(finding: FindingNode<'_>) -> MarginNote {
     }
     let range = finding.record.span.clone();
     MarginNote {
-        underline: Underline { range, ink },
+        range,
+        underline: Some(ink),
+        is_urgent: true,
         lines,
     }
 }
@@ -92,7 +85,9 @@ fn add_claim_notes(
             line.push(format!(": {}", issue.as_str()), ink);
         }
         notes.push(MarginNote {
-            underline: Underline { range, ink },
+            range,
+            underline: Some(ink),
+            is_urgent: true,
             lines: vec![line],
         });
     }
@@ -108,54 +103,4 @@ fn find_claim(call: &Call, claim: &str) -> Option<Range<usize>> {
     };
     let quoted = serde_json::Value::from(claim).to_string();
     find(claim).or_else(|| find(&quoted[1..quoted.len() - 1]))
-}
-
-/// Adds `block` with its notes, whose ranges index its text, and brings the first note into view.
-pub fn add_marked<'a>(doc: &mut Doc<'a>, mut block: Block<'a>, mut notes: Vec<MarginNote>) {
-    let first = notes.first().map(|note| note.underline.range.clone());
-    notes.sort_by_key(|note| note.underline.range.end);
-    block.underlines = notes.iter().map(|note| note.underline.clone()).collect();
-    let text = block.text();
-    let mut done = 0;
-    let mut indent = 0;
-    for note in notes {
-        let end = text.ceil_char_boundary(note.underline.range.end);
-        if end > done || done == 0 {
-            let line_end = near_line_end(text, end);
-            indent = near_indent(text, end);
-            if line_end > done {
-                doc.push(block.slice(done..line_end));
-            }
-            done = line_end + usize::from(text[line_end..].starts_with('\n'));
-        }
-        for line in note.lines {
-            doc.item(indent, line);
-        }
-        if first == Some(note.underline.range) {
-            doc.home = Home::Block(doc.blocks.len() - 1);
-        }
-    }
-    if done < text.len() {
-        doc.push(block.slice(done..text.len()));
-    }
-}
-
-/// The end of the line that `offset` is in, or `offset` itself if that end is far off.
-fn near_line_end(text: &str, offset: usize) -> usize {
-    let near = &text[offset..text.floor_char_boundary(offset + NEAR_BYTES)];
-    match near.find('\n') {
-        Some(length) => offset + length,
-        // Short by more than a character, so the text itself ends here.
-        None if near.len() < NEAR_BYTES - 4 => offset + near.len(),
-        None => offset,
-    }
-}
-
-/// The indent of the line that `offset` is in, or 0 if that line starts far off.
-fn near_indent(text: &str, offset: usize) -> usize {
-    let before = &text[text.floor_char_boundary(offset.saturating_sub(NEAR_BYTES))..offset];
-    match before.rsplit_once('\n') {
-        Some((_, line)) => line.len() - line.trim_start_matches(' ').len(),
-        None => 0,
-    }
 }

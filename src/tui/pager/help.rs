@@ -53,6 +53,14 @@ pub fn add_help(doc: &mut Doc<'_>) {
             Styled::new("◆", Ink::Literal),
             "Proven: the check caught its canaries when they were last tried",
         ),
+        (
+            Styled::new("▲▲▲", Ink::Bad),
+            "The value above is in no source",
+        ),
+        (
+            Styled::new("=", Ink::Doubt),
+            "A value that is derived; a sourced one is underlined",
+        ),
     ];
     for (name, meaning) in marks {
         add_entry(doc, name, meaning);

@@ -4,11 +4,12 @@ use std::rc::Rc;
 
 use super::help::add_help;
 use crate::location::Location;
+use crate::report::trace::SourcePlace;
 use crate::run::{BindingSnapshot, CheckId, Run, Step};
 use crate::tui::base::{Block, Doc, Hint, Pane, Scene, Styled};
 use crate::tui::dialogs::CLOSE_HINT;
 use crate::tui::gates::ProvenBindings;
-use crate::tui::{agents, calls, gates, output, problems, timeline};
+use crate::tui::{agents, calls, gates, output, problems, timeline, trace};
 use crate::workspace::{Diagnostic, Workspace};
 
 pub enum Topic {
@@ -19,6 +20,7 @@ pub enum Topic {
         at: usize,
     },
     Step(Step),
+    Source(SourcePlace),
     Binding(BindingSnapshot),
     Problem(Diagnostic),
     Report {
@@ -51,7 +53,7 @@ impl Topic {
 
     /// Whether it names a part of the viewed run, and so means nothing in another.
     pub fn is_part_of_run(&self) -> bool {
-        matches!(self, Self::Checks { .. } | Self::Step(_))
+        matches!(self, Self::Checks { .. } | Self::Step(_) | Self::Source(_))
     }
 
     pub fn file_to_edit(&self, workspace: &Workspace, run: &Run) -> Option<Location> {
@@ -60,7 +62,7 @@ impl Topic {
             Self::Binding(binding) => Some(binding.location.clone()),
             Self::Problem(problem) => Some(problem.location.clone()),
             Self::Step(step) => timeline::file_of(workspace, run, *step),
-            Self::Help | Self::Report { .. } => None,
+            Self::Help | Self::Source(_) | Self::Report { .. } => None,
         }
     }
 
@@ -97,6 +99,7 @@ impl Topic {
             Self::Problem(_) => "Problem".to_owned(),
             Self::Step(Step::Tool(_)) => "Tool call".to_owned(),
             Self::Step(_) => "Model call".to_owned(),
+            Self::Source(place) => format!("Source: {}", place.source_name()),
             Self::Report { title, .. } => (*title).to_owned(),
         }
     }
@@ -110,6 +113,7 @@ impl Topic {
             Self::Step(Step::Check(check)) => return gates::check_doc(scene, proven, *check),
             Self::Step(Step::Call(call)) => calls::add_call(&mut doc, scene, &run.calls[*call]),
             Self::Step(Step::Tool(tool)) => calls::add_tool(&mut doc, scene, &run.tools[*tool]),
+            Self::Source(place) => trace::add_source(&mut doc, scene, place),
             Self::Binding(binding) => gates::add_binding(&mut doc, scene, proven, binding),
             Self::Problem(problem) => problems::add_problem(&mut doc, problem, false),
             Self::Report { text, .. } => doc.push(Block::from(text.clone()).hanging(2)),

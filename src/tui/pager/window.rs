@@ -11,6 +11,8 @@ use crate::tui::gates::ProvenBindings;
 
 pub struct Pager {
     pub topic: Topic,
+    /// Closing it goes back to the path that it is a step of.
+    pub is_from_path: bool,
     scroll: Scroll,
 }
 
@@ -18,6 +20,7 @@ impl Pager {
     pub fn new(topic: Topic) -> Self {
         Self {
             topic,
+            is_from_path: false,
             scroll: Scroll::Home,
         }
     }

@@ -11,6 +11,8 @@ mod random_keys;
 #[cfg(unix)]
 mod reruns;
 #[cfg(unix)]
+mod tracing;
+#[cfg(unix)]
 mod trust;
 
 use std::path::Path;

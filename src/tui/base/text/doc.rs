@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use super::styled::{Ink, Styled};
+use super::tint::{Tint, Tints};
 
 #[derive(Default)]
 pub struct Doc<'a> {
@@ -28,6 +29,17 @@ pub struct Block<'a> {
     /// The further indent of a line's later rows.
     pub hang: usize,
     pub underlines: Vec<Underline>,
+    /// A place in the text that is shown until the user scrolls, whatever the document's home.
+    pub keeps_in_view: Option<usize>,
+    pub(super) margin: Option<Rc<Margin>>,
+    /// The tints of a whole text, and where in that text this block starts.
+    tints: Option<(Rc<dyn Tints + 'a>, usize)>,
+}
+
+/// What is written in a block's indent, on its first row and on the others.
+pub struct Margin {
+    pub first: Styled,
+    pub rest: Styled,
 }
 
 #[derive(Clone)]
@@ -46,12 +58,7 @@ pub struct Underline {
 impl From<Rc<Styled>> for Block<'_> {
     fn from(styled: Rc<Styled>) -> Self {
         let whole = 0..styled.text().trim_end_matches('\n').len();
-        Self {
-            source: BlockText::Shared(styled, whole),
-            indent: 0,
-            hang: 0,
-            underlines: Vec::new(),
-        }
+        Self::of(BlockText::Shared(styled, whole))
     }
 }
 
@@ -63,11 +70,44 @@ impl From<Styled> for Block<'_> {
 
 impl<'a> Block<'a> {
     pub fn new(text: &'a str, ink: Ink) -> Self {
+        Self::of(BlockText::Borrowed(text.trim_end_matches('\n'), ink))
+    }
+
+    fn of(source: BlockText<'a>) -> Self {
         Self {
-            source: BlockText::Borrowed(text.trim_end_matches('\n'), ink),
+            source,
             indent: 0,
             hang: 0,
             underlines: Vec::new(),
+            keeps_in_view: None,
+            margin: None,
+            tints: None,
+        }
+    }
+
+    pub fn in_margin(mut self, margin: Margin) -> Self {
+        self.margin = Some(Rc::new(margin));
+        self
+    }
+
+    pub fn tint(&mut self, tints: Rc<dyn Tints + 'a>) {
+        self.tints = Some((tints, 0));
+    }
+
+    pub(super) fn tints_in(&self, part: &Range<usize>) -> Vec<Tint> {
+        let Some((tints, start)) = &self.tints else {
+            return Vec::new();
+        };
+        let mut found = tints.touching(start + part.start..start + part.end);
+        for Tint { range, .. } in &mut found {
+            *range = range.start.saturating_sub(*start)..range.end.saturating_sub(*start);
+        }
+        found
+    }
+
+    pub(super) fn note_painted(&self, part: &Range<usize>) {
+        if let Some((tints, start)) = &self.tints {
+            tints.note_painted(start + part.start..start + part.end);
         }
     }
 
@@ -86,7 +126,7 @@ impl<'a> Block<'a> {
         }
     }
 
-    /// A part of the block, with the underlines that fall there.
+    /// A part of the block, with the marks that fall there.
     pub fn slice(&self, part: Range<usize>) -> Self {
         let source = match &self.source {
             BlockText::Borrowed(text, ink) => BlockText::Borrowed(&text[part.clone()], *ink),
@@ -106,6 +146,15 @@ impl<'a> Block<'a> {
         Self {
             source,
             underlines: underlines.collect(),
+            keeps_in_view: self
+                .keeps_in_view
+                .filter(|offset| part.contains(offset))
+                .map(shift),
+            margin: self.margin.clone(),
+            tints: self
+                .tints
+                .clone()
+                .map(|(tints, start)| (tints, start + part.start)),
             ..*self
         }
     }

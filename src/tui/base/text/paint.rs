@@ -55,11 +55,23 @@ pub fn paint_rows(
             columns(line, row.indent..usize::MAX),
             block.pieces(row.range.clone()),
         );
+        block.note_painted(&row.range);
+        if let Some(margin) = &block.margin {
+            let text = if row.range.start == 0 {
+                &margin.first
+            } else {
+                &margin.rest
+            };
+            paint_line(buffer, columns(line, 0..row.indent), text);
+        }
         for underline in &block.underlines {
             buffer.set_style(
                 cells_of(line, part_of(&underline.range)),
                 underline.ink.style().add_modifier(Modifier::BOLD),
             );
+        }
+        for tint in &row.tints {
+            buffer.set_style(cells_of(line, part_of(&tint.range)), tint.style);
         }
         for hit in search.iter().flat_map(|pattern| pattern.find_iter(text)) {
             buffer.set_style(
@@ -67,16 +79,19 @@ pub fn paint_rows(
                 Style::new().add_modifier(Modifier::REVERSED),
             );
         }
-        if row.ruled.is_empty() {
+        if !row.has_a_line_below() {
             continue;
         }
         let Some(below) = lines.next() else { return };
-        for underline in &row.ruled {
-            let rule = cells_of(below, part_of(&underline.range));
+        let ruled = row.ruled.iter().map(|line| (&line.range, "━", line.ink));
+        let pointed_at = row.tints.iter().filter(|tint| tint.is_pointed_at);
+        for (range, symbol, ink) in ruled.chain(pointed_at.map(|tint| (&tint.range, "▲", Ink::Bad)))
+        {
+            let rule = cells_of(below, part_of(range));
             paint_pieces(
                 buffer,
                 rule,
-                [("━".repeat(rule.width.into()).as_str(), underline.ink)],
+                [(symbol.repeat(rule.width.into()).as_str(), ink)],
             );
         }
     }

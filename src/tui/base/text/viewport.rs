@@ -6,6 +6,7 @@ use std::ops::Range;
 use regex::Regex;
 
 use super::doc::{Doc, Home, Underline};
+use super::tint::Tint;
 use super::wrap::{Segment, rows, segment_at, segment_from};
 
 /// A longer underline is ruled only under its first row.
@@ -41,6 +42,7 @@ pub struct WrappedRow {
     pub(super) indent: usize,
     /// The underlines that are ruled on a line below it.
     pub(super) ruled: Vec<Underline>,
+    pub(super) tints: Vec<Tint>,
 }
 
 impl WrappedRow {
@@ -51,8 +53,12 @@ impl WrappedRow {
         }
     }
 
+    pub(super) fn has_a_line_below(&self) -> bool {
+        !self.ruled.is_empty() || self.tints.iter().any(|tint| tint.is_pointed_at)
+    }
+
     fn height(&self) -> usize {
-        1 + usize::from(!self.ruled.is_empty())
+        1 + usize::from(self.has_a_line_below())
     }
 }
 
@@ -88,6 +94,11 @@ impl<'d, 'a> Viewport<'d, 'a> {
     /// This wraps the whole document.
     pub fn row_count(&self) -> usize {
         self.rows_from(Anchor::default()).count()
+    }
+
+    /// How many of the window's rows the document fills.
+    pub fn rows_filled(&self) -> usize {
+        self.rows_from(Anchor::default()).take(self.height).count()
     }
 
     /// How many rows are above the window. This wraps them all.
@@ -146,6 +157,15 @@ impl<'d, 'a> Viewport<'d, 'a> {
             offset: usize::MAX,
         };
         let last_top = self.top_that_shows(end_of(usize::MAX), self.height);
+        let mut blocks = self.doc.blocks.iter().enumerate();
+        let kept = blocks.find_map(|(block, content)| {
+            let offset = content.keeps_in_view?;
+            Some(Anchor { block, offset })
+        });
+        if let (Scroll::Home, Some(anchor)) = (scroll, kept) {
+            let top = self.top_that_shows(anchor, self.height / 2 + 1);
+            return (top.min(last_top), last_top);
+        }
         let top = match (scroll, self.doc.home) {
             (Scroll::At(anchor), _) => anchor,
             (Scroll::Match(anchor), _) => self.top_that_shows(anchor, self.height / 3 + 1),
@@ -242,6 +262,7 @@ impl<'d, 'a> Viewport<'d, 'a> {
             WrappedRow {
                 block: index,
                 ruled: block.underlines.iter().filter(is_ruled).cloned().collect(),
+                tints: block.tints_in(&range),
                 range,
                 indent: indent + hang,
             }
