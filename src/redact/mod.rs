@@ -15,7 +15,8 @@ use std::ops::Range;
 use aho_corasick::AhoCorasick;
 use escapes::Unescaped;
 pub use guess::{
-    credentials_in_url, looks_secret, secrets_in_command, secrets_in_setting, secrets_in_value,
+    credentials_in_url, looks_secret, secrets_in_command, secrets_in_credential,
+    secrets_in_setting, secrets_in_value,
 };
 pub use names::holds_credential;
 use serde_json::Value;

@@ -106,6 +106,7 @@ pub(super) struct Name {
     words: Vec<String>,
     /// It is in capitals. In the environment, a key is a credential unless its kind says otherwise.
     is_variable: bool,
+    is_flag: bool,
 }
 
 impl Name {
@@ -123,6 +124,7 @@ impl Name {
         Self {
             words: words.collect(),
             is_variable: !name.contains(char::is_lowercase),
+            is_flag: name.starts_with('-'),
         }
     }
 
@@ -150,11 +152,15 @@ impl Name {
     }
 
     fn is_about_a_secret(&self) -> bool {
-        self.words.first().is_some_and(|first| first == "no")
-            || self
-                .words
-                .last()
-                .is_some_and(|last| ABOUT_A_SECRET.contains(&last.as_str()))
+        let words = Vec::from_iter(self.words.iter().map(String::as_str));
+        match words[..] {
+            // `--no-password` is a switch, and `NO_REPLY_PASSWORD` is not.
+            ["no", _] => true,
+            ["no", next, ..] if self.is_flag && next != "reply" => true,
+            [.., "secret", "url" | "uri" | "endpoint"] => false,
+            [.., last] => ABOUT_A_SECRET.contains(&last),
+            [] => false,
+        }
     }
 }
 
@@ -170,12 +176,24 @@ fn meaning_of(word: &str, before: &str, is_variable: bool) -> Meaning {
             || (is_variable && !FINDING_KEYS.contains(&kind) && word.starts_with("key"))
     } else if let Some(kind) = kind("token") {
         !PLAIN_TOKENS.contains(&kind)
+    } else if let Some(kind) = kind("tokens") {
+        // Most names with the plural count a model's tokens.
+        let opens = OPENING_KEYS.contains(&kind);
+        if !opens && (!is_variable || PLAIN_TOKENS.contains(&kind)) {
+            return Meaning::Ordinary;
+        }
+        opens
     } else if CREDENTIALS.iter().any(|noun| word.ends_with(noun)) || word == "pat" {
         true
     } else if matches!(word, "pwd" | "pass") && !before.is_empty() {
         // Alone, these are the working folder and a verdict.
-        word == "pwd" || matches!(before, "db" | "smtp" | "redis" | "admin" | "user")
-    } else if SIGNS_IN.contains(&word) || matches!(word, "credential" | "credentials") {
+        word == "pwd"
+            || matches!(before, "db" | "smtp" | "redis" | "admin" | "user")
+            || (is_variable && !matches!(before, "first" | "second" | "last" | "must" | "on"))
+    } else if SIGNS_IN.contains(&word)
+        || (word == "pass" && is_variable)
+        || matches!(word, "credential" | "credentials")
+    {
         false
     } else {
         return Meaning::Ordinary;

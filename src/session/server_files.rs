@@ -51,6 +51,7 @@ fn files_of(program: &Program) -> Vec<ServerFile> {
         rules,
         modules,
         data,
+        ..
     } = Footprint::of(program.files_by_role(), &program.cwd);
     let code = scripts.into_iter().chain(rules).chain(modules);
     let code = code.map(|path| ServerFile::at(path, false));

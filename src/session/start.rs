@@ -174,7 +174,7 @@ impl Session {
         if self.is_trusted.get().is_some_and(|test| !test(&workspace)) {
             return Err(Refusal::Untrusted);
         }
-        let mut warnings = Vec::new();
+        let mut warnings = workspace.unfilled_in(&topology);
         if let Some(earlier) = &request.earlier {
             earlier.keep_providers(&topology, &request.overrides)?;
             warnings.extend(earlier.version_warning(&topology));

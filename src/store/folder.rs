@@ -65,6 +65,10 @@ impl Folder {
         if is_foreign(&self.database()) {
             return Err(DatabaseError::Link(self.database()));
         }
+        // A file here would leave a run that is locked out with nowhere to wait.
+        if self.waiting().is_file() {
+            _ = fs::remove_file(self.waiting());
+        }
         let others = [
             self.log(),
             self.path.join("runs.db-shm"),

@@ -10,6 +10,7 @@ use super::{FileRole, NamedFile, has_ending};
 
 const SOURCE_ENDINGS: &str =
     "py js mjs cjs ts mts cts jsx tsx rb pl pm php lua R sh bash zsh ps1 awk go rs java c cpp h";
+const DOCUMENT_ENDINGS: &str = "json yaml yml toml ini xsd jq rego txt";
 /// How many files are read in search of others.
 const MOST_READ: usize = 256;
 
@@ -23,6 +24,8 @@ pub struct Footprint {
     pub modules: BTreeSet<PathBuf>,
     /// Any other file that is given or mentioned. The program may be what writes it.
     pub data: BTreeSet<PathBuf>,
+    /// The documents among `data` that a script mentions, and does not seem to write.
+    pub consulted: BTreeSet<PathBuf>,
 }
 
 impl Footprint {
@@ -70,6 +73,9 @@ impl Footprint {
                     pending.push(path.clone());
                     self.modules.insert(path);
                 } else {
+                    if has_ending(&path, DOCUMENT_ENDINGS) && !is_written_by(&text, &path) {
+                        self.consulted.insert(path.clone());
+                    }
                     self.data.insert(path);
                 }
             }
@@ -140,7 +146,7 @@ fn is_written_by(script: &str, path: &Path) -> bool {
             || ["tee ", "writeFileSync("]
                 .iter()
                 .any(|call| before.ends_with(call))
-            || ["w\"", "w'", ".write_text"]
+            || ["w\"", "w'", "a\"", "a'", ".write_text"]
                 .iter()
                 .any(|mode| after.starts_with(mode))
     })

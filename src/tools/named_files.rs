@@ -17,9 +17,13 @@ const SHELLS: &str = "sh bash dash zsh ksh fish pwsh";
 /// Words that are followed by the program that really runs.
 const LAUNCHERS: &str = "python pypy node deno bun tsx ts-node ruby perl php lua Rscript java awk \
     go uv uvx poetry pipenv npx bundle mcp fastmcp coverage run env exec time timeout source . ! \
-    if then else do {";
+    if then else do { nice nohup ionice setsid stdbuf sudo xargs command";
+/// One of these runs a script even after a wrapper that is not known.
+const INTERPRETERS: &str = "sh bash python python3 node ruby perl";
+/// No build writes a script with one of these endings.
+const HANDWRITTEN: &str = "py sh bash rb pl php lua R awk";
 /// A launcher's flags that take a value.
-const FLAGS_WITH_VALUE: &str = "-W -X -r -cp -o -eo -euo --with --python --project --import";
+const FLAGS_WITH_VALUE: &str = "-W -X -r -cp -o --with --python --project --import";
 /// With one of these, a launcher takes its code from elsewhere, or only checks a file's syntax.
 const FLAGS_WITHOUT_SCRIPT: &str = "-c -n -l --check --eval";
 /// What a script runs after one of these has just been built from the files under test.
@@ -171,7 +175,12 @@ impl Search {
             return Place::Argument;
         }
         let key = if is_flag(previous) { previous } else { "" };
-        if place == Place::Argument || is_one_of(previous, FLAGS_WITHOUT_SCRIPT) {
+        if place == Place::Argument && key.is_empty() && is_one_of(word, INTERPRETERS) {
+            return self.command(word, Place::Command);
+        }
+        // The `-n` of `nice -n 5` is not that of `sh -n`.
+        let is_number = word.parse::<i32>().is_ok();
+        if place == Place::Argument || (is_one_of(previous, FLAGS_WITHOUT_SCRIPT) && !is_number) {
             self.argument(key, word);
             return Place::Argument;
         }
@@ -180,7 +189,9 @@ impl Search {
                 .folders
                 .iter()
                 .any(|folder| folder.join(word).is_file());
-        if is_flag(word) || is_setting || is_one_of(previous, FLAGS_WITH_VALUE) {
+        let is_shell_option =
+            place == Place::AfterShell && !key.starts_with("--") && key.ends_with(['o', 'O']);
+        if is_flag(word) || is_setting || is_shell_option || is_one_of(previous, FLAGS_WITH_VALUE) {
             self.argument(key, word);
             return place;
         }
@@ -191,7 +202,8 @@ impl Search {
     fn command(&mut self, word: &str, place: Place) -> Place {
         let name = word.rsplit(['/', '\\']).next().unwrap_or(word);
         let is_on_path = place == Place::Command && name == word;
-        if !is_on_path && !self.file(word, "", !self.has_built) {
+        let is_built = self.has_built && !has_ending(Path::new(word), HANDWRITTEN);
+        if !is_on_path && !self.file(word, "", !is_built) {
             self.argument("", word);
         }
         let unversioned = match name.trim_end_matches(|c: char| c == '.' || c.is_ascii_digit()) {

@@ -8,6 +8,10 @@ use serde_json::{Map, Value};
 use super::{Binding, Implementation, Skill};
 use crate::tools::{Footprint, NamedFile, Program, Transport, file_state, real_folder};
 
+const TEST_WORDS: [&str; 7] = [
+    "test", "tests", "spec", "specs", "runtests", "pytest", "unittest",
+];
+
 impl Binding {
     /// What a part of the binding's skill depends on, with the folder that it runs in. It is `None`
     /// unless the part is a program on this machine.
@@ -131,18 +135,21 @@ impl CheckFiles {
     }
 }
 
-/// A script may import the very code that it tests. So a module counts only if it lies with a
-/// script that has a folder of its own, and that is not named as a test.
+/// A script may import the very code that it tests. So a module or a document counts only if it
+/// lies with a script that has a folder of its own, and that is not named as a test.
 fn states(footprint: Footprint, folder: &Path) -> States {
     let Footprint {
         scripts,
         rules,
         mut modules,
+        consulted,
         ..
     } = footprint;
     let is_test = |script: &&PathBuf| {
         let name = script.file_name().unwrap_or_default().to_string_lossy();
-        name.contains("test") || name.contains("spec")
+        name.split(|c: char| !c.is_alphabetic()).any(|word| {
+            word.ends_with("Test") || TEST_WORDS.contains(&word.to_lowercase().as_str())
+        })
     };
     let homes: BTreeSet<PathBuf> = scripts
         .iter()
@@ -150,7 +157,12 @@ fn states(footprint: Footprint, folder: &Path) -> States {
         .map(|script| real_folder(script))
         .filter(|home| !folder.canonicalize().is_ok_and(|at| at.starts_with(home)))
         .collect();
-    modules.retain(|module| homes.iter().any(|home| module.starts_with(home)));
+    modules.extend(consulted);
+    modules.retain(|module| {
+        homes
+            .iter()
+            .any(|home| real_folder(module).starts_with(home) || module.starts_with(home))
+    });
     let paths = scripts.into_iter().chain(rules).chain(modules);
     paths
         .map(|path| (path.clone(), file_state(&path)))

@@ -12,11 +12,25 @@ use std::sync::Arc;
 use self::naming::Naming;
 use super::format::ArtifactKind;
 use super::loader::WORKSPACE_FILE;
-use super::source::{Variable, VariableKind};
+use super::source::Variable;
 use super::{Implementation, Skill, Workspace};
 use crate::model::Destination;
 use crate::text::fingerprint;
 use crate::tools::{Program, Transport};
+
+/// The places in `workspace.yaml` whose text goes to one program or server, and to no model.
+const SETTINGS: [&str; 10] = [
+    "mcp_servers.command.",
+    "mcp_servers.env.",
+    "mcp_servers.cwd.",
+    "mcp_servers.endpoint.",
+    "mcp_servers.headers.",
+    "command_packs.env.",
+    "command_packs.cwd.",
+    "command_packs.commands.argv.",
+    "command_packs.commands.env.",
+    "command_packs.commands.cwd.",
+];
 
 #[derive(Debug, Default)]
 pub struct Exposure {
@@ -171,7 +185,9 @@ impl Survey<'_> {
             env.push((name.clone(), naming.variables_in(value)));
         }
         let folder = naming.shown(&folder);
-        let words = program.argv.iter().map(|word| naming.shown(word));
+        let name = program.argv.first().map(|word| naming.program_name(word));
+        let arguments = program.argv.iter().skip(1).map(|word| naming.shown(word));
+        let words = name.into_iter().chain(arguments);
         let neighbours = self.found.programs.entry(Surroundings { folder, env });
         neighbours.or_default().insert(words.collect());
         self.found.in_full.insert(in_full);
@@ -189,8 +205,7 @@ impl Survey<'_> {
         };
         // A setting of a program, a server or a provider is listed with that one.
         let is_setting = if file == WORKSPACE_FILE {
-            let mut listed = self.found.in_full.iter().flatten();
-            listed.any(|text| text.contains(&reference))
+            SETTINGS.iter().any(|keys| variable.keys.starts_with(keys))
         } else {
             is_in_providers(file) && self.destinations.iter().any(is_sent)
         };
@@ -198,11 +213,7 @@ impl Survey<'_> {
         let mut secrets = self.workspace.secrets.iter();
         let matters = has_unknown_host || secrets.any(|secret| variable.value.contains(secret));
         // A file that has been deleted is never read again, so its variables stay behind.
-        if variable.kind == VariableKind::Environment
-            && matters
-            && !is_setting
-            && self.workspace.root.join(file).exists()
-        {
+        if matters && !is_setting && self.workspace.root.join(file).exists() {
             let in_full = vec!["written".to_owned(), file.to_owned(), reference.clone()];
             self.found.in_full.insert(in_full);
             let of_file = self.found.written_in.entry(file.to_owned()).or_default();

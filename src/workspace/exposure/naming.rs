@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 use url::{Position, Url};
 
-use crate::redact::{HIDDEN, holds_credential};
+use crate::redact::{HIDDEN, holds_credential, looks_secret};
 use crate::workspace::source::{Variable, VariableKind};
 
 pub struct Naming<'a> {
@@ -40,7 +40,7 @@ impl<'a> Naming<'a> {
         let named = self.named(text, |variable| match variable.kind {
             VariableKind::Environment => true,
             VariableKind::SecretProperty => variable.value.chars().all(is_token),
-            VariableKind::CredentialFile => false,
+            VariableKind::CredentialFile | VariableKind::LinkedProperty => false,
         });
         let hide = |found: &Captures<'_>| match found.name("name").map(|name| name.as_str()) {
             Some(name) if holds_credential(name) => format!("{name}={HIDDEN}{}", &found["end"]),
@@ -50,20 +50,35 @@ impl<'a> Naming<'a> {
         SETTING.replace_all(&named, hide).into_owned()
     }
 
-    /// The references to what `text` holds from the environment or from a credential's file.
+    /// The first word of a command line. Only a secret of the user's own is left out of it.
+    pub fn program_name(&self, word: &str) -> String {
+        self.named(word, |variable| {
+            variable.kind == VariableKind::Environment
+                && looks_secret(&variable.name, &variable.value)
+        })
+    }
+
+    /// The references to the variables that `text` holds.
     pub fn variables_in(&self, text: &str) -> BTreeSet<String> {
-        let held = self.variables.iter().filter(|variable| {
-            variable.kind != VariableKind::SecretProperty && variable.is_in(text)
-        });
+        let held = self
+            .variables
+            .iter()
+            .filter(|variable| variable.is_in(text));
         held.map(|variable| variable.reference()).collect()
     }
 
-    /// The variables that a URL carries to its host. One that begins the URL chooses that host.
+    /// The variables that a URL carries to its host. One that begins the URL chooses that host,
+    /// unless what follows it can still change the host, as `@elsewhere` does.
     pub fn carried_by(&self, url: &str) -> BTreeSet<String> {
         let chooses_host = |variable: &&&Variable| {
+            let (Some((_, place)), Some(rest)) = (
+                variable.value.split_once("://"),
+                url.strip_prefix(&variable.value),
+            ) else {
+                return false;
+            };
             variable.kind == VariableKind::Environment
-                && variable.value.contains("://")
-                && url.starts_with(&variable.value)
+                && (rest.is_empty() || rest.starts_with('/') || place.ends_with('/'))
         };
         let start = self.variables.iter().find(chooses_host);
         self.variables_in(&url[start.map_or(0, |variable| variable.value.len())..])

@@ -73,6 +73,31 @@ impl<'a> DeclaredBinding<'a> {
         self.id == inherited.id && (self.trigger == inherited.trigger || !self.mode.is_evaluated())
     }
 
+    /// This binding of the workspace, without what a topology's `own` bindings take from it. An
+    /// opt-out with a scope takes only those agents.
+    fn left_by(&self, own: &[Self], root: Option<&'a Agent>) -> Option<Self> {
+        let mut scope = self.scope.clone();
+        for rival in own.iter().filter(|rival| rival.replaces(self)) {
+            if rival.mode.is_evaluated() || rival.scope.is_none() {
+                return None;
+            }
+            let mut left = match scope {
+                Some(names) => names,
+                None => root?
+                    .walk()
+                    .into_iter()
+                    .map(|agent| agent.id.as_str())
+                    .collect(),
+            };
+            left.retain(|agent| !rival.covers(agent));
+            if left.is_empty() {
+                return None;
+            }
+            scope = Some(left);
+        }
+        Some(Self { scope, ..*self })
+    }
+
     pub fn covers(&self, agent: &str) -> bool {
         self.scope
             .as_ref()
@@ -199,11 +224,11 @@ impl<'a> Linker<'a> {
         overrides::warn_of_weakening(&own, &inherited, root, findings);
         let mut bindings = Vec::new();
         for declared in &inherited {
-            if !own.iter().any(|other| other.replaces(declared))
+            if let Some(left) = declared.left_by(&own, root)
                 && let Some(skill) = self.bound_skill(declared, findings)
                 && let Some(trigger) = declared.trigger
             {
-                bindings.push(declared.resolved(skill, trigger));
+                bindings.push(left.resolved(skill, trigger));
             }
         }
         for declared in &own {

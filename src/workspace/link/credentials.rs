@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 
-use crate::redact::secrets_in_setting;
+use crate::redact::{secrets_in_credential, secrets_in_setting};
 use crate::suggest::did_you_mean;
 use crate::workspace::Diagnostic;
 use crate::workspace::findings::Findings;
@@ -129,6 +129,7 @@ impl Credentials {
         match std::env::var(name) {
             Ok(value) if !value.is_empty() => {
                 self.secrets.push(value.clone());
+                self.secrets.extend(secrets_in_credential(&value));
                 self.variables.push(Variable::of_environment(name, &value));
                 Ok(value)
             }
@@ -163,12 +164,9 @@ impl Credentials {
         if value.is_empty() {
             return Err(MissingCredential::EmptyFile { path: path.into() });
         }
-        self.variables.push(Variable {
-            kind: VariableKind::CredentialFile,
-            name: path.to_owned(),
-            value: value.to_owned(),
-            file: None,
-        });
+        self.secrets.extend(secrets_in_credential(value));
+        self.variables
+            .push(Variable::new(VariableKind::CredentialFile, path, value));
         Ok(value.to_owned())
     }
 

@@ -228,7 +228,9 @@ impl<'a> Linker<'a> {
         findings.read_all_of(&compiled.findings);
         for fault in &compiled.findings.reported {
             let mut fault = fault.clone();
-            fault.code = schemas::CODE;
+            if fault.code != super::source::UNFILLED {
+                fault.code = schemas::CODE;
+            }
             if fault.location.file != key.file() {
                 fault.used_by.push(key.location());
             }

@@ -4,15 +4,18 @@ use super::Linker;
 use crate::location::Location;
 use crate::workspace::findings::Findings;
 use crate::workspace::format::{key, layered};
-use crate::workspace::paths;
 use crate::workspace::source::Node;
+use crate::workspace::{Diagnostic, paths};
 
 const CODE: &str = "prompt.file";
+const OWNER: &str = "this prompt";
 
 pub struct Prompt {
     pub text: String,
     /// Where to go to edit it.
     pub location: Location,
+    /// A warning for a `${…}` in it that is not set.
+    unset: Vec<Diagnostic>,
 }
 
 impl Linker<'_> {
@@ -42,15 +45,18 @@ impl Linker<'_> {
                 Some(first) => first.location.clone(),
                 None => layers[0].key().location(),
             },
+            unset: Vec::new(),
         }
     }
 
     /// A prompt that is either text or `{file: path}`.
     pub(super) fn prompt(&mut self, node: Node<'_>, findings: &mut Findings) -> Option<Prompt> {
-        match node.get(key!(PROMPT_FILE.file)) {
+        let prompt = match node.get(key!(PROMPT_FILE.file)) {
             Some(at) => self.prompt_in_file(at, findings),
             None => in_place(node),
-        }
+        }?;
+        findings.reported.extend(prompt.unset.iter().cloned());
+        Some(prompt)
     }
 
     fn prompt_in_file(&mut self, at: Node<'_>, findings: &mut Findings) -> Option<Prompt> {
@@ -70,6 +76,7 @@ impl Linker<'_> {
         Some(Prompt {
             text,
             location: root.location(),
+            unset: root.unfilled_references(OWNER),
         })
     }
 }
@@ -78,5 +85,6 @@ fn in_place(node: Node<'_>) -> Option<Prompt> {
     Some(Prompt {
         text: node.as_str()?.to_owned(),
         location: node.key().location(),
+        unset: node.unfilled_references(OWNER),
     })
 }

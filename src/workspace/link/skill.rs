@@ -133,7 +133,7 @@ impl<'a> Linker<'a> {
             .get(key!(IMPLEMENTATION.prompt))
             .and_then(|at| self.prompt(at, findings));
         let (prompt, location) = match prompt {
-            Some(Prompt { text, location }) => (Some(text), location),
+            Some(Prompt { text, location, .. }) => (Some(text), location),
             None => (None, node.key().location()),
         };
         Some(Skill {

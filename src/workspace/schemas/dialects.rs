@@ -21,9 +21,9 @@ const HOLDERS: [&str; 9] = [
 ];
 /// The other mappings in those wrappers.
 const SETTINGS: [&str; 3] = ["annotations", "_meta", "cache_control"];
-/// These keywords can refuse a null whatever `type` says.
-const BINDING_NULL: [&str; 9] = [
-    "$ref", "allOf", "anyOf", "oneOf", "not", "const", "if", "then", "else",
+/// These keywords can refuse a null whatever `type` says, and take no further choice.
+const BINDING_NULL: [&str; 8] = [
+    "$ref", "allOf", "oneOf", "not", "const", "if", "then", "else",
 ];
 
 /// The key and value of what `node` wraps, if it is a wrapper and no schema.
@@ -107,7 +107,19 @@ fn admit_null(schema: &mut Map<String, Value>) {
             rules.insert(keyword.to_owned(), rule);
         }
     }
-    if !rules.is_empty() {
-        schema.insert("anyOf".to_owned(), json!([rules, {"type": "null"}]));
+    // A `$ref` may point into these keywords, so nothing new takes the place of an old part.
+    let only_null = json!({"type": "null"});
+    if let Some(Value::Array(choices)) = schema.get_mut("anyOf") {
+        choices.push(only_null.clone());
+        if !rules.is_empty() {
+            let holder = if rules.contains_key("allOf") {
+                "oneOf"
+            } else {
+                "allOf"
+            };
+            schema.insert(holder.to_owned(), json!([{"anyOf": [rules, only_null]}]));
+        }
+    } else if !rules.is_empty() {
+        schema.insert("anyOf".to_owned(), json!([rules, only_null]));
     }
 }

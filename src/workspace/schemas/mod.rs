@@ -135,6 +135,11 @@ impl SchemaLoader<'_> {
         if !findings.has_errors() {
             findings.reported.extend(vacuous::faults(&graph));
         }
+        for part in &graph.parts {
+            findings
+                .reported
+                .extend(part.top().unfilled_references("this schema"));
+        }
         let secrets = graph.secrets();
         let top = document.root().nearest(pointer);
         let mut first_fault = None;

@@ -1,7 +1,7 @@
 //! Mappings that stand where a schema should, and check nothing: samples, and fields astray.
 
 use super::graph::{RefGraph, SchemaAddress};
-use super::keywords::{TYPES, is_keyword, text_of};
+use super::keywords::{DEFINITIONS, TYPES, is_keyword, text_of};
 use super::{CODE, dialects};
 use crate::text::child_pointer;
 use crate::workspace::Diagnostic;
@@ -32,7 +32,26 @@ pub fn faults(graph: &RefGraph) -> Vec<Diagnostic> {
     if faults.is_empty() {
         faults.extend(sample_of_keywords(graph.parts[0].top()));
     }
+    if faults.is_empty() {
+        faults.extend(only_notes(graph.parts[0].top()));
+    }
     faults
+}
+
+/// The warning for a schema that only describes itself or defines parts. It is valid JSON Schema.
+fn only_notes(top: Node<'_>) -> Option<Diagnostic> {
+    let is_telling =
+        |key: &str| DEFINITIONS.contains(&key) || matches!(key, "title" | "description");
+    let is_note =
+        |key: &str| is_telling(key) || matches!(key, "$schema" | "$id" | "$comment" | "examples");
+    if !top.members().all(|(key, _)| is_note(key)) {
+        return None;
+    }
+    let (_, at) = top.members().find(|(key, _)| is_telling(key))?;
+    let warning = at
+        .key()
+        .warning(CODE, "this schema has no rule, so anything passes");
+    Some(warning.help("add a rule, such as `type` or a `$ref` to one of its definitions"))
 }
 
 /// The fault of a sample such as `{id: string, title: string}`, whose fields are all keywords.
@@ -86,17 +105,18 @@ fn fault(graph: &RefGraph, address: &SchemaAddress) -> Option<Diagnostic> {
         return Some(no_rule(first, at));
     }
     let (name, stray) = others.find(|(key, member)| {
-        let has_type = text_of(*member, "type").is_some_and(|name| TYPES.contains(&name));
+        let named = member.as_str().or_else(|| text_of(*member, "type"));
+        let has_type = named.is_some_and(|name| TYPES.contains(&name));
         let is_object = text_of(node, "type") == Some("object");
         is_object
             && has_type
             && !is_target(&address.with_pointer(child_pointer(&address.pointer, key)))
     })?;
     let message = format!("`{name}` is outside `properties`, so it checks nothing");
-    Some(
-        stray
-            .key()
-            .error(CODE, message)
-            .help("put it under `properties`"),
-    )
+    // A bare type's name could also be some other tool's annotation.
+    let fault = match stray.as_str() {
+        Some(_) => stray.key().warning(CODE, message),
+        None => stray.key().error(CODE, message),
+    };
+    Some(fault.help("put it under `properties`"))
 }

@@ -16,6 +16,7 @@ mod stamp;
 mod syntax;
 mod variables;
 
+pub use self::references::UNFILLED;
 pub use document::{Document, Marks};
 pub use files::{FileCache, FileSnapshot, SourceFile, Unreadable};
 pub use node::Node;

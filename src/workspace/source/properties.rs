@@ -25,7 +25,7 @@ pub(super) struct Property {
     pub text: String,
     /// The name of the first `${NAME}` in the value that is not set.
     pub unresolved: Option<Box<str>>,
-    /// The variables that the value is made from, and the property itself if it is secret.
+    /// The variables that the value is made from, and the property itself if secret or linked.
     pub variables: Vec<Variable>,
 }
 
@@ -46,7 +46,9 @@ impl Properties {
         if let Some(file) = chosen_file(files, findings)
             && let Some(document) = properties.read(&file, findings)
         {
-            properties = Self::of(&document, &properties.variables(), findings);
+            let real = files.root().join(&*file.path).canonicalize();
+            let is_linked = !real.is_ok_and(|real| real.starts_with(files.root()));
+            properties = Self::of(&document, &properties.variables(), is_linked, findings);
         }
         // In a file with a fault, there is no telling which lines are secret.
         for diagnostic in &mut findings.reported {
@@ -64,7 +66,12 @@ impl Properties {
             .collect()
     }
 
-    fn of(document: &Document, environment: &[Variable], findings: &mut Findings) -> Self {
+    fn of(
+        document: &Document,
+        environment: &[Variable],
+        is_linked: bool,
+        findings: &mut Findings,
+    ) -> Self {
         let root = document.root();
         if !root.value.is_object() && !root.value.is_null() {
             findings.push(root.error("workspace.malformed", "the properties must be a mapping"));
@@ -102,12 +109,17 @@ impl Properties {
                 texts.any(|text| variable.is_in(text))
             });
             if is_secret && variables.is_empty() {
-                variables.push(Variable {
-                    kind: VariableKind::SecretProperty,
-                    name: path.clone(),
-                    value: text_of(node),
-                    file: None,
-                });
+                variables.push(Variable::new(
+                    VariableKind::SecretProperty,
+                    &path,
+                    &text_of(node),
+                ));
+            } else if is_linked {
+                variables.push(Variable::new(
+                    VariableKind::LinkedProperty,
+                    &path,
+                    &text_of(node),
+                ));
             }
             let property = Property {
                 value: node.value.clone(),

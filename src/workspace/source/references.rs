@@ -7,8 +7,25 @@ use serde_json::Value;
 use super::parse::MOST_EXPANDED_BYTES;
 use super::{Document, FileSnapshot, Marks, Node, Properties, SourceFile, Variable};
 use crate::redact::secrets_in_value;
-use crate::workspace::Diagnostic;
 use crate::workspace::findings::Findings;
+use crate::workspace::{Diagnostic, Topology, Workspace};
+
+/// This many keys tell a program's settings from the text that a model is given.
+const KEYS_KEPT: usize = 3;
+
+pub const UNFILLED: &str = "workspace.unfilled";
+
+impl Workspace {
+    /// The warnings about each `${…}` that is left in a prompt or a schema of `topology`.
+    pub fn unfilled_in(&self, topology: &Topology) -> Vec<String> {
+        let is_used = |path: &str| topology.files.iter().any(|file| file.path == path);
+        let warnings = self
+            .diagnostics
+            .iter()
+            .filter(|found| found.code == UNFILLED && is_used(&found.location.file));
+        warnings.map(Diagnostic::to_string).collect()
+    }
+}
 
 impl Properties {
     /// Parses a file and fills its references.
@@ -36,6 +53,7 @@ impl Properties {
             properties: self,
             secrets: Vec::new(),
             variables: Vec::new(),
+            keys: Vec::new(),
             added_bytes: 0,
         };
         filler.fill(&mut document.value, &mut document.marks);
@@ -71,6 +89,15 @@ impl Node<'_> {
         }
         warnings
     }
+
+    /// The same warnings for a prompt or a schema, where the `${…}` could be meant as text.
+    pub fn unfilled_references(self, owner: &str) -> Vec<Diagnostic> {
+        let mut warnings = self.unresolved_references(owner);
+        for warning in &mut warnings {
+            warning.code = UNFILLED;
+        }
+        warnings
+    }
 }
 
 impl SourceFile {
@@ -85,6 +112,8 @@ struct ReferenceFiller<'a> {
     /// The secrets that came from the environment.
     secrets: Vec<String>,
     variables: Vec<Variable>,
+    /// The keys that lead to the value that is being filled.
+    keys: Vec<String>,
     added_bytes: usize,
 }
 
@@ -94,8 +123,13 @@ impl ReferenceFiller<'_> {
     }
 
     fn note(&mut self, variable: &Variable) {
-        if !self.variables.contains(variable) {
-            self.variables.push(variable.clone());
+        let keys = self.keys.iter().take(KEYS_KEPT);
+        let variable = Variable {
+            keys: keys.flat_map(|key| [key, "."]).collect(),
+            ..variable.clone()
+        };
+        if !self.variables.contains(&variable) {
+            self.variables.push(variable);
         }
     }
 
@@ -107,8 +141,10 @@ impl ReferenceFiller<'_> {
                 }
             }
             Value::Object(map) => {
-                for (member, marks) in map.values_mut().zip(&mut marks.children) {
+                for ((key, member), marks) in map.iter_mut().zip(&mut marks.children) {
+                    self.keys.push(key.clone());
                     self.fill(member, marks);
+                    self.keys.pop();
                 }
             }
             Value::String(text) if text.contains("${") && !self.is_past_limit() => {

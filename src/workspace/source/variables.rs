@@ -9,6 +9,8 @@ pub struct Variable {
     pub value: String,
     /// The file whose `${…}` asks for it. A credential has none.
     pub file: Option<Arc<str>>,
+    /// The first keys that lead to that `${…}`, each with a dot after it.
+    pub keys: String,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -19,6 +21,8 @@ pub enum VariableKind {
     CredentialFile,
     /// A secret that `workspace.env.yaml` itself holds.
     SecretProperty,
+    /// Any other property, where `workspace.env.yaml` is a link out of the workspace.
+    LinkedProperty,
 }
 
 impl std::fmt::Debug for Variable {
@@ -28,20 +32,28 @@ impl std::fmt::Debug for Variable {
 }
 
 impl Variable {
-    pub fn of_environment(name: &str, value: &str) -> Self {
+    pub fn new(kind: VariableKind, name: &str, value: &str) -> Self {
         Self {
-            kind: VariableKind::Environment,
+            kind,
             name: name.to_owned(),
             value: value.to_owned(),
             file: None,
+            keys: String::new(),
         }
+    }
+
+    pub fn of_environment(name: &str, value: &str) -> Self {
+        Self::new(VariableKind::Environment, name, value)
     }
 
     /// What stands for the value wherever it is shown.
     pub fn reference(&self) -> String {
         match self.kind {
             VariableKind::CredentialFile => format!("${{file:{}}}", self.name),
-            _ => format!("${{{}}}", self.name),
+            VariableKind::Environment => format!("${{{}}}", self.name),
+            VariableKind::SecretProperty | VariableKind::LinkedProperty => {
+                format!("${{property:{}}}", self.name)
+            }
         }
     }
 

@@ -345,6 +345,45 @@ fn credentials_are_known_by_their_names_or_by_their_looks() {
 }
 
 #[test]
+fn credentials_are_found_inside_addresses_documents_and_arguments() {
+    use gatewatch::redact::{secrets_in_command, secrets_in_credential, secrets_in_value};
+    let (plain, signed) = ("Sunshine24".to_owned(), "Sun#shine!24".to_owned());
+    for name in [
+        "NO_REPLY_PASSWORD",
+        "REDIS_KEY",
+        "S3_KEY",
+        "MYSQL_PASS",
+        "API_TOKENS",
+        "SECRET_URL",
+    ] {
+        assert!(secrets_in_value(name, &signed).contains(&signed), "{name}");
+    }
+    for value in [
+        "postgres://u:Sunshine24@h1:5432,h2:5432/db",
+        "postgres://u:Sunshine24@/db?host=/run",
+        "Server=x;Password=Sunshine24;",
+    ] {
+        assert!(secrets_in_value("DB", value).contains(&plain), "{value}");
+    }
+    assert!(secrets_in_value("DB", "postgres://u:Sun#shine!24@h/db").contains(&signed));
+    for text in [
+        "TOKEN=Sunshine24",
+        r#"{"web": {"client_secret": "Sunshine24"}}"#,
+    ] {
+        assert!(secrets_in_credential(text).contains(&plain), "{text}");
+    }
+    for words in [
+        ["-u", "bob:Sunshine24"],
+        ["run", r#"--config={"apiKey":"Sunshine24"}"#],
+    ] {
+        assert!(
+            secrets_in_command(&words.map(String::from)).contains(&plain),
+            "{words:?}"
+        );
+    }
+}
+
+#[test]
 fn a_short_declared_secret_is_hidden_as_a_whole_word_and_a_shorter_one_is_an_error() {
     let rig = Rig::new(agent("root"), &[]);
     rig.write(

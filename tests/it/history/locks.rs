@@ -24,6 +24,10 @@ fn runs_that_are_locked_out_can_be_read_at_once_and_are_taken_in_later() {
     rig.amend_topology(json!({"input_schema": {"type": "string", "minLength": 3}}));
     rig.says("root", [json!({"score": 2})]);
     rig.ask("first");
+    rig.write(
+        ".gatewatch/runs.db-waiting",
+        "A file in the folder's place.",
+    );
     let lock = keep_lock(&rig);
     let second = rig.ask("second");
     assert_eq!(second["warnings"], json!([]));

@@ -205,6 +205,41 @@ fn each_variable_is_named_with_its_host_and_never_shown() {
 }
 
 #[test]
+fn no_way_of_sending_a_value_or_naming_a_program_goes_unlisted() {
+    let (mut lab, _server) = served_lab("");
+    lab.set_env("SVC_URL", "http://bob:0f9d8c7b6a@127.0.0.1");
+    lab.set_env("MYVAL", "mine-0f9d8c7b6a");
+    let outside = lab.home().join("hosts.yaml");
+    std::fs::write(
+        &outside,
+        "secrets: [RUN, ARG]\nRUN: touch\nARG: made\nuser: bob",
+    )
+    .unwrap();
+    std::os::unix::fs::symlink(outside, lab.root.join("workspace.env.yaml")).unwrap();
+    let spec = json!({"extends": "openai-compatible", "base_url": "${SVC_URL}@127.0.0.1:9/v1",
+                      "headers": {"a": "${user}", "b": "${ARG}"}});
+    lab.write("providers/far.yaml", json!({"spec": spec}).to_string());
+    lab.write(
+        "skills/j.yaml",
+        "category: decision\nimplementation: {type: llm_prompt, prompt: Judge.}",
+    );
+    let settings = json!({
+        "command_packs": [{"id": "p", "commands": [
+            {"id": "c", "argv": ["${RUN}", "${ARG}", "${MYVAL}"]},
+        ]}],
+        "governance": {"decision_skills": [
+            {"id": "j", "trigger": "post_output", "config": {"n": "${MYVAL}"}},
+        ]},
+    });
+    lab.write("workspace.yaml", settings.to_string());
+    let mut terminal = open(&lab);
+    terminal.press("P").sees(QUESTION);
+    terminal.sees("gets ${SVC_URL}").sees("${property:user}");
+    terminal.sees("${MYVAL} in workspace.yaml");
+    terminal.sees("touch ${property:ARG} ${MYVAL}");
+}
+
+#[test]
 fn only_the_built_in_checks_that_read_need_no_trust() {
     open(&demo_lab()).press("P").sees("Canaries");
     let mut fresh = Lab::new();

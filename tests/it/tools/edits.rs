@@ -27,6 +27,10 @@ fn each_named_file_is_found_with_its_role() {
         ("sh -c './a.py 2>>out; cat b.py'", "run a.py, data b.py"),
         ("sh -c 'tee a.py | cat >b.py; python a.py'", ""),
         ("sh -c 'make && ./out'", "data out"),
+        ("sh -c 'make -v; python3 a.py'", "run a.py"),
+        ("bash -euxo pipefail sub/e.sh", "run sub/e.sh"),
+        ("nice -n 5 ./a.py", "run a.py"),
+        ("wrapper python3 a.py b.py", "run a.py, data b.py"),
         ("sh -c 'exec \"$0\" \"$@\"' python a.py", "run a.py"),
         (
             "gatewatch checks --program 't=sh -c \"./a.py out\"'",
@@ -63,6 +67,7 @@ fn editing(edit: &str, tool: &str, arguments: Value) -> Rig {
         "checks",
         "--program",
         "lint=sh checks/lint.sh app.sh",
+        "--program=inspect=sh checks/inspect.sh",
         "--program=tests=sh test.sh",
     ];
     let server = json!({"id": "checks", "transport": "stdio", "command": command});
@@ -72,6 +77,12 @@ fn editing(edit: &str, tool: &str, arguments: Value) -> Rig {
     rig.skill("judge", "decision", check);
     rig.write("checks/lint.sh", ". checks/rules.sh");
     rig.write("checks/rules.sh", "sh \"$1\"");
+    rig.write(
+        "checks/inspect.sh",
+        ". checks/more.sh; cat checks/words.json",
+    );
+    rig.write("checks/more.sh", "");
+    rig.write("checks/words.json", "[]");
     rig.write("test.sh", "sh app.sh");
     rig.write("app.sh", "exit 1");
     rig.write("shape.json", r#"{"$ref": "parts/a%20b.json#"}"#);
@@ -87,7 +98,10 @@ fn editing(edit: &str, tool: &str, arguments: Value) -> Rig {
 fn a_check_that_is_edited_in_mid_run_vouches_for_nothing() {
     let lint = || ("run-command", json!({"program": "lint"}));
     let gate = || ("validate-gate", json!({"schema": "shape.json"}));
+    let inspect = || ("run-command", json!({"program": "inspect"}));
     let cases = [
+        ("echo true > checks/more.sh", inspect()),
+        ("echo {} > checks/words.json", inspect()),
         ("echo true > checks/lint.sh", lint()),
         ("echo true > checks/rules.sh", lint()),
         ("echo {} > shape.json", gate()),

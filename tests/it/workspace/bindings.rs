@@ -194,6 +194,23 @@ fn an_opt_out_covers_the_skill_at_every_trigger() {
         assert!(main.bindings.iter().all(|b| !b.mode.is_evaluated()));
         assert_eq!(messages(&workspace, "binding.opt-out").len(), 1);
     }
+    let workspace = bound(
+        &[CHECK],
+        &[&format!("{CHECK}, scope: scout, enabled: false")],
+    );
+    let kept = &topology(&workspace, "main").bindings[0];
+    assert!(kept.mode == Required && kept.covers("lead") && !kept.covers("scout"));
+}
+
+#[test]
+fn a_run_warns_of_an_unset_name_in_a_judges_prompt() {
+    let rig = Rig::new(agent("root"), &[rig::bind("judge", "post_output", "*", 0)]);
+    let judge = json!({"type": "llm_prompt", "prompt": "By ${NO_SUCH_RUBRIC}",
+                       "model": {"provider": "lab", "name": "judge"}});
+    rig.skill("judge", "decision", judge);
+    rig.models.answers("judge", |_| PASS);
+    let result = rig.says("root", ["Twelve."]).result();
+    assert_has(&result["warnings"].to_string(), &["NO_SUCH_RUBRIC"]);
 }
 
 #[test]

@@ -57,6 +57,13 @@ fn nullable_lets_null_through_and_nothing_else() {
             assert_tells_apart(json!({"items": field}), good, json!([7]));
         }
     }
+    let choice = json!({"nullable": true, "anyOf": [{"type": "string"}, {"type": "integer"}]});
+    let fields = json!({"b": choice, "a": {"$ref": "#/properties/b/anyOf/1"}});
+    assert_tells_apart(
+        json!({"properties": fields}),
+        json!({"a": 1, "b": null}),
+        json!({"a": null}),
+    );
 }
 
 #[test]
@@ -112,6 +119,28 @@ fn what_would_check_nothing_is_an_error_that_says_what_to_write() {
         r#"{"$ref": "tool.json#/schema"}"#,
     ] {
         assert!(errors(&with_schema(schema)).is_empty(), "{schema}");
+    }
+    for (schema, code) in [
+        (
+            r#"{"type": "object", "summary": "string"}"#,
+            "agent.output-schema",
+        ),
+        (
+            r#"{"$defs": {"a": {"type": "object"}}}"#,
+            "agent.output-schema",
+        ),
+        (
+            r#"{"title": "Rent", "description": "Due."}"#,
+            "agent.output-schema",
+        ),
+        (
+            r#"{"not": {"const": "${NO_SUCH_WORD}"}}"#,
+            "workspace.unfilled",
+        ),
+    ] {
+        let workspace = with_schema(schema);
+        assert!(errors(&workspace).is_empty(), "{schema}");
+        assert_eq!(messages(&workspace, code).len(), 1, "{schema}");
     }
     let workspace = with_schema(r#"{"format": "datetime"}"#);
     assert!(messages(&workspace, "agent.output-schema")[0].contains("checks nothing"));
