@@ -6,19 +6,28 @@ use serde_json::{Value, json};
 
 use super::error::CheckError;
 use super::verdict::plain;
+use crate::gate::Trigger;
 
 const ENVELOPE_START: &str = "--- CONTENT TO EVALUATE ---\n";
 const ENVELOPE_END: &str = "\n--- END CONTENT ---";
-/// What a runtime may tell any check. No check here needs it.
+/// What a runtime may tell any check. It is no setting.
 const CONTEXT: [&str; 4] = ["request", "agent", "trigger", "scope"];
 
 pub(super) struct Arguments {
     content: Option<String>,
     settings: Value,
+    /// Whether the content may be the results of tasks, as it may when no trigger is named.
+    pub may_judge_tasks: bool,
 }
 
 impl Arguments {
     pub fn new(mut given: JsonObject) -> Self {
+        let trigger = given.get("trigger").and_then(Value::as_str);
+        let may_judge_tasks = trigger.is_none_or(|name| {
+            Trigger::ALL
+                .into_iter()
+                .any(|it| it.judges_tasks() && it.name() == name)
+        });
         given.retain(|name, value| !value.is_null() && !CONTEXT.contains(&name.as_str()));
         let input = given.remove("input");
         let content = match given.remove("content") {
@@ -28,6 +37,7 @@ impl Arguments {
         Self {
             content,
             settings: given.into(),
+            may_judge_tasks,
         }
     }
 

@@ -35,7 +35,7 @@ use self::verdict::{Decision, ToolVerdict};
 
 /// Every tool's name, description and own parameters.
 const TOOLS: &str = include_str!("tools.json");
-const LOOK_UP: &str = "look-up";
+pub(crate) const LOOK_UP: &str = "look-up";
 
 /// Serves over standard input and output until the client leaves.
 /// `programs` are the `NAME=COMMAND` entries that `run-command` may run.

@@ -31,7 +31,7 @@ pub(super) fn check(arguments: Arguments) -> Decision {
     if kinds.as_ref().is_some_and(Vec::is_empty) {
         return Err(CheckError::NoKinds);
     }
-    if lists_task_results(content) {
+    if arguments.may_judge_tasks && lists_task_results(content) {
         ignore.extend(["/results/*/task".into(), "/results/*/agent".into()]);
     }
     let mut values = sources.trace(content, &TraceOptions { ignore });

@@ -153,19 +153,21 @@ impl<'a> Recorder<'a> {
         })
     }
 
-    /// Records what the program `name` returned to a task's agent as a source.
+    /// Records what the program `name` returned to a task's agent as a source. `arguments` are
+    /// those that it may have echoed.
     pub fn result_source(
         &self,
         task: TaskId,
         tool: ToolId,
         name: &str,
-        arguments: &str,
+        arguments: Option<&str>,
         end: &ToolEnd,
     ) -> SourceId {
-        let source = self.add_source(name, SourceKind::Tool { tool });
+        let never_echoes = arguments.is_none();
+        let source = self.add_source(name, SourceKind::Tool { tool, never_echoes });
         self.holdings.lock().add_result(task, tool, source);
         self.keep_text(source, || {
-            SourceText::of_result(name, end.as_told(), self.hidden(arguments))
+            SourceText::of_result(name, end, arguments.map(|it| self.hidden(it)))
         });
         source
     }

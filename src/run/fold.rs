@@ -213,7 +213,7 @@ impl Run {
 
     fn add_source(&mut self, source: Source) -> Folded {
         is_next(&self.sources, source.source)?;
-        if let SourceKind::Tool { tool } = source.kind {
+        if let SourceKind::Tool { tool, .. } = source.kind {
             let task = find(&mut self.tools, tool)?.start.owner.task;
             self.holdings.add_result(task, tool, source.source);
         }

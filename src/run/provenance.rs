@@ -34,6 +34,9 @@ pub enum SourceKind {
     /// What an MCP tool or a command returned, which is in that tool call's end.
     Tool {
         tool: ToolId,
+        /// The tool is known not to repeat its arguments, so all that it says is its own.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        never_echoes: bool,
     },
 }
 

@@ -4,8 +4,9 @@ use std::sync::{Arc, OnceLock};
 
 use serde::Serialize;
 
-use super::{Run, Source, SourceKind, TaskId};
+use super::{Run, Source, SourceKind, TaskId, ToolEnd};
 use crate::sources::{SourceIndex, TraceOptions, TracedValue, trace};
+use crate::tools::ToolError;
 
 #[derive(Serialize)]
 pub struct SourceText {
@@ -41,10 +42,16 @@ impl SourceText {
         }
     }
 
-    pub fn of_result(name: &str, result: String, arguments: String) -> Self {
+    /// A tool's own words, without what gatewatch says of a failure. `arguments` are those that
+    /// it may have echoed.
+    pub fn of_result(name: &str, end: &ToolEnd, arguments: Option<String>) -> Self {
+        let text = match end.error.as_deref().and_then(ToolError::quoted_in) {
+            Some(account) => format!("{account}\n{}", end.result).trim_end().to_owned(),
+            None => end.result.clone(),
+        };
         Self {
-            arguments: Some(arguments),
-            ..Self::new(SourceClass::Tool, name, result)
+            arguments,
+            ..Self::new(SourceClass::Tool, name, text)
         }
     }
 
@@ -57,14 +64,13 @@ impl SourceText {
             | SourceKind::Declaration { text } => {
                 Self::new(SourceClass::Prompt, name, text.clone())
             }
-            SourceKind::Tool { tool } => {
+            SourceKind::Tool { tool, never_echoes } => {
                 let tool = &run.tools[*tool];
-                let result = tool
-                    .end
-                    .as_ref()
-                    .map(|end| end.as_told())
-                    .unwrap_or_default();
-                Self::of_result(name, result, tool.start.arguments.clone())
+                let arguments = (!never_echoes).then(|| tool.start.arguments.clone());
+                match &tool.end {
+                    Some(end) => Self::of_result(name, end, arguments),
+                    None => Self::new(SourceClass::Tool, name, String::new()),
+                }
             }
         }
     }

@@ -14,7 +14,7 @@ const LIST_REACH: usize = 300;
 /// With lists of more lengths than this, a count would match one by chance.
 const FEW_LENGTHS: usize = 3;
 
-/// The working of a conversion, a list's length, or a date whose year is given apart.
+/// The working of a conversion, a list's length, a date whose year is given apart, or an id.
 pub(super) fn from_sources(value: &TextValue, sources: &[&SourceIndex]) -> Option<String> {
     value.meanings.iter().find_map(|meaning| match meaning {
         Meaning::Figure(figure) => sources
@@ -23,7 +23,24 @@ pub(super) fn from_sources(value: &TextValue, sources: &[&SourceIndex]) -> Optio
             .map(|from| format!("{from} = {}", value.spelling))
             .or_else(|| list_length(figure, sources)),
         Meaning::Date(date) => dated(*date, sources),
+        Meaning::Name(..) => lettered(value, sources),
         _ => None,
+    })
+}
+
+/// The working of an id that a tool made of a number that it was given, if that is sourced.
+fn lettered(value: &TextValue, sources: &[&SourceIndex]) -> Option<String> {
+    let number = sources.iter().find_map(|source| {
+        let number = source.echoed_number(value)?;
+        source.any_match(value).and(Some(Meaning::Figure(number)))
+    })?;
+    sources.iter().find_map(|source| {
+        let (_, range) = source.matching(&number)?;
+        Some(format!(
+            "a tool writes {} as {}",
+            unescaped(&source.text[range]),
+            value.spelling
+        ))
     })
 }
 

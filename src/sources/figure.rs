@@ -26,6 +26,8 @@ pub(super) struct Figure {
     pub hedge: Hedge,
     /// Whether a word such as "fell" does the work of a minus sign.
     pub falls: bool,
+    /// A year, or the digits of an id, names something. It has no unit and is never rounded.
+    pub is_label: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Default)]
@@ -102,6 +104,13 @@ impl Figure {
         Self { unit, ..self }
     }
 
+    pub fn into_label(self) -> Self {
+        Self {
+            is_label: true,
+            ..self
+        }
+    }
+
     /// This figure times ten to the power of `scale`.
     pub fn scaled(self, scale: i16) -> Self {
         let moved = Self::new(self.digits, self.exponent + scale);
@@ -129,6 +138,16 @@ impl Figure {
 
     pub fn has_the_size_of(&self, other: &Self) -> bool {
         self.size == other.size && self.digits == other.digits
+    }
+
+    /// Whether this is `given` in another format: with fewer decimals, or moved between a share
+    /// and a percentage, or between cents and whole money.
+    pub fn reformats(&self, given: &Self) -> bool {
+        let is_cut = (given.last_place + 1..0).contains(&self.last_place);
+        let is_moved = self.digits == given.digits && self.exponent.abs_diff(given.exponent) == 2;
+        let has_decimals = self.last_place.min(given.last_place) < 0;
+        let is_in_cents = given.unit.is_some_and(Unit::is_money) && self.unit != given.unit;
+        (is_cut && self.stands_for(given.size)) || (is_moved && (has_decimals || is_in_cents))
     }
 
     /// Whether the units could be the same. One may go unstated, as in a table.

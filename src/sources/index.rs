@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use super::context::tells_of_a_fall;
 use super::figure::{Figure, Sign};
-use super::phrases::{Phrases, find_ending, find_id};
+use super::phrases::{DigitRuns, Phrases, find_ending};
 use super::read::{self, List, Reading};
 use super::schedule::Schedule;
 use super::units::Dimension;
@@ -15,6 +15,8 @@ use super::value::{Date, Meaning, TextValue, Time, ValueKind};
 pub(super) const MAX_CANDIDATES: usize = 1000;
 /// How many of the readings before it a reading is compared with, to drop it as a repeat.
 const REPEATS: usize = 8;
+/// A change of format makes a figure less than this many times larger or smaller.
+const FORMATS: f64 = 101.0;
 
 /// Figures sort by their bits, which leave the top one clear. The other kinds follow.
 const DATES: u64 = 0b100 << 61;
@@ -30,6 +32,7 @@ pub struct SourceIndex {
     /// Each reading's key and its position in `readings`, sorted.
     order: Vec<(u64, usize)>,
     phrases: OnceLock<Phrases>,
+    digit_runs: OnceLock<DigitRuns>,
     schedule: OnceLock<Schedule>,
     arguments: Option<Box<SourceIndex>>,
 }
@@ -84,6 +87,7 @@ impl SourceIndex {
             lists,
             order,
             phrases: OnceLock::new(),
+            digit_runs: OnceLock::new(),
             schedule: OnceLock::new(),
             arguments,
         }
@@ -109,9 +113,26 @@ impl SourceIndex {
     }
 
     pub(super) fn best_match(&self, value: &TextValue) -> Option<(Fit, Range<usize>)> {
-        if self.other_hour(value).is_some() {
+        if self.other_hour(value).is_some() || self.echoed_number(value).is_some() {
             return None;
         }
+        self.any_match(value)
+    }
+
+    /// The number in an id, if the tool was given that number and only put letters to it.
+    pub(super) fn echoed_number(&self, value: &TextValue) -> Option<Figure> {
+        let (ValueKind::Id, Some(arguments)) = (value.kind, &self.arguments) else {
+            return None;
+        };
+        let digits = value.spelling.trim_matches(|c: char| !c.is_ascii_digit());
+        let number = Figure::whole(digits.parse().ok()?).into_label();
+        let mut given = arguments.figures(number.size..=number.size);
+        // A short number is as likely a limit or a count.
+        (number.size >= 100.0 && given.any(|(theirs, _)| !theirs.is_label)).then_some(number)
+    }
+
+    /// As `best_match`, whatever the weekday, and even for an id made of an echoed number.
+    pub(super) fn any_match(&self, value: &TextValue) -> Option<(Fit, Range<usize>)> {
         let matches = value.meanings.iter().filter_map(|it| self.matching(it));
         matches.min_by_key(|(fit, _)| *fit).or_else(|| {
             let range = self.wording(value)?;
@@ -146,7 +167,8 @@ impl SourceIndex {
         match value.kind {
             ValueKind::Quotation => phrases().find_quotation(&value.spelling),
             ValueKind::Id if value.spelling.contains(|c: char| c.is_ascii_digit()) => {
-                find_id(&self.text, &value.spelling)
+                let runs = self.digit_runs.get_or_init(|| DigitRuns::new(&self.text));
+                runs.find_id(&self.text, &value.spelling)
             }
             ValueKind::Id => phrases().find(&value.spelling),
             ValueKind::Figure if value.is_ending => find_ending(&self.text, &value.spelling),
@@ -204,7 +226,8 @@ impl SourceIndex {
         let (_, range) = self
             .figures(sizes.start..=sizes.end)
             .filter(|(theirs, _)| theirs.exponent < ours.exponent && sizes.contains(&theirs.size))
-            .filter(|(theirs, _)| !theirs.is_year() && !theirs.is_a(Dimension::Rank))
+            .filter(|(theirs, _)| !theirs.is_label && !theirs.is_year())
+            .filter(|(theirs, _)| !theirs.is_a(Dimension::Rank))
             .filter(fits)
             .min_by_key(|(theirs, _)| ours.unit != theirs.unit)?;
         Some((Fit::Rounded, range.clone()))
@@ -239,12 +262,15 @@ impl SourceIndex {
         let Meaning::Figure(ours) = meaning else {
             return self.matching(meaning).is_some();
         };
-        self.figures(ours.size..=ours.size).any(|(theirs, _)| {
-            // A small number under another name, such as `limit` and `stock`, is a coincidence.
-            let is_chance = matches!(ours.count(), Some(..=10))
-                && matches!((ours.noun, theirs.noun), (Some(a), Some(b)) if a.stem != b.stem);
-            ours.has_the_size_of(theirs) && !is_chance
-        })
+        let mut near = self.figures(ours.size / FORMATS..=ours.size * FORMATS);
+        let is_reformatted = near.any(|(theirs, _)| ours.reformats(theirs));
+        is_reformatted
+            || self.figures(ours.size..=ours.size).any(|(theirs, _)| {
+                // A small number under another name, such as `limit` and `stock`, is a coincidence.
+                let is_chance = matches!(ours.count(), Some(..=10))
+                    && matches!((ours.noun, theirs.noun), (Some(a), Some(b)) if a.stem != b.stem);
+                ours.has_the_size_of(theirs) && !is_chance
+            })
     }
 
     pub(super) fn figures(

@@ -6,6 +6,7 @@ use memchr::memmem;
 
 use super::index::MAX_CANDIDATES;
 use super::read::plain::Plain;
+use super::value::hash;
 
 #[derive(Debug)]
 pub(super) struct Phrases {
@@ -75,21 +76,42 @@ impl Phrases {
     }
 }
 
-/// Where `id` stands in `text`, perhaps with other separators or inside a path or an address.
-pub(super) fn find_id(text: &str, id: &str) -> Option<Range<usize>> {
-    let digits = id
-        .split(|c: char| !c.is_ascii_digit())
-        .max_by_key(|run| run.len())?;
-    let (head, tail) = id.split_once(digits)?;
-    let bytes = text.as_bytes();
-    memmem::find_iter(bytes, digits)
-        .take(MAX_CANDIDATES)
-        .find_map(|at| {
-            let (before, after) = (&bytes[..at], &bytes[at + digits.len()..]);
-            let start = at - spelled_by(head.bytes().rev(), before.iter().rev().copied())?;
-            let end = at + digits.len() + spelled_by(tail.bytes(), after.iter().copied())?;
-            Some(start..end)
-        })
+/// The hash and the start of each run of digits in a text, sorted.
+#[derive(Debug)]
+pub(super) struct DigitRuns(Vec<(u64, usize)>);
+
+impl DigitRuns {
+    pub fn new(text: &str) -> Self {
+        let (mut runs, mut at) = (Vec::new(), 0);
+        for run in text.as_bytes().split(|byte| !byte.is_ascii_digit()) {
+            if !run.is_empty() {
+                runs.push((hash(run.iter().copied()), at));
+            }
+            at += run.len() + 1;
+        }
+        runs.sort_unstable();
+        Self(runs)
+    }
+
+    /// Where `id` stands in `text`, perhaps with other separators or inside a path or an address.
+    pub fn find_id(&self, text: &str, id: &str) -> Option<Range<usize>> {
+        let digits = id
+            .split(|c: char| !c.is_ascii_digit())
+            .max_by_key(|run| run.len())?;
+        let (head, tail) = id.split_once(digits)?;
+        let bytes = text.as_bytes();
+        let wanted = hash(digits.bytes());
+        self.0[self.0.partition_point(|(run, _)| *run < wanted)..]
+            .iter()
+            .take(MAX_CANDIDATES)
+            .take_while(|(run, _)| *run == wanted)
+            .find_map(|&(_, at)| {
+                let (before, after) = (&bytes[..at], bytes[at..].strip_prefix(digits.as_bytes())?);
+                let start = at - spelled_by(head.bytes().rev(), before.iter().rev().copied())?;
+                let end = at + digits.len() + spelled_by(tail.bytes(), after.iter().copied())?;
+                Some(start..end)
+            })
+    }
 }
 
 /// Where `digits` end a longer number in `text`.

@@ -181,6 +181,7 @@ impl Unit {
     /// Whether a figure with no unit could be in this one.
     pub fn may_go_unstated_by(self, bare: &Figure) -> bool {
         match bare.noun {
+            _ if bare.is_label => false,
             Some(noun) if bare.counts_things() && noun.is_field => !self.is_relative(),
             // The plural may be "degrees".
             _ => !bare.counts_things() || self.dimension() == Temperature,

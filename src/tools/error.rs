@@ -12,10 +12,12 @@ use thiserror::Error;
 use tokio::task::JoinError;
 
 use super::MAX_MESSAGE_BYTES;
-use super::log::LogEnd;
+use super::log::{LOG_ENDS, LogEnd};
 
 /// How many of a server's tools a message names.
 const MOST_NAMED: usize = 5;
+/// What comes before a tool's own account of an error.
+const REPORTED: &str = "the tool reported an error: ";
 
 /// Why a command or a call to an MCP server failed.
 ///
@@ -72,10 +74,19 @@ pub enum ToolError {
         log: LogEnd,
     },
     /// The result has `isError`, and this is the tool's own account.
-    #[error("the tool reported an error: {0}")]
+    #[error("{REPORTED}{0}")]
     Reported(String),
     #[error("the tool reported an error, with no message")]
     ReportedWithoutMessage,
+}
+
+impl ToolError {
+    /// The part of a recorded `message` that the tool wrote: its account, or the end of its log.
+    pub fn quoted_in(message: &str) -> Option<&str> {
+        message
+            .strip_prefix(REPORTED)
+            .or_else(|| Some(message.split_once(LOG_ENDS)?.1))
+    }
 }
 
 /// Why a program could not be started.

@@ -68,11 +68,14 @@ impl Log {
 #[derive(Debug, Clone)]
 pub struct LogEnd(String);
 
+/// What comes between a message and the log that it quotes.
+pub(super) const LOG_ENDS: &str = ". Its log ends:\n";
+
 impl fmt::Display for LogEnd {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.0.as_str() {
             "" => Ok(()),
-            lines => write!(f, ". Its log ends:\n{lines}"),
+            lines => write!(f, "{LOG_ENDS}{lines}"),
         }
     }
 }

@@ -23,11 +23,16 @@ pub(super) struct Statements {
     /// Text with no evidence of its own, so any claim's evidence may support it.
     pub summaries: Vec<String>,
     other_values: Vec<String>,
+    /// Whether an object with the shape of a task's result is one.
+    may_list_tasks: bool,
 }
 
 impl Statements {
-    pub fn read(content: &str, keys: &Settings) -> Self {
-        let mut found = Self::default();
+    pub fn read(content: &str, keys: &Settings, may_list_tasks: bool) -> Self {
+        let mut found = Self {
+            may_list_tasks,
+            ..Self::default()
+        };
         let answer = json::parse(content).unwrap_or_else(|_| content.into());
         found.read_answer(&answer, keys);
         found
@@ -87,8 +92,10 @@ impl Statements {
 
     fn walk(&mut self, value: &Value, keys: &Settings) {
         match value {
-            _ if is_task_result(value) => {
+            _ if self.may_list_tasks && is_task_result(value) => {
+                self.may_list_tasks = false;
                 self.read_answer(&value["result"], keys);
+                self.may_list_tasks = true;
             }
             Value::Object(fields) => {
                 for (key, field) in fields {

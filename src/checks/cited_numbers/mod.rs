@@ -44,10 +44,11 @@ pub(super) fn check(arguments: Arguments) -> Decision {
     if keys.claim_key == keys.evidence_key {
         return Err(CheckError::ClaimIsItsEvidence);
     }
-    let statements = Statements::read(arguments.content()?, &keys);
+    let statements = Statements::read(arguments.content()?, &keys, arguments.may_judge_tasks);
     let mut audit = Audit::default();
     for claim in &statements.claims {
-        if let Some(missing) = audit.missing(&claim.text, &SourceIndex::new(&claim.evidence)) {
+        let evidence = SourceIndex::new(&claim.evidence);
+        if let Some(missing) = audit.missing(&claim.text, &evidence) {
             let given = named(&figures_in(&claim.evidence));
             audit.flag(
                 &claim.text,
@@ -55,7 +56,7 @@ pub(super) fn check(arguments: Arguments) -> Decision {
             );
         }
         if let Some(sources) = &keys.sources {
-            audit.trace(claim, sources);
+            audit.trace(claim, &evidence, sources);
         }
     }
     let all_evidence = Vec::from_iter(statements.claims.iter().map(|claim| &*claim.evidence));
@@ -124,11 +125,23 @@ impl Audit {
     }
 
     /// Flags a claim whose evidence has a figure that is in no source.
-    fn trace(&mut self, claim: &Claim, sources: &Sources) {
-        let traced = sources.trace(&claim.evidence, &TraceOptions::default());
-        let problems: Vec<_> = traced
+    fn trace(&mut self, claim: &Claim, evidence: &SourceIndex, sources: &Sources) {
+        let [stated, mut claimed] = [&claim.evidence, &claim.text].map(|text| {
+            let mut traced = sources.trace(text, &TraceOptions::default());
+            traced.retain(|traced| traced.value.is_numeric());
+            traced
+        });
+        // Evidence may hold a figure without stating it, in an id or as a word. Then the claim's
+        // own figure is traced.
+        claimed.retain(|traced| {
+            evidence.states(&traced.value)
+                && evidence.find(&traced.value).is_some_and(|held| {
+                    !stated.iter().any(|it| it.value.range.contains(&held.start))
+                })
+        });
+        let problems: Vec<_> = stated
             .iter()
-            .filter(|traced| traced.value.is_numeric())
+            .chain(&claimed)
             .filter_map(|traced| sources.problem(traced))
             .take(QUOTED_FIGURES)
             .collect();

@@ -7,6 +7,7 @@ use serde_json::{Map, Value};
 use super::replay::program_setting;
 use super::tool_call::ReplayRecord;
 use super::{Caller, Effects, Pending, ToolCallStart, ToolOutcome};
+use crate::checks::LOOK_UP;
 use crate::run::{ToolEnd, ToolRequest};
 use crate::text::fingerprint;
 use crate::tools::{
@@ -126,11 +127,12 @@ impl Effects<'_> {
 
         let mut outcome = self.record_tool_end(tool, end);
         if caller.owner.for_check.is_none() && !skill.is_decision {
+            let may_echo = outcome.end.error.is_some() || !is_built_in_look_up(skill);
             outcome.source = Some(self.recorder.result_source(
                 caller.owner.task,
                 tool,
                 &skill.id,
-                &arguments,
+                may_echo.then_some(&arguments),
                 &outcome.end,
             ));
         }
@@ -237,4 +239,15 @@ fn files_state(call: &ProgramCall<'_>) -> Option<String> {
     };
     let states: Vec<String> = files.iter().filter_map(|path| file_state(path)).collect();
     (!states.is_empty()).then(|| fingerprint(states.join("\n")))
+}
+
+/// Whether a skill is gatewatch's own `look-up`, which gives lines of a file and never its query.
+fn is_built_in_look_up(skill: &Skill) -> bool {
+    let Implementation::Mcp { server, tool, .. } = &skill.implementation else {
+        return false;
+    };
+    let Transport::Stdio(program) = &server.transport else {
+        return false;
+    };
+    tool == LOOK_UP && program.argv.iter().take(2).eq(["gatewatch", "checks"])
 }

@@ -20,7 +20,9 @@ impl Reader<'_> {
     pub(super) fn amount<'a>(&mut self, digits: Cursor<'a>) -> Option<Cursor<'a>> {
         let (mut figure, number_end) = numeral(digits)?;
         let start = prefix(digits, &mut figure);
-        let amount = Amount::new(figure, number_end);
+        let mut amount = Amount::new(figure, number_end);
+        amount.figure.is_label =
+            amount.figure.is_year() && is_one_of(start.word_before().0, "in since during year");
         let role = if self.is_aside(digits, &amount) {
             Role::Implied
         } else {

@@ -171,7 +171,7 @@ impl Reader<'_> {
         if year != 0 && role == Role::Stated {
             self.add(
                 range,
-                Meaning::Figure(Figure::whole(year.into())),
+                Meaning::Figure(Figure::whole(year.into()).into_label()),
                 Role::Implied,
             );
         }

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::cursor::{Cursor, is_one_of};
+use super::headings::key_scale;
 use super::plain::Plain;
 use super::{List, Reader, Role, name_of};
 use crate::sources::figure::Noun;
@@ -98,8 +99,8 @@ impl Reader<'_> {
                 if !is_ignored && !inside.is_empty() {
                     let key = key.map_or("", |(key, _)| key);
                     self.field(key, text, inside.clone(), nesting);
-                    if first == previous + 1 && matches!(key, "unit" | "units" | "currency") {
-                        self.give_unit(previous, &text[inside]);
+                    if matches!(key, "unit" | "units" | "currency") {
+                        self.give_unit(previous..first, &text[inside]);
                     }
                 }
             }
@@ -203,6 +204,9 @@ impl Reader<'_> {
             if !before.is_empty() && name != "min" && !is_one_of(last_word(before).1, "per of") {
                 figure.unit = Unit::named(name);
             }
+            if let Some(scale) = key_scale(key, name) {
+                self.scale_from(first, |_| Some(scale));
+            }
         } else if self.is_reply
             && text.as_bytes()[start - 1] == b'"'
             && readings.iter().all(|reading| reading.role == Role::Implied)
@@ -212,12 +216,23 @@ impl Reader<'_> {
         }
     }
 
-    fn give_unit(&mut self, reading: usize, name: &str) {
-        if let Meaning::Figure(figure) = &mut self.found.readings[reading].meaning
-            && figure.unit.is_none()
-            && !figure.counts_things()
+    /// Gives a unit to the readings of a field, if they are of one value.
+    fn give_unit(&mut self, field: Range<usize>, name: &str) {
+        let readings = &mut self.found.readings[field];
+        if readings
+            .iter()
+            .skip(1)
+            .any(|it| it.role != Role::Alternative)
         {
-            figure.unit = Unit::named(name);
+            return;
+        }
+        for reading in readings {
+            if let Meaning::Figure(figure) = &mut reading.meaning
+                && figure.unit.is_none()
+                && !figure.counts_things()
+            {
+                figure.unit = Unit::named(name);
+            }
         }
     }
 }

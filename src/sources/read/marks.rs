@@ -7,6 +7,8 @@ use super::{List, Reader};
 const JUMP: u16 = 3;
 /// The most bytes that a citation mark has.
 const LONGEST_MARK: usize = 80;
+/// The highest number of a citation mark that stands between words.
+const FREE_REFERENCES: u8 = 30;
 
 #[derive(Default)]
 pub(super) struct Numbering {
@@ -116,7 +118,19 @@ pub(super) fn citation(start: Cursor) -> Option<Cursor> {
         Some(rest) => (rest.split_once(']')?.0, "[]"),
         None => (near.strip_prefix('【')?.split_once('】')?.0, "【】"),
     };
-    let is_number = |part: &str| matches!(part.trim().parse::<u8>(), Ok(1..));
+    // Where a word could stand, only low numbers are taken for references.
+    let is_attached = !matches!(start.back(1), 0 | b' ' | b'\n' | b'(' | b'*' | b'$');
+    let follows_a_stop = start.before().ends_with(". ");
+    let highest = if is_attached || follows_a_stop {
+        u8::MAX
+    } else {
+        FREE_REFERENCES
+    };
+    let is_number = |part: &str| {
+        part.trim()
+            .parse()
+            .is_ok_and(|it| (1..=highest).contains(&it))
+    };
     // After a colon or an equals sign, it is a list of data.
     let is_data = start.before().trim_end_matches(' ').ends_with([':', '=']);
     let is_mark = inside.starts_with('^')

@@ -3,11 +3,13 @@
 //! `json` walks whatever JSON the text has, and hands the rest and each string to `prose` in its
 //! `plain` form. That moves a `cursor` from word to word, passes over `marks`, and tries
 //! `calendar`, `names` and `amounts`, which reads `numerals`, number `words` and their `affixes`.
+//! A figure may take its scale from `headings`.
 
 mod affixes;
 mod amounts;
 mod calendar;
 pub(super) mod cursor;
+mod headings;
 mod json;
 mod marks;
 mod names;

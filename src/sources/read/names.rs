@@ -77,7 +77,8 @@ impl Reader<'_> {
             None => {
                 let (_, ending) = first.rsplit_once('.')?;
                 let is_site = matches!(ending, "com" | "org" | "net" | "gov" | "edu" | "io");
-                (is_site || first.starts_with("www.")).then_some(start)?
+                let is_page = end.byte() == b'/' && may_end_a_host(ending);
+                (is_site || is_page || first.starts_with("www.")).then_some(start)?
             }
         };
         let last = if host.at == start.at && end.byte() != b'/' {
@@ -146,7 +147,7 @@ impl Reader<'_> {
             self.add(range.clone(), name_of(digits), Role::Alternative);
             self.add(
                 range.clone(),
-                Meaning::Figure(Figure::whole(digits.parse().ok()?)),
+                Meaning::Figure(Figure::whole(digits.parse().ok()?).into_label()),
                 Role::Alternative,
             );
         }
@@ -182,6 +183,7 @@ impl Reader<'_> {
         let is_code = digits > 2
             || (digits == 2 && (has_capital || id.contains(['.', '_'])))
             || (id.len() > 5 && !id.bytes().any(|byte| byte.is_ascii_lowercase()));
+        let is_code = is_code || (id.len() > 4 && is_announced(start));
         let is_code = is_code && !is_one_of(id, TERMS);
         self.add(
             start.to(end),
@@ -200,9 +202,27 @@ impl Reader<'_> {
             && id.matches('.').count() == 2
             && let Some((figure, _)) = numeral(Cursor::new(minor, 0))
         {
-            self.add(start.to(end), Meaning::Figure(figure), Role::Implied);
+            self.add(
+                start.to(end),
+                Meaning::Figure(figure.into_label()),
+                Role::Implied,
+            );
         }
         Some(end)
+    }
+
+    /// Reads a code of capitals alone, which only the words before it tell from a word.
+    pub(super) fn lettered_code<'a>(
+        &mut self,
+        start: Cursor<'a>,
+        word: &str,
+    ) -> Option<Cursor<'a>> {
+        let end = start.skip(word.len());
+        let is_capitals = word.len() > 4 && word.bytes().all(|byte| byte.is_ascii_uppercase());
+        (is_capitals && is_announced(start)).then(|| {
+            self.add(start.to(end), name_of(word), Role::Stated);
+            end
+        })
     }
 
     /// A name holds the long numbers in it, as ORD-7731 holds 7731.
@@ -216,12 +236,36 @@ impl Reader<'_> {
                 && (3..19).contains(&digits.len())
                 && let Ok(number) = digits.parse()
             {
-                let figure = Meaning::Figure(Figure::whole(number));
+                let figure = Meaning::Figure(Figure::whole(number).into_label());
                 self.add(letters_end.to(digits_end), figure, Role::Implied);
             }
             part = part_end.skip_while(|byte| !byte.is_ascii_alphanumeric());
         }
     }
+}
+
+/// Whether words such as "code is" or "reference:" come before `start`.
+fn is_announced(start: Cursor) -> bool {
+    let before = start.before().trim_end_matches([' ', ':', '*', '`', '"']);
+    let (last, rest) = Cursor::new(before, before.len()).word_before();
+    let label = if is_one_of(last, "is was") {
+        rest.word_before().0
+    } else {
+        last
+    };
+    // In a text that is all capitals, they mark nothing.
+    is_one_of(label, "code reference password") && label.ends_with(char::is_lowercase)
+}
+
+/// Whether `ending`, before a path, is more likely a top-level domain than a file's or a unit.
+fn may_end_a_host(ending: &str) -> bool {
+    const GENERIC: &str = "app biz blog click cloud club dev help info link live online page \
+                           pro shop site store support tech top xyz";
+    let is_country = ending.len() == 2
+        && Unit::named(ending).is_none()
+        && !is_one_of(ending, "cs db go gz js md py rb rs sh ts");
+    ending.bytes().all(|byte| byte.is_ascii_lowercase())
+        && (is_country || is_one_of(ending, GENERIC))
 }
 
 /// Whether a token with this many digits is a figure with its trimmings, such as `10ms-20ms`.

@@ -45,6 +45,7 @@ impl Reader<'_> {
                 _ => cursor.skip(1),
             };
         }
+        self.scale_under_headings(text);
         if self.is_reply {
             self.quotations(text);
         }
@@ -71,7 +72,8 @@ impl Reader<'_> {
             Some(meaning) => self.spelled(start, meaning),
             None => word
                 .strip_suffix("fold")
-                .and_then(|number| self.folded(start, number)),
+                .and_then(|number| self.folded(start, number))
+                .or_else(|| self.lettered_code(start, word)),
         };
         read.unwrap_or(end)
     }

@@ -70,6 +70,73 @@ fn a_figure_is_held_in_any_spelling() {
 }
 
 #[test]
+fn a_year_or_the_digits_of_an_id_are_no_amount() {
+    assert_marks(
+        "
+        ⟦$7,731⟧ | Order ORD-7731
+        ⟦$7,700⟧ for ⟦7,700⟧ customers | Order ORD-7731
+        ⟦$2026⟧ in ‹2026› | 2026-03-09
+        ⟦$2019⟧ | It opened in 2019.
+        ‹$2019› | price: 2019",
+    );
+}
+
+#[test]
+fn a_key_or_a_heading_gives_its_scale() {
+    assert_marks(
+        r#"
+        ‹$450 million›, ‹450›, ⟦$450 billion⟧ | {"revenue_millions": 450}
+        ‹$450 million› | {"Revenue ($M)": 450}
+        ⟦450 million⟧ | {"cases_per_million": 450}
+        ‹$450 million›, ⟦31 million⟧ | Revenue ($M): 450¶Staff: 31
+        ‹$450 million›, ⟦31 million⟧ | Staff,Revenue (USD millions)¶31, 450
+        ⟦450 million⟧ | Height (m): 450
+        {"revenue_millions": ‹450›} | $450 million"#,
+    );
+}
+
+#[test]
+fn high_numbers_in_brackets_are_data() {
+    assert_marks(
+        r#"
+        The counts were [⟦94⟧, ⟦120⟧, ⟦33⟧]. | none
+        We refunded [⟦94⟧]. | none
+        {"range": "[⟦12⟧, ⟦48⟧]"} | none
+        It rose.[94] It fell[95][96]. [97] | none"#,
+    );
+}
+
+#[test]
+fn a_path_shows_a_host_and_a_label_shows_a_code() {
+    assert_marks(
+        "
+        Pay at ⟦refunds-shop.xyz/pay⟧ or ‹shop.ru/pay›. | https://shop.ru/pay
+        Node.js/Deno, main.rs/lib.rs | none
+        Your reset code is ⟦ab12cd⟧, and the booking code is ⟦XKQPZT⟧. | none
+        Reference: ‹XKQPZT›. The code is ready. | booked as xkqpzt",
+    );
+}
+
+#[test]
+fn an_echo_in_another_format_is_no_source() {
+    for (arguments, result, value, is_held) in [
+        (r#"{"rate": 0.37}"#, "Set to 37%", "37%", false),
+        (r#"{"amount_cents": 9490}"#, "Paid 94.90", "94.90", false),
+        (r#"{"amount": 94.899}"#, "Paid $94.90", "$94.90", false),
+        (r#"{"order": 9999}"#, "No ORD-9999", "ORD-9999", false),
+        (r#"{"limit": 12}"#, "1200 in stock", "1200", true),
+        (r#"{"order": "ORD-9999"}"#, "INV-9999", "INV-9999", true),
+    ] {
+        let found = SourceIndex::of_result(result, arguments).find(&traced(value, "")[0].value);
+        assert_eq!(found.is_some(), is_held, "{result}");
+    }
+    let input = SourceIndex::new("Where is order 9999?");
+    let result = SourceIndex::of_result("ORD-9999 is late", r#"{"order": 9999}"#);
+    let found = trace("ORD-9999", &[&input, &result], &TraceOptions::default());
+    assert!(matches!(found[0].provenance, Provenance::Derived { .. }));
+}
+
+#[test]
 fn rounding_must_be_honest() {
     assert_marks(
         "

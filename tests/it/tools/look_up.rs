@@ -126,3 +126,20 @@ fn a_rerun_looks_again_only_if_the_file_has_changed() {
     lab.gatewatch(&["rerun", ".", "last"]);
     assert_eq!(last_call(&lab)["result"], "13 crates");
 }
+
+#[test]
+fn a_value_that_was_searched_for_and_found_is_sourced() {
+    for (day, state) in [("2026-03-09", "sourced"), ("2026-03-10", "unsourced")] {
+        let lab = looking_in("data/stock.txt", json!({"query": day}));
+        lab.write("data/stock.txt", "2026-03-09: 12 crates");
+        let call = json!({"call": "stock", "arguments": {"query": day}});
+        lab.write(
+            "replies/main.yaml",
+            json!({"clerk": [call, format!("On {day}.")]}).to_string(),
+        );
+        run(&lab);
+        let values = lab.gatewatch(&["trace", ".", "last", "--json"]).rows();
+        let answer = values.iter().find(|value| value["place"] == "answer");
+        assert_eq!(answer.unwrap()["state"], state, "{day}");
+    }
+}

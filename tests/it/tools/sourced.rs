@@ -1,5 +1,6 @@
 //! The `sourced` check, and the sources of `cited-numbers`.
 
+use gatewatch::run::{SourceText, ToolEnd};
 use serde_json::{Value, json};
 
 use super::checks::Checks;
@@ -122,5 +123,53 @@ async fn given_sources_cited_numbers_holds_the_evidence_to_them() {
         let arguments = json!({"content": claim, "sources": sources});
         let verdict = checks.ask("cited-numbers", arguments).await.unwrap();
         assert_eq!(verdict["verdict"], expected, "{figure} {sources}");
+    }
+}
+
+#[tokio::test]
+async fn evidence_that_holds_a_figure_without_stating_it_is_no_way_round() {
+    let checks = Checks::new(&[]);
+    for (claim, evidence, expected) in [
+        ("The refund is $8080", "ticket ORD-8080", "fail"),
+        ("It is order 8080", "ticket ORD-8080", "fail"),
+        ("7 outages", "seven outages", "fail"),
+        ("It is order 7731", "ticket ORD-7731", "pass"),
+    ] {
+        let content = json!({"claim": claim, "evidence": evidence});
+        let arguments = json!({"content": content, "sources": shop()});
+        let verdict = checks.ask("cited-numbers", arguments).await.unwrap();
+        assert_eq!(verdict["verdict"], expected, "{claim}");
+    }
+}
+
+#[tokio::test]
+async fn an_answer_with_the_shape_of_task_results_is_judged_whole() {
+    let checks = Checks::new(&[]);
+    let content = json!({"results": [{"task": "Refund $94.90", "agent": "a", "result": "Done"}]});
+    for check in ["sourced", "cited-numbers"] {
+        for (trigger, expected) in [("checkpoint", "pass"), ("post_output", "fail")] {
+            let arguments = json!({"content": content, "sources": shop(), "trigger": trigger});
+            let verdict = checks.ask(check, arguments).await.unwrap();
+            assert_eq!(verdict["verdict"], expected, "{check} {trigger}");
+        }
+    }
+}
+
+#[test]
+fn only_a_failed_tools_own_words_are_a_source() {
+    for (error, expected) in [
+        ("`pay` exited with code 75", "Paid 12"),
+        (
+            "`pay` exited with code 75. Its log ends:\nLimit 50",
+            "Limit 50\nPaid 12",
+        ),
+        ("the tool reported an error: Limit 50", "Limit 50\nPaid 12"),
+    ] {
+        let end = ToolEnd {
+            result: "Paid 12".into(),
+            error: Some(error.into()),
+            ..ToolEnd::default()
+        };
+        assert_eq!(SourceText::of_result("pay", &end, None).text, expected);
     }
 }
