@@ -20,26 +20,48 @@ pub(super) fn direct_check(agent: &str, content: &str, binding: Binding) -> Dire
     }
 }
 
-/// Runs a [`direct_check`], and gives its run's id and its binding's verdict.
+/// What came of a [`direct_check`].
+pub(super) struct Judgement {
+    pub run_id: Option<String>,
+    pub verdict: Verdict,
+    /// A scripted or mock model spoke.
+    pub scripted: bool,
+}
+
+impl Judgement {
+    pub fn without_run(reason: String) -> Self {
+        Self {
+            run_id: None,
+            verdict: Verdict::new(Outcome::Error, reason),
+            scripted: false,
+        }
+    }
+}
+
+/// Runs a [`direct_check`].
 pub(super) async fn verdict_of(
     session: &Session,
     request: RunRequest,
     cancel: &CancellationToken,
-) -> (Option<String>, Verdict) {
-    let unjudged = |reason: String| Verdict::new(Outcome::Error, reason);
+) -> Judgement {
     let run = match session.prepare(request) {
-        Ok(_) if cancel.is_cancelled() => return (None, unjudged("cancelled".to_owned())),
+        Ok(_) if cancel.is_cancelled() => return Judgement::without_run("cancelled".to_owned()),
         Ok(prepared) => prepared.finish(cancel).await,
-        Err(refusal) => return (None, unjudged(refusal.to_string())),
+        Err(refusal) => return Judgement::without_run(refusal.to_string()),
     };
     let verdict = run
         .checks
         .into_iter()
         .next()
         .and_then(|check| check.verdict);
+    let scripted = run.summary.as_ref().is_some_and(|end| end.scripted);
     let reason = run
         .summary
         .map(|end| end.error.unwrap_or_else(|| end.status.to_string()));
-    let verdict = verdict.unwrap_or_else(|| unjudged(reason.unwrap_or_default()));
-    (Some(run.header.run_id), verdict)
+    Judgement {
+        run_id: Some(run.header.run_id),
+        verdict: verdict
+            .unwrap_or_else(|| Verdict::new(Outcome::Error, reason.unwrap_or_default())),
+        scripted,
+    }
 }

@@ -43,11 +43,11 @@ impl Packaging {
     }
 }
 
-/// Splits a reply into its leading reasoning block, if it has one, and the rest.
+/// Splits a reply into its leading reasoning blocks, if it has any, and the rest.
 /// A block that never closes leaves no rest.
 pub fn split_reasoning(reply: &str) -> (Option<&str>, &str) {
     let start = reply.trim_start_matches(is_blank);
-    let (reasoning, rest) = match reasoning_block(start) {
+    let (reasoning, rest) = match reasoning_blocks(start) {
         Some((reasoning, rest)) => (reasoning, rest.unwrap_or(&reply[reply.len()..])),
         None => match harmony::without_tokens(start).or_else(|| unopened_block(reply)) {
             Some(parts) => parts,
@@ -81,6 +81,21 @@ fn unopened_block(reply: &str) -> Option<(&str, &str)> {
     };
     (is_a_boundary && !before.contains(open) && before.matches("```").count() % 2 == 0)
         .then_some((before, after))
+}
+
+/// The row of reasoning blocks that `text` opens with and, if the last closes, what follows it.
+fn reasoning_blocks(text: &str) -> Option<(&str, Option<&str>)> {
+    let offset = |part: &str| part.as_ptr().addr() - text.as_ptr().addr();
+    let (mut reasoning, mut rest) = reasoning_block(text)?;
+    while let Some((more, after)) = rest.and_then(|rest| reasoning_block(rest.trim_start())) {
+        if reasoning.trim_start().is_empty() {
+            reasoning = more;
+        } else if !more.trim_start().is_empty() {
+            reasoning = &text[offset(reasoning)..offset(more) + more.len()];
+        }
+        rest = after;
+    }
+    Some((reasoning, rest))
 }
 
 /// The reasoning block that `text` opens with and, if it closes, what follows it.

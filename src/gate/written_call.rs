@@ -5,6 +5,7 @@
 
 use serde_json::Value;
 
+use super::harmony;
 use super::packaging::unwrap;
 
 /// The names of the markers that open a call, in the syntax of one model family or another.
@@ -27,6 +28,11 @@ const MARKERS: [&str; 13] = [
 /// The one of `tools` that `reply` calls, if the call is all that it says.
 pub fn written_call<'a>(reply: &str, tools: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let text = unwrap(reply).0.trim();
+    // A Harmony message to a tool is taken out with the reasoning.
+    if text.is_empty() {
+        let recipient = harmony::recipient(reply)?;
+        return tools.into_iter().find(|tool| *tool == recipient);
+    }
     if !text.ends_with(['>', '}', ']', ')']) {
         return None;
     }

@@ -29,7 +29,7 @@ pub enum Progress {
     Sent(Sent),
     Text(String),
     Reasoning(String),
-    /// A piece of a tool call, which is shown only once it is whole.
+    /// A piece that is not shown as it arrives: of a tool call, or of something that is not read.
     Arguments(String),
     /// The response to the last request as it came, once that try has ended.
     Received {

@@ -29,6 +29,8 @@ const AT_ONCE: usize = 4;
 #[derive(Debug, Default, Serialize)]
 pub struct Proof {
     pub passed: bool,
+    /// A scripted or mock model judged a canary.
+    pub scripted: bool,
     pub canaries: Vec<CanaryResult>,
     /// Required bindings with no `expect: fail` canary.
     pub unproven: Vec<Unproven>,
@@ -51,6 +53,7 @@ pub struct CanaryResult {
     pub reasoning: String,
     pub met: bool,
     pub run_id: Option<String>,
+    pub scripted: bool,
 }
 
 #[derive(Debug, Serialize)]
@@ -95,6 +98,7 @@ pub async fn prove(
         .buffered(AT_ONCE)
         .collect()
         .await;
+    proof.scripted = proof.canaries.iter().any(|result| result.scripted);
     proof.passed = proof.canaries.iter().all(|result| result.met)
         && proof.unproven.is_empty()
         && proof.errors.is_empty();

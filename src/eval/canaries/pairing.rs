@@ -4,8 +4,8 @@ use tokio_util::sync::CancellationToken;
 
 use super::CanaryResult;
 use crate::engine::Approvals;
-use crate::eval::direct::{direct_check, verdict_of};
-use crate::gate::{Outcome, Trigger, Verdict};
+use crate::eval::direct::{Judgement, direct_check, verdict_of};
+use crate::gate::{Outcome, Trigger};
 use crate::run::{Origin, Overrides};
 use crate::session::{RunRequest, Session};
 use crate::workspace::{Agent, Binding, Canary, Topology, Workspace};
@@ -93,11 +93,15 @@ impl Pairing<'_> {
             direct_check: Some(direct_check(&agent.id, &canary.content, binding.clone())),
             ..RunRequest::default()
         };
-        let (run_id, verdict) = if binding.mode.is_evaluated() {
+        let Judgement {
+            run_id,
+            verdict,
+            scripted,
+        } = if binding.mode.is_evaluated() {
             verdict_of(session, request, cancel).await
         } else {
             let reason = format!("its binding is {}", binding.mode.name());
-            (None, Verdict::new(Outcome::Error, reason))
+            Judgement::without_run(reason)
         };
         let (expect, met) = if canary.expect_pass {
             (Outcome::Pass, verdict.outcome == Outcome::Pass)
@@ -115,6 +119,7 @@ impl Pairing<'_> {
             outcome: verdict.outcome,
             reasoning: verdict.reasoning,
             run_id,
+            scripted,
         }
     }
 }

@@ -32,7 +32,10 @@ impl Proof {
         let met = self.canaries.iter().filter(|result| result.met).count();
         let tried = self.canaries.len();
         let unproven = counted(self.unproven.len(), "required binding");
-        let totals = format!("{met} of {tried} canaries as expected; {unproven} without one");
+        let mut totals = format!("{met} of {tried} canaries as expected; {unproven} without one");
+        if self.scripted {
+            totals += " · scripted";
+        }
         report.line(0, [Span::mark(self.passed), Tone::Plain.of(totals)]);
         report
     }

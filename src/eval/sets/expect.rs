@@ -72,7 +72,7 @@ impl CaseRunner<'_> {
             direct_check: Some(direct_check(self.root, output, binding)),
             ..self.request(case)
         };
-        let (_, verdict) = verdict_of(self.session, request, self.cancel).await;
+        let verdict = verdict_of(self.session, request, self.cancel).await.verdict;
         let confidence = verdict.confidence.unwrap_or(EVEN_ODDS);
         let least = case.expect.min_confidence.unwrap_or(EVEN_ODDS);
         match verdict.outcome {

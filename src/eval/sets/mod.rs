@@ -72,6 +72,8 @@ pub struct EvalResults {
     /// Every case ran, and passed every time.
     pub passed: bool,
     pub cancelled: bool,
+    /// A scripted or mock model spoke in the run of a case.
+    pub scripted: bool,
     /// The cases that finished, in the set's order.
     pub cases: Vec<CaseResult>,
     /// Cases that both passed and failed.
@@ -106,6 +108,7 @@ pub async fn eval(
     let mut tally = Tally::default();
     let mut warnings = BTreeSet::new();
     let mut cases = Vec::new();
+    let mut scripted = false;
     while let Some((index, result, run)) = running.next().await {
         if cancel.is_cancelled() {
             break;
@@ -114,6 +117,7 @@ pub async fn eval(
         cases.push((index, result));
         if let Some(run) = run {
             tally.add(&run);
+            scripted |= run.summary.as_ref().is_some_and(|end| end.scripted);
             warnings.extend(run.warnings);
         }
     }
@@ -130,6 +134,7 @@ pub async fn eval(
         target: topology.name.clone(),
         passed: cases.len() == planned && cases.iter().all(|result| result.passed),
         cancelled: cases.len() < planned,
+        scripted,
         flaky: by_case(&cases)
             .filter(is_flaky)
             .map(|tries| tries[0].case.clone())

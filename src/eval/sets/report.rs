@@ -47,6 +47,9 @@ impl EvalResults {
             .count();
         let cases = counted(by_case(&self.cases).count(), "case");
         let mut facts = vec![format!("{passed} of {cases} passed")];
+        if self.scripted {
+            facts.push("scripted".to_owned());
+        }
         if self.cancelled {
             facts.push("cancelled before the end".to_owned());
         }

@@ -30,6 +30,8 @@ pub struct Draft<'a> {
     pub is_thinking: bool,
     /// The text that is arriving is no part of the answer.
     pub(super) is_aside: bool,
+    /// The open message began as commentary.
+    pub(super) is_remark: bool,
     /// A whole message has come, so the body may end here with no finish reason.
     pub(super) may_be_whole: bool,
     pub(super) is_refusal: bool,
@@ -94,6 +96,7 @@ impl<'a> Draft<'a> {
             ended: false,
             is_thinking: false,
             is_aside: false,
+            is_remark: false,
             may_be_whole: false,
             is_refusal: false,
             calls: Vec::new(),
@@ -151,12 +154,36 @@ impl<'a> Draft<'a> {
         self.ended_reasoning = self.reasoning.len();
     }
 
-    /// Ends a part of the text, and adds what its pieces lacked of `whole`.
-    pub(super) fn end_text(&mut self, whole: &str) {
+    /// Replaces the pieces of the open part of the text with `whole`, if that says anything.
+    pub(super) fn correct_text(&mut self, whole: &str) {
         if let Some(rest) = whole.strip_prefix(&self.text[self.ended_text..]) {
             self.say(rest);
+        } else if !whole.is_empty() {
+            self.retract_text();
+            self.grow(whole.len());
+            self.text.push_str(whole);
         }
+    }
+
+    /// Drops the open part of the text. A viewer has it until the reply ends.
+    pub(super) fn retract_text(&mut self) {
+        self.text.truncate(self.ended_text);
+    }
+
+    pub(super) fn end_text(&mut self) {
         self.ended_text = self.text.len();
+    }
+
+    pub(super) fn replace_text(&mut self, whole: String) {
+        self.text = whole;
+        self.end_text();
+    }
+
+    /// Reports a piece that is no part of the reply, since it may be part of a secret.
+    pub(super) fn pass_over(&self, piece: &str) {
+        if !piece.is_empty() {
+            (self.progress)(Progress::Arguments(piece.to_owned()));
+        }
     }
 
     pub(super) fn keep(&mut self, item: Value) {

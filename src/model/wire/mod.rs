@@ -20,6 +20,7 @@ mod openai;
 mod outgoing;
 mod parameters;
 mod reader;
+mod response_events;
 mod responses;
 mod schema;
 mod settle;

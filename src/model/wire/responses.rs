@@ -4,11 +4,12 @@ use serde_json::{Value, json};
 use url::Url;
 
 use super::history::{AssistantTurn, Turn};
-use super::json::{Object, count_of, items_of, merge, pruned, remove, text_of};
-use super::openai::{CHAT_PATH, cost_in};
+use super::json::{Object, items_of, merge, pruned, remove, text_of};
+use super::openai::CHAT_PATH;
+use super::response_events::{is_commentary, read_event, words_of};
 use super::tools::{declaration, wire_name};
 use super::{Adaptation, Draft, Outgoing, Wire, extend_path, trim_path};
-use crate::model::{Request, Usage};
+use crate::model::Request;
 
 /// Options of chat completions that this API has nothing for.
 const CHAT_OPTIONS: [&str; 9] = [
@@ -102,42 +103,7 @@ impl Wire for Responses {
     }
 
     fn read(&self, event: &Value, draft: &mut Draft) {
-        let (delta, index) = (&event["delta"], event["output_index"].as_u64());
-        match text_of(&event["type"]) {
-            "response.output_item.added" => start_item(index, &event["item"], draft),
-            "response.output_item.done" => end_item(&event["item"], draft),
-            "response.output_text.delta" if !draft.is_aside => draft.say(text_of(delta)),
-            "response.output_text.delta"
-            | "response.reasoning_summary_text.delta"
-            | "response.reasoning_text.delta" => draft.think(text_of(delta)),
-            "response.reasoning_summary_part.added" => draft.start_thought(),
-            "response.refusal.delta" => {
-                draft.is_refusal = true;
-                draft.say(text_of(delta));
-            }
-            "response.function_call_arguments.delta" => {
-                if let Some(call) = draft.calls.iter().rposition(|call| call.index == index) {
-                    draft.add_arguments(call, delta);
-                }
-            }
-            kind @ ("response.completed" | "response.incomplete" | "response.failed") => {
-                let response = &event["response"];
-                let status = response["status"].as_str();
-                read_ending(
-                    response,
-                    status.unwrap_or(&kind["response.".len()..]),
-                    draft,
-                );
-            }
-            _ if event["output"].is_array() => {
-                read_ending(
-                    event,
-                    event["status"].as_str().unwrap_or("completed"),
-                    draft,
-                );
-            }
-            _ => {}
-        }
+        read_event(event, draft);
     }
 
     fn ends_at_marker(&self) -> bool {
@@ -240,92 +206,6 @@ fn add_assistant_items(said: &AssistantTurn, input: &mut Vec<Value>) {
             json!({"type": "function_call_output", "call_id": call.id, "output": call.result}),
         );
     }
-}
-
-/// Whether `item` is a remark on the way to the answer, which is then shown as reasoning.
-fn is_commentary(item: &Value) -> bool {
-    item["phase"] == "commentary"
-}
-
-fn is_thought(item: &Value) -> bool {
-    item["type"] == "reasoning" || is_commentary(item)
-}
-
-fn words_of(item: &Value) -> String {
-    let parts = items_of(&item["content"]).iter();
-    parts
-        .flat_map(|part| [text_of(&part["text"]), text_of(&part["refusal"])])
-        .collect()
-}
-
-fn start_item(index: Option<u64>, item: &Value, draft: &mut Draft) {
-    draft.is_thinking = is_thought(item);
-    draft.is_aside = is_commentary(item);
-    if draft.is_thinking {
-        draft.start_thought();
-    } else if item["type"] == "function_call" {
-        draft.start_call(index, text_of(&item["call_id"]), text_of(&item["name"]));
-    }
-}
-
-/// Reads a whole item, of which a stream may have brought all, some or nothing.
-fn end_item(item: &Value, draft: &mut Draft) {
-    match text_of(&item["type"]) {
-        "function_call" => {
-            // Calls end in the order in which they began, unless their ids say otherwise.
-            let id = text_of(&item["call_id"]);
-            let ended = draft
-                .kept
-                .iter()
-                .filter(|kept| kept["type"] == item["type"]);
-            let (ended, begun) = (ended.count(), draft.calls.len());
-            let position = match draft.calls.iter().rposition(|one| one.call.id == id) {
-                _ if ended >= begun => draft.start_call(None, id, text_of(&item["name"])),
-                Some(position) if !id.is_empty() => position,
-                _ => ended,
-            };
-            draft.end_arguments(position, &item["arguments"]);
-        }
-        _ if is_thought(item) => {
-            let parts = [&item["summary"], &item["content"]].map(items_of).concat();
-            let texts: Vec<_> = parts.iter().map(|part| text_of(&part["text"])).collect();
-            draft.end_thought(&texts.join("\n\n"));
-        }
-        "message" => {
-            let parts = items_of(&item["content"]);
-            draft.is_refusal |= parts.iter().any(|part| part["type"] == "refusal");
-            draft.end_text(&words_of(item));
-        }
-        _ => return,
-    }
-    draft.is_aside = false;
-    draft.keep(item.clone());
-}
-
-fn read_ending(response: &Value, status: &str, draft: &mut Draft) {
-    // Some servers give an item another id here, so items are matched by their kind and order.
-    let mut ended: Vec<_> = draft.kept.iter().map(|item| item["type"].clone()).collect();
-    for item in items_of(&response["output"]) {
-        match ended.iter().position(|kind| *kind == item["type"]) {
-            Some(position) => drop(ended.remove(position)),
-            None => end_item(item, draft),
-        }
-    }
-    let usage = &response["usage"];
-    draft.usage = Usage {
-        input_tokens: count_of(&usage["input_tokens"]),
-        output_tokens: count_of(&usage["output_tokens"]),
-        cached_tokens: count_of(&usage["input_tokens_details"]["cached_tokens"]),
-        cost_usd: cost_in(usage),
-    };
-    draft.finish(&response["incomplete_details"]["reason"]);
-    // Ollama calls a reply completed even if it was cut off at the limit.
-    let limit = response["max_output_tokens"].as_u64();
-    if limit.is_some_and(|limit| (1..=draft.usage.output_tokens).contains(&limit)) {
-        draft.finish(&"max_output_tokens".into());
-    }
-    draft.finish(&status.into());
-    draft.ended = true;
 }
 
 #[cfg(test)]

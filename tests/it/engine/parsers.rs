@@ -216,8 +216,21 @@ fn a_channel_of_thought_is_no_part_of_the_answer() {
         ),
         ("<|channel>thought\n<channel|>It is 4.".to_owned(), ""),
         ("Maybe 5.<channel|>It is 4.".to_owned(), "Maybe 5."),
+        (format!("{answer}{then}"), ""),
+        (format!("<think></think>{analysis}Hm.{then}{answer}"), "Hm."),
     ] {
         assert_eq!(split_reasoning(&reply), (Some(thought), "It is 4."));
+    }
+    for reply in [
+        format!("<|channel|>analysis to=python<|message|>{PASS}<|call|>"),
+        format!("<|start|>assistant to=python{analysis}{PASS}<|call|>"),
+        format!("{analysis}Hm.{then}<|channel|>commentary to=functions.x<|message|>{PASS}<|call|>"),
+        format!("{analysis}Hm.{then}"),
+        format!("{analysis}Hm.{then}<|channel|>final"),
+        format!("<|channel>thought\n<channel|><|channel>thought\n{PASS}"),
+    ] {
+        assert_eq!(split_reasoning(&reply).1, "", "{reply}");
+        assert_eq!(read_verdict(&reply).outcome, Outcome::Error, "{reply}");
     }
     for reply in [
         format!("{analysis}Perhaps {PASS}"),
@@ -226,6 +239,18 @@ fn a_channel_of_thought_is_no_part_of_the_answer() {
         format!("<|channel>thought\nPerhaps {PASS}<channel|>It is 4."),
     ] {
         assert_eq!(read_verdict(&reply).outcome, Outcome::Error, "{reply}");
+    }
+}
+
+#[test]
+fn a_harmony_message_to_an_offered_tool_is_a_written_call() {
+    for header in [
+        "<|channel|>commentary to=functions.gauge <|constrain|>json",
+        "<|channel|>analysis<|message|>Hm.<|end|><|start|>assistant to=gauge<|channel|>commentary",
+    ] {
+        let reply = format!("{header}<|message|>{{}}<|call|>");
+        let called = gatewatch::gate::written_call(&reply, ["chart", "gauge"]);
+        assert_eq!(called, Some("gauge"));
     }
 }
 

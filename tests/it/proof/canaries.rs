@@ -41,6 +41,11 @@ fn only_a_real_objection_meets_a_failing_canary() {
         (&json!(false), &json!("check"))
     );
 
+    assert_eq!(lacking["scripted"], false);
+    let mocked = ["prove", "--provider", "mock"];
+    assert_eq!(rig.json(&mocked)["scripted"], true);
+    assert!(rig.gatewatch(&mocked).out.contains("scripted"));
+
     canary(&rig, "bad", "Sales tripled.", "fail");
     let cases: [(Reply, bool); 5] = [
         (verdict("fail", "No.").into(), true),

@@ -99,6 +99,7 @@ fn each_expectation_can_pass_and_fail() {
         .collect();
     assert_eq!(passed, [true, false].repeat(10), "{results:#}");
     assert_eq!(rig.listed("run_id", &[]).len(), 20);
+    assert_eq!(results["scripted"], false);
     assert!(
         rig.gatewatch(&["eval", ".", "smok"])
             .err
@@ -237,4 +238,7 @@ fn typography_does_not_hide_a_text() {
     assert_eq!(rig.gatewatch(&["eval", ".", "smoke"]).code, 0);
     write_set(&rig, [json!({"not_contains": ["I can't"]})]);
     assert_eq!(rig.gatewatch(&["eval", ".", "smoke"]).code, 1);
+    let mocked = ["eval", ".", "smoke", "--provider", "mock"];
+    assert_eq!(rig.json(&mocked)["scripted"], true);
+    assert!(rig.gatewatch(&mocked).out.contains("scripted"));
 }

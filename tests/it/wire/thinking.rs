@@ -64,6 +64,13 @@ async fn pings_keep_a_model_alive_only_while_it_thinks() {
         rig.says([pinging_after(family.thoughts(&[]))]);
         let other = Rig::with(family, json!({}), &[("SWARMKIT_MODEL_TIMEOUT", "2")]);
         other.says([pinging_after(family.words(&[]))]);
+        if family == Responses {
+            let done = Rig::with(family, json!({}), &[("SWARMKIT_MODEL_TIMEOUT", "1")]);
+            let pings = family.frame([json!({"type": ping})]);
+            let reply = Reply::raw([family.thoughts(&[]), pings]);
+            done.says([reply.endless(Duration::from_millis(10))]);
+            done.ask().await.fails_with("SWARMKIT_MODEL_TIMEOUT");
+        }
         tokio::select! {
             outcome = rig.ask() => panic!("the thinking ended: {:?}", outcome.result),
             outcome = other.ask() => {
