@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::gate::json::range_within;
 use crate::report::tree::{Label, Meaning};
-use crate::run::{CallId, Run, SourceId, SourceText, TaskId, ToolId};
+use crate::run::{CallId, Run, SourceId, SourceText, TaskId, ToolId, ToolUse};
 use crate::sources::{Place, Provenance, TextValue, ValueKind};
 use crate::text::{counted, glimpse};
 
@@ -78,11 +78,13 @@ impl Spot {
 
     /// Each skill call that an agent asked for.
     pub fn all_arguments(run: &Run) -> impl Iterator<Item = Self> {
-        let asked = run
-            .tools
-            .iter()
-            .filter(|tool| tool.start.is_skill && tool.start.request.is_some());
-        asked.map(|tool| Self::Arguments(tool.start.tool))
+        run.tools.iter().filter_map(Self::arguments_of)
+    }
+
+    /// Only the arguments that a model gave to a skill are traced.
+    pub fn arguments_of(tool: &ToolUse) -> Option<Self> {
+        let start = &tool.start;
+        (start.is_skill && start.request.is_some()).then_some(Self::Arguments(start.tool))
     }
 
     /// The call whose reply holds the text.

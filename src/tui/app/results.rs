@@ -52,6 +52,7 @@ pub fn take_result(app: &mut App, result: BackgroundResult) -> ActionResult {
         BackgroundResult::RunsCompared(diff) => present(app, "Diff of two runs", diff),
         BackgroundResult::ValuesTraced => {
             if let Some(action) = app.tracing.waiting.take() {
+                app.scene.notice = None;
                 act(app, action)?;
             }
         }

@@ -13,7 +13,7 @@ pub fn open_path(app: &mut App) -> ActionResult {
         app.overlay = Some(Overlay::Path);
         return Ok(());
     }
-    app.tracing.find_path(&app.scene, &mut app.background)
+    app.tracing.find_path(&mut app.scene, &mut app.background)
 }
 
 pub fn show_path(app: &mut App, path: ValuePath) {

@@ -53,7 +53,8 @@ fn view_run(app: &mut App, viewed: ViewedRun) {
 }
 
 pub fn replace_viewed(app: &mut App, viewed: ViewedRun) {
-    let replaced = std::mem::replace(&mut app.scene.viewed, viewed);
+    let mut replaced = std::mem::replace(&mut app.scene.viewed, viewed);
+    app.scene.viewed.keep_traces_of(&mut replaced);
     app.own_runs.keep_if_own(replaced);
     let is_outdated = match &app.overlay {
         Some(Overlay::Pager(pager)) => pager.topic.is_part_of_run(),

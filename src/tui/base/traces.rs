@@ -72,6 +72,17 @@ impl Traces {
     }
 }
 
+/// Freeing a million values would hold up the frame that shows the next run.
+impl Drop for Traces {
+    fn drop(&mut self) {
+        let slots = std::mem::take(&mut self.slots);
+        if !slots.is_empty() {
+            // Without a thread, they are freed here.
+            _ = std::thread::Builder::new().spawn(move || drop(slots));
+        }
+    }
+}
+
 impl TracedText {
     fn of(job: TraceJob) -> Self {
         let mut values = job.run();

@@ -67,6 +67,19 @@ impl ViewedRun {
         viewed
     }
 
+    /// An ended run that is opened again keeps its marks, which would otherwise blink.
+    pub fn keep_traces_of(&mut self, earlier: &mut Self) {
+        let (run, other) = (&self.run, &earlier.run);
+        if run.header.run_id == other.header.run_id
+            && run.summary.is_some()
+            && other.summary.is_some()
+            && run.sources.len() == other.sources.len()
+        {
+            self.traces = std::mem::take(&mut earlier.traces);
+            self.traces.selected = None;
+        }
+    }
+
     pub fn is_live(&self) -> bool {
         self.feed != Feed::Preview && self.run.summary.is_none()
     }

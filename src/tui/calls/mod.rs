@@ -156,7 +156,7 @@ pub fn add_tool<'a>(doc: &mut Doc<'a>, scene: &'a Scene, tool: &'a ToolUse) {
     doc.gap();
     let time = format!(" · {}", took(scene, tool.span));
     doc.item(0, tool_title(scene, tool).with(time, Ink::Dim));
-    let sent_title = match trace::arguments_spot(tool) {
+    let sent_title = match Spot::arguments_of(tool) {
         Some(spot) => {
             add_written_arguments(doc, scene, tool, spot);
             were_arguments_changed(scene, tool).then_some("sent as")

@@ -5,7 +5,7 @@ use ratatui::layout::Constraint::Length;
 use ratatui::layout::{Margin, Rect};
 use ratatui::widgets::{Clear, Widget};
 
-use crate::tui::base::{Hint, Ink, Screen, Styled, paint_border};
+use crate::tui::base::{Doc, Hint, Ink, Screen, Styled, Viewport, inside, paint_border};
 
 pub const CLOSE_HINT: Hint = ("Esc", "close");
 
@@ -18,6 +18,12 @@ pub fn centred(screen: &Screen, width: u16, height: u16) -> Rect {
 /// The box for a long text, which is as tall as the screen allows.
 pub fn tall(screen: &Screen) -> Rect {
     centred(screen, 124, u16::MAX)
+}
+
+/// A box that is only as tall as `doc`.
+pub fn fitted(screen: &Screen, width: u16, doc: &Doc<'_>) -> Rect {
+    let rows = Viewport::new(doc, inside(centred(screen, width, u16::MAX))).rows_filled();
+    centred(screen, width, rows as u16 + 2)
 }
 
 pub fn open_box(buffer: &mut Buffer, area: Rect, title: &str, caption: &Styled) {

@@ -9,6 +9,6 @@ mod picker;
 mod prompt;
 
 pub use editor::{Editor, schema_remarks};
-pub use frame::{CLOSE_HINT, centred, open_box, tall};
+pub use frame::{CLOSE_HINT, centred, fitted, open_box, tall};
 pub use picker::{Choice, PICKER_HINTS, Picker};
 pub use prompt::LinePrompt;

@@ -82,7 +82,7 @@ fn add_recent_tools(doc: &mut Doc<'_>, scene: &Scene, attempt: &Attempt) {
         if let Some(error) = ToolNode::new(tool).error() {
             line.push(format!(" {}", brief(error.as_str())), Ink::Bad);
         }
-        if let Some(spot) = trace::arguments_spot(tool)
+        if let Some(spot) = Spot::arguments_of(tool)
             && let Some(count) = trace::unsourced_count(&scene.viewed, spot)
         {
             line = line.with(" called with ", Ink::Dim).then(&count);

@@ -77,6 +77,12 @@ impl Topic {
                 ("y", "copy"),
             ],
             Self::Binding(_) | Self::Problem(_) => &[CLOSE_HINT, ("e", "edit"), ("y", "copy")],
+            Self::Source(_) => &[
+                ("Esc", "back to the path"),
+                ("↑↓", "scroll"),
+                ("/", "search"),
+                ("y", "copy"),
+            ],
             _ => &[CLOSE_HINT, ("↑↓", "scroll"), ("/", "search"), ("y", "copy")],
         }
     }

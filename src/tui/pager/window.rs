@@ -56,15 +56,14 @@ impl Pager {
     }
 
     pub fn draw(&self, scene: &Scene, proven: &ProvenBindings, buffer: &mut Buffer) {
-        let area = dialogs::tall(&scene.screen);
+        let doc = self.topic.doc(scene, proven);
+        let tall = dialogs::tall(&scene.screen);
+        let area = match self.topic {
+            Topic::Source(_) => dialogs::fitted(&scene.screen, tall.width, &doc),
+            _ => tall,
+        };
         let title = self.topic.title(&scene.viewed.run);
         dialogs::open_box(buffer, area, &title, &Styled::default());
-        paint_doc(
-            scene,
-            buffer,
-            area,
-            &self.topic.doc(scene, proven),
-            self.scroll,
-        );
+        paint_doc(scene, buffer, area, &doc, self.scroll);
     }
 }

@@ -1,6 +1,6 @@
 //! The texts that the keys act on, and the value that they mean.
 
-use super::marks::{arguments_spot, final_answer};
+use super::marks::final_answer;
 use crate::report::trace::{RunValue, Spot};
 use crate::run::Attempt;
 use crate::tui::base::{OutputView, Pane, Scene, TracedText, Traces, step_round};
@@ -53,7 +53,7 @@ fn spots_of_tools(scene: &Scene, attempts: &[Attempt]) -> Vec<Spot> {
     let tools = attempts
         .iter()
         .flat_map(|attempt| run.tools_in(&attempt.steps));
-    tools.filter_map(arguments_spot).collect()
+    tools.filter_map(Spot::arguments_of).collect()
 }
 
 /// A value stays selected only as long as the focused pane holds it.

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::choice::{Round, ValueRef, selected_value, spots_in_pane, spots_in_sight, value_at};
-use super::marks::{arguments_spot, summary};
+use super::marks::summary;
 use super::path::PathView;
 use crate::report::trace::{PathJob, SourcePlace, Spot, StepTarget, Tracer, ValuePath};
 use crate::run::CallId;
@@ -65,7 +65,7 @@ impl Tracing {
         ensure_traceable(scene)?;
         let traces = &scene.viewed.traces;
         let Some(round) = Round::of(traces, &spots_in_pane(scene)) else {
-            self.waiting = Some(Action::NextValue(by));
+            self.wait(scene, Action::NextValue(by));
             return Ok(());
         };
         let next = match selected_value(scene) {
@@ -92,13 +92,18 @@ impl Tracing {
         Ok(())
     }
 
+    fn wait(&mut self, scene: &mut Scene, action: Action) {
+        self.waiting = Some(action);
+        scene.notify("Tracing…", Ink::Dim);
+    }
+
     /// Whether the panes still show the step that was opened from the latest path.
     pub fn has_a_way_back(&self, scene: &Scene) -> bool {
         self.visited == Some(Whereabouts::of(scene))
     }
 
     /// Looks for the path of the selected value, or else of the one that most needs explaining.
-    pub fn find_path(&mut self, scene: &Scene, background: &mut Background) -> ActionResult {
+    pub fn find_path(&mut self, scene: &mut Scene, background: &mut Background) -> ActionResult {
         ensure_traceable(scene)?;
         let traces = &scene.viewed.traces;
         let value = match selected_value(scene) {
@@ -106,7 +111,7 @@ impl Tracing {
             None => match Round::of(traces, &spots_in_sight(scene)) {
                 Some(round) => round.start(traces),
                 None => {
-                    self.waiting = Some(Action::Trace);
+                    self.wait(scene, Action::Trace);
                     return Ok(());
                 }
             },
@@ -150,7 +155,7 @@ impl Tracing {
             })
         });
         let (view, spot) = match asked {
-            Some(tool) => (OutputView::Tools, arguments_spot(tool)),
+            Some(tool) => (OutputView::Tools, Spot::arguments_of(tool)),
             None if attempt.is_some_and(|attempt| attempt.answer == Some(call)) => {
                 (OutputView::Answer, Some(Spot::Answer(call)))
             }

@@ -7,7 +7,7 @@ use ratatui::style::Modifier;
 
 use crate::gate::json::range_within;
 use crate::report::trace::{RunValue, Spot, ValueState, unsourced_note};
-use crate::run::{Run, ToolUse};
+use crate::run::Run;
 use crate::tui::base::{
     Block, Ink, JsonText, MarginNote, Styled, Tint, Tints, TracedText, ViewedRun,
 };
@@ -45,12 +45,6 @@ pub fn final_answer(run: &Run) -> Option<Shown> {
     })
 }
 
-/// Only the arguments that a model gave to a skill are traced.
-pub fn arguments_spot(tool: &ToolUse) -> Option<Spot> {
-    let start = &tool.start;
-    (start.is_skill && start.request.is_some()).then_some(Spot::Arguments(start.tool))
-}
-
 /// "✗ 2 values in no source", if the text at `spot` has any.
 pub fn unsourced_count(viewed: &ViewedRun, spot: Spot) -> Option<Styled> {
     match viewed.traces.ask(spot)?.unsourced {
@@ -78,14 +72,13 @@ pub fn mark_values<'a>(
         let mut noted =
             Vec::from_iter(noted.map(|value| (value, tints.place(value.range.clone()))));
         noted.sort_by_key(|(_, range)| range.start);
-        let text = block.text();
-        let shares_a_line = |first: usize| match noted.get(first..first + 2) {
-            Some([(_, one), (_, next)]) => !has_a_break(text, one.end..next.start),
-            _ => false,
-        };
         for (index, (value, range)) in noted.iter().enumerate() {
-            let is_named = shares_a_line(index) || index.checked_sub(1).is_some_and(shares_a_line);
-            add_note(notes, value, range.clone(), summary(value, is_named));
+            let line = short_line_around(block.text(), range);
+            let neighbours = [index.wrapping_sub(1), index + 1];
+            let mut others = neighbours.iter().filter_map(|other| noted.get(*other));
+            let is_plain_which =
+                line.is_some_and(|line| !others.any(|(_, other)| line.contains(&other.start)));
+            add_note(notes, value, range.clone(), summary(value, !is_plain_which));
         }
         let selected = tints.selected().map(|index| &traced.values[index]);
         block.keeps_in_view = selected.map(|value| tints.place(value.range.clone()).start);
@@ -93,11 +86,18 @@ pub fn mark_values<'a>(
     block.tint(Rc::new(tints));
 }
 
-/// Whether a line ends soon after the start of `gap`, and within it.
-fn has_a_break(text: &str, gap: Range<usize>) -> bool {
-    const SOON: usize = 600;
-    let bytes = text.as_bytes().get(gap).unwrap_or_default();
-    bytes[..bytes.len().min(SOON)].contains(&b'\n')
+/// The line that `range` is in, if both its ends are close. A note under a long line, or under one
+/// with several noted values, has to name its value.
+fn short_line_around(text: &str, range: &Range<usize>) -> Option<Range<usize>> {
+    const CLOSE: usize = 80;
+    let is_break = |offset: &usize| {
+        text.as_bytes()
+            .get(*offset)
+            .is_none_or(|byte| *byte == b'\n')
+    };
+    let mut starts = (0..=range.start).rev().take(CLOSE);
+    let start = starts.find(|start| *start == 0 || is_break(&(start - 1)))?;
+    Some(start..(range.end..).take(CLOSE).find(is_break)?)
 }
 
 /// A check that objects to the very same words shares the value's note.

@@ -11,6 +11,6 @@ mod source;
 
 pub use choice::{has_unsourced_on_screen, selected_value, settle};
 pub use keys::{Opened, Tracing, start_jobs};
-pub use marks::{Shown, arguments_spot, final_answer, mark_values, unsourced_count};
+pub use marks::{Shown, final_answer, mark_values, unsourced_count};
 pub use path::HINTS;
 pub use source::add_source;

@@ -22,7 +22,7 @@ pub const HINTS: &[Hint] = &[
     ("y", "copy"),
 ];
 
-const WIDTH: u16 = 96;
+const WIDTH: u16 = 90;
 
 /// About as many steps as a small screen holds.
 const STEPS_ON_A_PAGE: u16 = 5;
@@ -64,11 +64,8 @@ impl PathView {
         self.doc(scene).plain_text()
     }
 
-    /// The box is only as tall as its text.
     pub fn area(&self, scene: &Scene) -> Rect {
-        let tallest = dialogs::centred(&scene.screen, WIDTH, u16::MAX);
-        let rows = Viewport::new(&self.doc(scene), inside(tallest)).rows_filled();
-        dialogs::centred(&scene.screen, WIDTH, rows as u16 + 2)
+        dialogs::fitted(&scene.screen, WIDTH, &self.doc(scene))
     }
 
     pub fn draw(&self, scene: &Scene, buffer: &mut Buffer) {
@@ -85,7 +82,17 @@ impl PathView {
         paint_doc(scene, buffer, area, &self.doc(scene), Scroll::Home);
     }
 
+    /// The steps stand apart, unless the story would then not fit on the screen.
     fn doc(&self, scene: &Scene) -> Doc<'_> {
+        let spaced = self.doc_with(scene, true);
+        let room = inside(dialogs::centred(&scene.screen, WIDTH, u16::MAX));
+        match Viewport::new(&spaced, room).visible(Scroll::TOP) {
+            (_, None) => spaced,
+            _ => self.doc_with(scene, false),
+        }
+    }
+
+    fn doc_with(&self, scene: &Scene, is_spaced: bool) -> Doc<'_> {
         let value = &self.path.value;
         let mut doc = Doc::default();
         let mark = Styled::new(format!("{} ", value.label().mark), ink_of(value));
@@ -101,14 +108,19 @@ impl PathView {
                 _ => {}
             }
             add_step(&mut doc, step, line, index == self.selected);
+            // Even a close path has a gap before the step at which the value changes.
+            let next = self.path.steps.get(index + 1);
+            if is_spaced || next.is_some_and(|next| next.role == StepRole::MadeUp) {
+                doc.item(2, Styled::new(line.0, line.1));
+            }
         }
         let end = Styled::new("▼ ", line.1);
         doc.item(
             2,
             end.with(spot_title(&scene.viewed.run, value.spot), Ink::Plain),
         );
-        if self.selected + 1 == self.path.steps.len() && self.selected > 0 {
-            doc.home = Home::Tail;
+        if self.selected + 1 == self.path.steps.len() {
+            doc.home = Home::Block(doc.blocks.len() - 1);
         }
         doc
     }
@@ -121,13 +133,13 @@ fn add_step<'a>(
     is_selected: bool,
 ) {
     let label = step.role.label();
-    let margin = |is_selected: bool, mark: &str| {
+    let margin = |mark: &str| {
         Styled::new(if is_selected { "▌ " } else { "  " }, Ink::Accent).with(mark, ink)
     };
-    let in_margin = |block: Block<'a>, indent, first, is_selected| {
+    let in_margin = |block: Block<'a>, indent, first| {
         block.indented(indent).in_margin(Margin {
-            first: margin(is_selected, first),
-            rest: margin(is_selected, line),
+            first: margin(first),
+            rest: margin(line),
         })
     };
     let words_ink = match step.role {
@@ -143,11 +155,10 @@ fn add_step<'a>(
         },
     )
     .with(format!("  {}", label.words), words_ink);
-    doc.push(in_margin(title.into(), 4, label.mark, is_selected));
+    doc.push(in_margin(title.into(), 4, label.mark));
     let mut passage = Block::new(&step.passage, Ink::Plain);
     passage.tint(Rc::new(Tint::highlight(step.highlight.clone(), ink)));
-    doc.push(in_margin(passage, 6, line, is_selected));
-    doc.push(in_margin(Block::new("", Ink::Plain), 4, line, false));
+    doc.push(in_margin(passage, 6, line));
     if is_selected {
         doc.home = Home::Block(doc.blocks.len() - 1);
     }

@@ -4,6 +4,9 @@ use super::{LARGE, REPLIES, demo_lab, replace_in, served_lab};
 use crate::support::lab::Lab;
 use crate::support::terminal::{CTRL_C, DOWN, ENTER, ESCAPE, Terminal};
 
+/// The count comes a moment after the status, once the answer is traced.
+const FLAGGED_AND_TRACED: &str = "FLAGGED  ✗ 1 value in no source";
+
 /// The demo, with a stored run of `failing-claim` on screen.
 fn on_the_failing_claim(lab: &Lab) -> Terminal {
     assert_eq!(
@@ -30,7 +33,7 @@ fn a_run_draws_the_same_screen_from_history_and_from_its_export() {
         &["--run", "failing-claim", "--input", "Did it help?"],
         LARGE,
     );
-    let ended = live.sees("FLAGGED").loses("▶").settled();
+    let ended = live.sees(FLAGGED_AND_TRACED).loses("▶").settled();
     assert_eq!(live.press("q").exit_code(), 0);
 
     let mut reopened = Terminal::open(&lab, &[], LARGE);
@@ -39,7 +42,7 @@ fn a_run_draws_the_same_screen_from_history_and_from_its_export() {
             .sees("⚑ ")
             .press("4")
             .press(ENTER)
-            .sees("FLAGGED")
+            .sees(FLAGGED_AND_TRACED)
             .press("1")
             .settled(),
         ended
@@ -52,7 +55,7 @@ fn a_run_draws_the_same_screen_from_history_and_from_its_export() {
             .out,
     );
     let exported = Terminal::open(&elsewhere, &["run.jsonl"], LARGE)
-        .sees("FLAGGED")
+        .sees(FLAGGED_AND_TRACED)
         .settled();
     // Only the workspace's name, its history and the keys that need it are missing.
     let of_the_run = |screen: &str| -> Vec<String> {

@@ -40,7 +40,10 @@ fn copy_of_the_demo(lab: &Lab) -> PathBuf {
 fn play_break_and_mend(size: (u16, u16)) {
     let lab = Lab::new();
     let mut terminal = Terminal::open(&lab, &["demo"], size);
-    terminal.sees("RUNNING").sees("FLAGGED").loses("▶");
+    terminal
+        .sees("RUNNING")
+        .sees("FLAGGED  ✗ 1 value in no source")
+        .loses("▶");
     snapshot(&mut terminal, "flagged", size);
     let flagged = terminal.screen();
 
