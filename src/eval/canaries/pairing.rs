@@ -6,8 +6,8 @@ use tokio_util::sync::CancellationToken;
 
 use super::CanaryResult;
 use crate::engine::Approvals;
-use crate::eval::direct::{direct_check, verdict_of};
-use crate::gate::{Outcome, Trigger, Verdict};
+use crate::eval::direct::{DirectVerdict, direct_check, verdict_of};
+use crate::gate::{Outcome, Trigger};
 use crate::run::{Origin, Overrides, SourceClass, SourceText};
 use crate::session::{RunRequest, Session};
 use crate::workspace::{Agent, Binding, Canary, CanarySource, Topology, Workspace};
@@ -100,11 +100,15 @@ impl Pairing<'_> {
             )),
             ..RunRequest::default()
         };
-        let (run_id, verdict) = if binding.mode.is_evaluated() {
+        let DirectVerdict {
+            run_id,
+            verdict,
+            scripted,
+        } = if binding.mode.is_evaluated() {
             verdict_of(session, request, cancel).await
         } else {
             let reason = format!("its binding is {}", binding.mode.name());
-            (None, Verdict::new(Outcome::Error, reason))
+            DirectVerdict::without_run(reason)
         };
         let (expect, met) = if canary.expect_pass {
             (Outcome::Pass, verdict.outcome == Outcome::Pass)
@@ -122,6 +126,7 @@ impl Pairing<'_> {
             outcome: verdict.outcome,
             reasoning: verdict.reasoning,
             run_id,
+            scripted,
         }
     }
 }
