@@ -15,8 +15,6 @@ use super::value::{Date, Meaning, TextValue, Time, ValueKind};
 pub(super) const MAX_CANDIDATES: usize = 1000;
 /// How many of the readings before it a reading is compared with, to drop it as a repeat.
 const REPEATS: usize = 8;
-/// A change of format makes a figure less than this many times larger or smaller.
-const FORMATS: f64 = 101.0;
 
 /// Figures sort by their bits, which leave the top one clear. The other kinds follow.
 const DATES: u64 = 0b100 << 61;
@@ -262,7 +260,11 @@ impl SourceIndex {
         let Meaning::Figure(ours) = meaning else {
             return self.matching(meaning).is_some();
         };
-        let mut near = self.figures(ours.size / FORMATS..=ours.size * FORMATS);
+        let [low, high] = [-2, 2].map(|scale| ours.scaled(scale).size);
+        let rounded = ours.rounded_from();
+        let mut near = [low..=low, rounded.start..=rounded.end, high..=high]
+            .into_iter()
+            .flat_map(|sizes| self.figures(sizes));
         let is_reformatted = near.any(|(theirs, _)| ours.reformats(theirs));
         is_reformatted
             || self.figures(ours.size..=ours.size).any(|(theirs, _)| {
