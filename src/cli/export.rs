@@ -12,7 +12,7 @@ use super::{headless, output, stored};
 use crate::interchange::{post_trace, trace, write_cases, write_jsonl};
 use crate::report::markdown;
 use crate::run::Origin;
-use crate::session::{Session, redacted_events, redacted_run, whole_redacted_run};
+use crate::session::{Session, redacted_events, redacted_run};
 use crate::store::Filter;
 
 #[derive(clap::Args)]
@@ -70,7 +70,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     };
     let write = |out: &mut dyn Write| write_runs(&session, &ids, args.format, out);
     if let Some(endpoint) = args.endpoint {
-        let trace = trace(&whole_redacted_run(&session, &ids[0])?);
+        let trace = trace(&redacted_run(&session, &ids[0])?);
         headless::block_on(async { Ok(post_trace(&trace, endpoint).await?) })?;
         output::note(&format!("Posted the trace of run {}.", ids[0]));
     } else if let Some(path) = &args.output {
@@ -107,8 +107,7 @@ fn write_runs(
             }
             ExportFormat::Markdown => out.write_all(markdown(&run()?).as_bytes())?,
             ExportFormat::Otlp => {
-                let run = whole_redacted_run(session, id).map_err(io::Error::other)?;
-                writeln!(out, "{}", serde_json::to_string(&trace(&run))?)?;
+                writeln!(out, "{}", serde_json::to_string(&trace(&run()?))?)?;
             }
             ExportFormat::Cases => write_cases(&run()?, out)?,
         }

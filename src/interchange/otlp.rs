@@ -11,7 +11,7 @@ use opentelemetry_proto::tonic::trace::v1::status::StatusCode;
 use opentelemetry_proto::tonic::trace::v1::{self as trace, ResourceSpans, ScopeSpans, TracesData};
 use sha2::{Digest, Sha256};
 
-use super::exchange::CallFacts;
+use super::exchange::response_model;
 use crate::model::Finish;
 use crate::report::trace as trace_values;
 use crate::report::tree::{ShapeNode, TaskNode, ToolNode, VerdictNode};
@@ -162,15 +162,15 @@ impl Tracer<'_> {
                 number("server.port", port.into()),
             ]);
         }
-        if let Some(facts) = call.exchanges.last().map(CallFacts::of) {
-            if facts.is_streamed {
+        if let Some(exchange) = call.exchanges.last() {
+            if exchange.request.is_streamed {
                 span.attributes
                     .push(attribute("gen_ai.request.stream", Value::BoolValue(true)));
             }
-            if facts.asks_for_json {
+            if exchange.request.asks_for_json {
                 span.attributes.push(text("gen_ai.output.type", "json"));
             }
-            if let Some(model) = facts.response_model {
+            if let Some(model) = response_model(exchange) {
                 span.attributes.push(text("gen_ai.response.model", &model));
             }
         }

@@ -51,6 +51,10 @@ pub struct Sent {
     pub body: String,
     /// What was changed for this provider, and which form of the schema it got.
     pub notes: Vec<String>,
+    #[serde(default)]
+    pub is_streamed: bool,
+    #[serde(default)]
+    pub asks_for_json: bool,
 }
 
 /// The callback that is told of a call's progress.

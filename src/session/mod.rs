@@ -24,4 +24,4 @@ pub use replay::{ReplayError, fork_request, rejudge_request, rerun_request};
 pub(crate) use replay::{attempt_of, ensure_whole};
 pub(crate) use start::runnable;
 pub use start::{Refusal, RunRequest, Session};
-pub use stored::{redacted_events, redacted_run, redacted_tail, whole_redacted_run};
+pub use stored::{redacted_events, redacted_run, redacted_tail};

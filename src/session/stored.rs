@@ -14,11 +14,6 @@ pub fn redacted_run(session: &Session, name: &str) -> Result<Run, store::Error> 
     scrubbed(session, name, Cursor::without_bodies()).map(folded)
 }
 
-/// The same as [`redacted_run`], but with those bodies.
-pub fn whole_redacted_run(session: &Session, name: &str) -> Result<Run, store::Error> {
-    scrubbed(session, name, Cursor::default()).map(folded)
-}
-
 fn folded(Tail { events, live, .. }: Tail) -> Run {
     let mut run: Run = events.into_iter().collect();
     if !live {

@@ -69,6 +69,8 @@ impl HttpCaller {
                 headers: target.shown_headers(),
                 body: body.json.clone(),
                 notes: body.notes,
+                is_streamed: body.is_streamed,
+                asks_for_json: body.asks_for_json,
             }));
             let round_trip = RoundTrip {
                 client: &client,

@@ -81,6 +81,7 @@ pub(super) async fn perform(
             "Nothing was sent: the reply is scripted, and its token counts are estimates."
                 .to_owned(),
         ],
+        ..Sent::default()
     }));
     play(reply, pace, progress).await;
 

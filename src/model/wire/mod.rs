@@ -132,6 +132,8 @@ pub struct RequestBody {
     pub notes: Vec<String>,
     /// What could still be changed if the provider refuses this body.
     pub adaptable: Vec<Adaptation>,
+    pub is_streamed: bool,
+    pub asks_for_json: bool,
 }
 
 impl Dialect {

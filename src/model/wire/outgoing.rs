@@ -51,6 +51,9 @@ impl<'a> Outgoing<'a> {
             json: body.to_string(),
             notes: self.notes,
             adaptable: self.adaptable,
+            // Gemini is asked for a stream in the URL.
+            is_streamed: body["stream"].as_bool().unwrap_or(self.dialect.streaming),
+            asks_for_json: asks_for_json(body),
         }
     }
 
@@ -228,4 +231,22 @@ impl<'a> Outgoing<'a> {
         merge(body, &self.dialect.extra_body);
         merge(body, options);
     }
+}
+
+fn asks_for_json(body: &Value) -> bool {
+    const OUTPUT_FORMATS: [&str; 6] = [
+        "/response_format",
+        "/text/format",
+        "/output_config/format",
+        "/output_format",
+        "/generationConfig/responseMimeType",
+        "/format",
+    ];
+    let mut formats = OUTPUT_FORMATS
+        .iter()
+        .filter_map(|place| body.pointer(place));
+    formats.any(|format| {
+        let kind = format["type"].as_str().or(format.as_str());
+        !format.is_null() && !kind.is_some_and(|kind| kind.starts_with("text"))
+    })
 }
