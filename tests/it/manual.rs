@@ -3,9 +3,11 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use gatewatch::scaffold::demo;
 use gatewatch::tui::keys::KEYS;
 use regex::Regex;
 
+use crate::inspector::demo_lab;
 use crate::support::imports;
 use crate::support::lab::Lab;
 
@@ -105,6 +107,16 @@ fn the_tutorials_commands_succeed() {
         let finished = lab.gatewatch(&words[1..].iter().map(String::as_str).collect::<Vec<_>>());
         assert_eq!(finished.code, 0, "{line}: {finished:#?}");
     }
+}
+
+#[test]
+fn the_readmes_trace_is_the_demos() {
+    let lab = demo_lab();
+    lab.gatewatch(&["run", ".", demo::TOPOLOGY, "-i", demo::INPUT]);
+    let trace = lab.gatewatch(&["trace", ".", "last", "40%"]).out;
+    let readme = fs::read_to_string(in_repository("README.md")).unwrap();
+    let excerpt = captures(r"(?s)```console\n.*?…\n(.*?)…", &readme)[0];
+    assert!(trace.contains(excerpt), "README.md should quote:\n{trace}");
 }
 
 #[test]
