@@ -1,8 +1,9 @@
-"""Records the demo as docs/demo.gif: the failing claim, then a schema edit.
+"""Records the demo as docs/demo.gif: the failing claim, the trace of its figure, then a schema edit.
 
 Run scripts/record, which builds gatewatch and installs what this needs.
 """
 
+import bisect
 import fcntl
 import itertools
 import os
@@ -25,6 +26,7 @@ COLUMNS, ROWS = 132, 36
 CELL_WIDTH, CELL_HEIGHT = 9, 18
 DARK = ("#16181d", "#d8dae0")
 FONT_SIZE = 15
+UP, DOWN, ENTER, ESCAPE = "\x1b[A", "\x1b[B", "\r", "\x1b"
 
 
 def render(screen: pyte.Screen, theme: tuple[str, str] = DARK) -> Image.Image:
@@ -43,6 +45,8 @@ def render(screen: pyte.Screen, theme: tuple[str, str] = DARK) -> Image.Image:
                 ink = theme[0]
             font = spinner_font if "⠀" <= cell.data <= "⣿" else fonts[cell.bold and cell.data < "\u2000"]
             draw.text((x, y + 14), cell.data, ink, font, anchor="ls")
+            if cell.underscore:
+                draw.line((x, y + 16, x + CELL_WIDTH, y + 16), ink)
             if cell.strikethrough:
                 draw.line((x, y + 9, x + CELL_WIDTH, y + 9), ink)
     return image
@@ -77,7 +81,7 @@ class Recording:
         os.write(self.terminal, keys.encode())
         self.watch(seconds)
 
-    def save(self, target: Path) -> None:
+    def save(self, target: Path, still: float) -> None:
         """Draws the frames afterwards, so that drawing does not slow the recording down."""
         screen = pyte.Screen(COLUMNS, ROWS)
         stream = pyte.ByteStream(screen)
@@ -85,13 +89,13 @@ class Recording:
         following = [moment for moment, _ in self.output[1:]] + [self.output[-1][0] + 3]
         for (moment, data), next_moment in zip(self.output, following, strict=True):
             stream.feed(data)
-            if next_moment - times[-1] >= 0.12 and next_moment - moment > 0.004:
+            if next_moment - times[-1] >= 0.25 and next_moment - moment > 0.004:
                 frames.append(render(screen).quantize(128))
                 times.append(next_moment)
         durations = [round(1000 * (end - start)) for start, end in itertools.pairwise(times)]
-        # The last frame goes first, as the still for viewers that do not animate.
-        durations.insert(0, durations.pop())
-        frames[-1].save(target, save_all=True, append_images=frames[:-1], duration=durations, loop=0)
+        # What was on screen at `still` also goes first, for viewers that do not animate.
+        first = frames[bisect.bisect(times, still) - 1]
+        first.save(target, save_all=True, append_images=frames, duration=[3000, *durations], loop=0)
 
 
 def main(binary: str, target: Path) -> None:
@@ -99,20 +103,22 @@ def main(binary: str, target: Path) -> None:
     recording = Recording([binary, "demo"], folder)
     try:
         recording.watch(20, until="FLAGGED")
-        recording.watch(2.5)
-        recording.press("[[", 2.5)
-        recording.press("]d", 2.5)
-        recording.press("d]", 1)
+        recording.watch(4)
+        recording.press("o", 5)
+        still = time.monotonic()
+        recording.press(UP * 9, 0.7)
+        recording.press(ENTER, 2.5)
+        recording.press(ESCAPE, 0.7)
+        recording.press(DOWN, 0.5)
+        recording.press(DOWN, 0.7)
+        recording.press(ENTER, 3)
+        recording.press(".", 1)
         schema = next(Path(folder).glob("*/topologies/schemas/report.json"))
         original = schema.read_text()
-        for text in (
-            original.replace('"maximum": 1', '"maximum": 0.5'),
-            original.replace('"required"', '"requried"', 1),
-            original,
-        ):
+        for text in (original.replace('"maximum": 1', '"maximum": 0.5'), original):
             schema.write_text(text)
             recording.watch(3.5)
-        recording.save(target)
+        recording.save(target, still)
     finally:
         recording.process.terminate()
         recording.process.wait()
