@@ -135,7 +135,8 @@ impl<'a> Recorder<'a> {
         source
     }
 
-    /// The id of a prompt, schema or declaration, which is recorded the first time that it is given.
+    /// The id of a prompt, schema or declaration, which is recorded the first time that it is
+    /// given.
     pub fn prompt_source(
         &self,
         name: &str,

@@ -3,7 +3,8 @@
 //! [`tree`] decides what is said about each part of a run: every word, mark and meaning stands
 //! there once. The writers only choose which parts to give and lay them out: `show` and [`diff`] as
 //! a [`Report`] of toned lines, `markdown` as a document, and [`progress`] as a line at a time
-//! while the run goes on. [`trace`] follows each value in a run to its source. They read neither files nor the history.
+//! while the run goes on. [`trace`] follows each value in a run to its source. They read neither
+//! files nor the history.
 
 pub mod diff;
 mod lines;

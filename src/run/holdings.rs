@@ -1,5 +1,6 @@
 //! Which sources each task has: its own, those of the tasks whose results it was given, and what
-//! its coordinator had when it started. The engine and the fold both keep this, from the same facts.
+//! its coordinator had when it started. The engine and the fold both keep this, from the same
+//! facts.
 
 use indexmap::IndexSet;
 

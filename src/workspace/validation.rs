@@ -13,8 +13,8 @@ pub struct Validation<'a> {
 }
 
 impl<'a> Validation<'a> {
-    /// With `require_verified`, a root whose answer nothing checks is an error, and so is a required
-    /// check that is not running.
+    /// With `require_verified`, a root whose answer nothing checks is an error, and so is a
+    /// required check that is not running.
     pub fn of(workspace: &'a Workspace, require_verified: bool) -> Self {
         let mut diagnostics = workspace.diagnostics.clone();
         if require_verified {

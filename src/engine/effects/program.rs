@@ -54,7 +54,8 @@ impl Effects<'_> {
         }
         let arguments = Value::from(call.arguments.clone()).to_string();
         let may_write = self.side_effects(skill).is_some_and(SideEffects::may_write);
-        // The journal has the sources already, so they are left out of the arguments that it records.
+        // The journal has the sources already, so they are left out of the arguments that it
+        // records.
         if let Some(sources) = call.sources.take() {
             call.arguments.entry("sources").or_insert(sources);
         }

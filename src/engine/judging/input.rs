@@ -22,7 +22,8 @@ pub struct CheckInput<'a> {
     /// The tasks whose results make up the content, if it is a coordinator's results.
     pub judged_tasks: &'a [TaskId],
     pub evidence: &'a [Evidence],
-    /// The agent's sources. A given text may come with none, which is not the same as an empty list.
+    /// The agent's sources. A given text may come with none, which is not the same as an empty
+    /// list.
     pub sources: Option<&'a [Arc<SourceText>]>,
     pub scope: Option<&'a Value>,
     pub scope_version: Option<usize>,

@@ -11,8 +11,8 @@ use crate::sources::{Provenance, passage};
 const MOST_PASSAGES: usize = 50;
 
 /// A section title and a text for each passage that one of the content's values points to: where it
-/// stands or, if it is in no source, where the nearest value does. What the judge has anyway, in the
-/// request or the evidence, is left out.
+/// stands or, if it is in no source, where the nearest value does. What the judge has anyway, in
+/// the request or the evidence, is left out.
 pub(super) fn passages<'a>(input: &CheckInput<'a>) -> Vec<(String, &'a str)> {
     let sources = input.sources.unwrap_or_default();
     let mut found = IndexSet::new();

@@ -1,9 +1,9 @@
 //! Where each value in a run came from.
 //!
 //! A [`Tracer`] makes jobs from a run. A job owns all that it needs, so the slow part, reading the
-//! texts, can be done on another thread. A [`TraceJob`] gives the `values` of one answer or one tool
-//! call, each with its state. A [`PathJob`] gives the `path` of one of them: its source, and each
-//! agent that repeated or changed it. `listing` writes both out for the command line.
+//! texts, can be done on another thread. A [`TraceJob`] gives the `values` of one answer or one
+//! tool call, each with its state. A [`PathJob`] gives the `path` of one of them: its source, and
+//! each agent that repeated or changed it. `listing` writes both out for the command line.
 
 mod lineage;
 mod listing;

@@ -96,8 +96,8 @@ impl<'a> RunNode<'a> {
         self.record.scope().map(Quote)
     }
 
-    /// "2 values in no source: 40%, ORD-7713", if the answer has any. It traces the answer, so it is
-    /// too slow for a frame.
+    /// "2 values in no source: 40%, ORD-7713", if the answer has any. It traces the answer, so it
+    /// is too slow for a frame.
     pub fn unsourced_note(self) -> Option<Phrase> {
         let values = unsourced_in_answer(self.record);
         if values.is_empty() {

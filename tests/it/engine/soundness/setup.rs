@@ -1,4 +1,5 @@
-//! A random workspace: nested agents, a tool that writes, and checks of every kind on every trigger.
+//! A random workspace: nested agents, a tool that writes, and checks of every kind on every
+//! trigger.
 
 use fastrand::Rng;
 use serde_json::{Value, json};
