@@ -11,15 +11,12 @@ pub fn redacted_events(session: &Session, name: &str) -> Result<Vec<Event>, stor
 
 /// The run that a name selects, for a report: redacted, and without its requests' bodies.
 pub fn redacted_run(session: &Session, name: &str) -> Result<Run, store::Error> {
-    scrubbed(session, name, Cursor::without_bodies()).map(folded)
-}
-
-fn folded(Tail { events, live, .. }: Tail) -> Run {
-    let mut run: Run = events.into_iter().collect();
-    if !live {
+    let tail = scrubbed(session, name, Cursor::without_bodies())?;
+    let mut run = Run::from_iter(tail.events);
+    if !tail.live {
         run.interrupt();
     }
-    run
+    Ok(run)
 }
 
 fn scrubbed(session: &Session, name: &str, start: Cursor) -> Result<Tail, store::Error> {

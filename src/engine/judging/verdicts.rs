@@ -35,18 +35,13 @@ pub(super) fn judge<'a>(
                 )
                 .await
             }
-            Implementation::Composed {
-                parts,
-                strategy: Strategy::Consensus,
-            } => {
-                let judging = judge_together(site, binding, parts, input);
-                in_time(skill, judging).await.unwrap_or_else(could_not_run)
-            }
-            Implementation::Composed {
-                parts,
-                strategy: Strategy::Sequential,
-            } => {
-                let judging = judge_in_turn(site, binding, parts, input);
+            Implementation::Composed { parts, strategy } => {
+                let judging = async {
+                    match strategy {
+                        Strategy::Consensus => judge_together(site, binding, parts, input).await,
+                        Strategy::Sequential => judge_in_turn(site, binding, parts, input).await,
+                    }
+                };
                 in_time(skill, judging).await.unwrap_or_else(could_not_run)
             }
             _ => {
